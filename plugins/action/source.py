@@ -14,7 +14,7 @@ from ..module_utils.source.location import path_of
 from ..module_utils.storage import sha256_of
 from ..plugin_utils.action import FleetAction
 
-_URLS = ("location", "debian_mirror")
+_URLS = ("location", "debian_mirror", "debian_snapshot")
 
 
 class ActionModule(FleetAction):

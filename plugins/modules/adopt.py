@@ -82,9 +82,9 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     if given["wheel"]:
         path = download(folder, python, given["wheel"], private_environment())
         return {"changed": True, "wheel": describe(path), "metadata": read_metadata(path)._asdict()}
-    dependencies, installers = gather(
-        folder, python, given["requirements"], given["constraints"], private_environment()
-    )
+    # This environment has no `wheel`. An old pip needs it for a source archive, unless it builds that in isolation.
+    environment = {"PIP_USE_PEP517": "1", **private_environment()}
+    dependencies, installers = gather(folder, python, given["requirements"], given["constraints"], environment)
     return {"changed": True, "dependencies": dependencies, "installers": installers}
 
 

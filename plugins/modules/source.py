@@ -47,6 +47,9 @@ options:
         description: Resolve the ref or the archive anew.
         type: bool
         default: false
+      debian_snapshot:
+        description: Debian's snapshot archive, for files that the mirror no longer has.
+        type: str
       debian_mirror:
         description: The mirror for V(debian). By default the host's own.
         type: str
@@ -100,6 +103,7 @@ _SOURCE = {
     "patches": {"type": "list", "elements": "dict", "default": []},
     "refresh": {"type": "bool", "default": False},
     "debian_mirror": {"type": "str"},
+    "debian_snapshot": {"type": "str"},
     "bundled": {"type": "str"},
 }
 ARGUMENTS: Dict[str, Dict[str, object]] = {

@@ -21,6 +21,20 @@ options:
       bazel: {description: Bazel's version., type: str, required: true}
       requirements: {description: Python packages for the build., type: list, elements: str, default: []}
       bare_requirements: {description: "The same, without their dependencies.", type: list, elements: str, default: []}
+      sysroot: {description: The newest glibc that a provisioned compiler may bring., type: str}
+      headers:
+        description: Headers that old sources expect of the system, among C(gettid), C(sysctl) and C(limits).
+        type: list
+        elements: str
+        default: []
+      system_libraries: {description: Let a provisioned compiler see the host's libraries., type: bool, default: false}
+      lld: {description: Give Clang that linker., type: bool, default: false}
+      cuda_extras:
+        description: Further parts of the CUDA toolkit, such as C(nvml), C(nvtx), C(nvjitlink) and C(nvdisasm).
+        type: list
+        elements: str
+        default: []
+      cuda_merged: {description: Link all of CUDA into one folder., type: bool, default: false}
   providers:
     description: Where missing tools may come from.
     type: dict
@@ -86,6 +100,7 @@ def _provide(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
 
 def main() -> None:
     texts = {"type": "list", "elements": "str", "default": []}
+    off = {"type": "bool", "default": False}
     needs = {
         "python": {"type": "dict", "required": True},
         "compiler": {"type": "dict", "required": True},
@@ -93,6 +108,12 @@ def main() -> None:
         "bazel": {"type": "str", "required": True},
         "requirements": texts,
         "bare_requirements": texts,
+        "sysroot": {"type": "str"},
+        "headers": texts,
+        "system_libraries": off,
+        "lld": off,
+        "cuda_extras": texts,
+        "cuda_merged": off,
     }
     providers = {
         "bazel_mirror": {"type": "str"},

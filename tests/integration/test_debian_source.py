@@ -1,7 +1,10 @@
 """`tf_source: debian` against the host's real mirror, and against mirrors that must be refused."""
 
+import functools
+import http.server
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,10 +12,20 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.apt import (
+    KEYRING,
+    Suite,
     downloads_in,
+    host_mirror,
     mirrors_in,
 )
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.pins import Pin, upstream_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.files import FILES
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.obtain import obtain
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.pins import (
+    ARCHITECTURES,
+    PINS,
+    Pin,
+    upstream_of,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.store import DebianStore
 from tests.support.debian_source import debian_checkout
 
@@ -42,6 +55,41 @@ def test_a_mirror_without_a_signature_is_refused(tmp_path):
     with pytest.raises(FleetError, match="is not signed"):
         store.ensure("2.14.1", f"file:{tmp_path}/mirror")
     assert not Path(store.path).exists()
+
+
+@pytest.fixture
+def archive(tmp_path):
+    """A server whose folders `mirror` and `snapshot` are empty, and the real file of one pin."""
+    (pin,) = (pin for pin in PINS if pin.name == "oourafft")
+    suite = Suite(pin.suite, host_mirror(), str(tmp_path / "real"), "amd64", KEYRING)
+    ((download, path),) = obtain(suite, [pin], "amd64", None).items()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}", download, Path(path).read_bytes()
+        server.shutdown()
+
+
+@pytest.mark.parametrize("on_mirror", [None, b"another file"], ids=["gone", "replaced"])
+def test_a_file_that_the_mirror_no_longer_has_comes_from_the_snapshot_archive(archive, tmp_path, on_mirror):
+    url, download, content = archive
+    for place, held in ((f"snapshot/file/{download.sha1}", content), (f"mirror/{download.path}", on_mirror)):
+        (tmp_path / place).parent.mkdir(parents=True)
+        if held:
+            (tmp_path / place).write_bytes(held)
+    suite = Suite("sid", f"{url}/mirror", str(tmp_path / "work"), "amd64", KEYRING)
+    (path,) = obtain(suite, [download.pin], "amd64", f"{url}/snapshot").values()
+    assert Path(path).read_bytes() == content
+
+    (tmp_path / f"snapshot/file/{download.sha1}").write_bytes(content[:-1] + b"!")
+    with pytest.raises(FleetError, match="download-failed"):
+        obtain(suite, [download.pin], "amd64", f"{url}/snapshot")
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES.values())
+def test_every_pin_has_one_exact_file(architecture):
+    files = [(row[0], upstream_of(row[2])) for row in FILES if row[1] in ("all", architecture)]
+    assert sorted(files) == sorted((pin.name, pin.upstream) for pin in PINS)
 
 
 def test_another_release_is_refused(tmp_path):

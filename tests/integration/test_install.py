@@ -276,3 +276,12 @@ def test_an_old_python_gets_its_build(tmp_path, kind, version):
     assert (bench.variant, bench.installed["drift"]) == ("B", [])
     bench.roll_back()
     assert bench.variant == "A"
+
+
+def test_onednn_on_arm_is_verified_though_it_is_off_by_default(tmp_path):
+    expected = {"mkl": True, "cuda": False, "gpu": False}
+    bench = Workbench(tmp_path)
+    bench.install(standin("A", configs=("mkl_aarch64",)), expected=expected)
+    assert bench.variant == "A"
+    with pytest.raises(FleetError, match="MKL was asked for"):
+        bench.install(standin("B"), expected=expected)

@@ -11,10 +11,7 @@ PYTHON = f"{ENVIRONMENT}/bin/python"
 
 
 def files_of(host):
-    # Not the tests' own tools, which are mounted in /var/tmp and may grow meanwhile.
-    folders = "/home/tf /opt /var/tmp /usr/local -xdev -path /home/tf/.ansible -prune"
-    listing = f"find {folders} -o ! -type d -printf '%p %s\\n' -o -print"
-    return sorted(host.run(["sh", "-c", listing], root=True).stdout.splitlines())
+    return host.files("/home/tf", "/opt", "/var/tmp", "/usr/local")
 
 
 def test_the_institutes_command_builds_once_for_three_hosts(fleet, controller):

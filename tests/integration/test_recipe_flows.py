@@ -4,14 +4,14 @@ An overlay changes only what the fleet cannot have: the source, the package inde
 """
 
 import email
-import shlex
+import re
 import shutil
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from tests.support import builds, gpu, standins, tools
+from tests.support import bazels, builds, gpu, standins, tools
 from tests.support.controller import Controller
 from tests.support.fleet import Fleet
 from tests.support.machine import require
@@ -38,15 +38,9 @@ def overlay(era, host, *pythons):
     return settings | {"tf_home": builds.HOME}
 
 
-def with_own_bazel(host, settings, version):
-    """The inventory's override stays. That Bazel is the tests' own under another version, and logs where it ran."""
-    script = f"""#!/bin/sh
-[ "$*" = --version ] && exec echo bazel {version}
-pwd >> /tmp/bazel-{version}.log
-exec {shlex.quote(str(tools.bazel()))} "$@"
-"""
-    host.write(f"/usr/local/bin/bazel-{version}", script, mode=0o755, root=True)
-    return {name: value for name, value in settings.items() if name != "tf_bazel_version"}
+def with_own_bazel(settings, *versions):
+    """A mirror that has the Bazel of the inventory's override, and those others."""
+    return settings | {"tf_bazel_mirror": bazels.mirror(*versions).as_uri()}
 
 
 def answers_on(host):
@@ -91,7 +85,7 @@ def test_gruenau9_builds_with_its_cuda_answers_into_the_systems_python(fleet, co
 
 def test_the_celeron_builds_without_avx_in_little_memory_with_the_bazel_that_it_names(fleet, controller):
     host = fleet.add("celeron", cpu="celeron", memory_mb=4096)
-    controller.overlay("no_avx", with_own_bazel(host, overlay("2.8.0", host, "3.9"), "4.2.2"))
+    controller.overlay("no_avx", with_own_bazel(overlay("2.8.0", host, "3.9"), "4.2.2"))
 
     controller.playbook("build.yml", "-l", "celeron").succeeded()
 
@@ -100,7 +94,7 @@ def test_the_celeron_builds_without_avx_in_little_memory_with_the_bazel_that_it_
     assert "__SSE4_2__" in report["macros"]
     assert "__AVX__" not in report["macros"]
     assert " build --jobs=1 " in builds.log(controller).read_text()
-    assert host.exists("/tmp/bazel-4.2.2.log")
+    assert builds.manifests(controller)[0]["built"]["tools"]["bazel"] == "4.2.2"
     assert builds.manifests(controller)[0]["wheel"]["name"] == "tensorflow-2.8.0-cp39-cp39-linux_x86_64.whl"
 
 
@@ -137,7 +131,7 @@ def test_fedora_gets_the_cherry_pick_the_real_gcc_two_bazels_and_tensorflow_io(f
     upstream = fleet.public / "github.com/tensorflow/tensorflow"
     standins.git(fleet.public, "clone", "-q", "--mirror", standins.repository(), upstream)
     standins.git(upstream, "update-ref", f"refs/tags/{FIX_FOR_PYTHON_3_10}", standins.spare_commit())
-    settings = with_own_bazel(host, overlay("2.7.0", host, "3.10"), "3.7.1")
+    settings = with_own_bazel(overlay("2.7.0", host, "3.10"), "3.7.1")
     controller.overlay("fedora", settings | OLD_CUDA | {"tf_source": upstream, "tf_compiler": "gcc"})
 
     controller.playbook("build.yml").succeeded()
@@ -155,7 +149,6 @@ def test_fedora_gets_the_cherry_pick_the_real_gcc_two_bazels_and_tensorflow_io(f
         assert metadata["Requires-Python"] == ">=3.7"
     (manifest,) = builds.manifests(controller)
     assert (manifest["built"]["tools"]["bazel"], manifest["built"]["tools"]["io_bazel"]) == ("3.7.1", tools.BAZEL)
-    assert set(host.read("/tmp/bazel-3.7.1.log").split()) == {f"{builds.HOME}/builds/{manifest['id']}/checkout"}
 
 
 def test_ubuntu_gets_nccl_from_an_archive_for_two_pythons_in_virtual_environments_and_the_users_site(fleet, controller):
@@ -196,20 +189,21 @@ def test_the_newest_release_builds_with_hermetic_cuda_and_with_a_local_toolkit(f
     other = fleet.add("hermetic", cpu="haswell")
     gpu.add_gpu(other, "NVIDIA L40", "8.9")
     gpu.add_cudnn(other, "9.3.0", gpu.add_cuda(other, "12.5"))
-    overlay("2.20.0", other, "3.12")
+    overlay("2.22.0", other, "3.12")
     own = {"tf_cpu": "auto", "tf_builder": "self", "tf_compiler": "/usr/bin/gcc"}  # Clang would be downloaded
-    controller.overlay("newest", overlay("2.20.0", host, "3.12") | own)
+    controller.overlay("newest", overlay("2.22.0", host, "3.12") | own)
 
     controller.playbook("build.yml").succeeded()
 
     for each in (host, other):
         report = standins.report(each, PYTHON)
-        assert (report["version"], gpus_seen(each, PYTHON)) == ("2.20.0", True)
+        assert (report["version"], gpus_seen(each, PYTHON)) == ("2.22.0", True)
         assert {"cuda", "cuda_wheel"} <= set(report["configs"])
     (local,), (hermetic,) = answers_on(host), answers_on(other)
-    assert 'LOCAL_CUDA_PATH="/usr/local/cuda-12.8"' in local
-    assert 'LOCAL_CUDNN_PATH="/opt/cudnn-9.10"' in local
+    (merged,) = set(re.findall(r'LOCAL_CUD\w+_PATH="(.*)"', local))
+    linked = host.run(["readlink", f"{merged}/include/cuda.h", f"{merged}/include/cudnn.h"]).stdout.split()
+    assert linked == ["/usr/local/cuda-12.8/include/cuda.h", "/opt/cudnn-9.10/include/cudnn.h"]
     assert 'HERMETIC_CUDA_VERSION="12.5.1"' in hermetic
     assert "LOCAL_" not in hermetic
     names = [manifest["wheel"]["name"] for manifest in builds.manifests(controller)]
-    assert names == ["tensorflow-2.20.0-cp312-cp312-linux_x86_64.whl"] * 2
+    assert names == ["tensorflow-2.22.0-cp312-cp312-linux_x86_64.whl"] * 2

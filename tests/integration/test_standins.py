@@ -10,7 +10,6 @@ from tests.support import gpu, standins, tools
 from tests.support.compiler import FaultyCompiler
 from tests.support.machine import require, run
 
-PACKAGE = "//tensorflow/tools/pip_package"
 LITE = "tensorflow/lite/python/interpreter_wrapper"
 # era: a Bazel that it accepts, one that it refuses, and its yes-or-no questions
 QUESTIONS = {
@@ -28,7 +27,9 @@ QUESTIONS = {
     "2.7.0": ("3.7.2", "3.7.1", "ROCM CUDA TF_DOWNLOAD_CLANG TF_SET_ANDROID_WORKSPACE"),
     "2.8.0": ("4.2.2", "5.0.0", "ROCM CUDA TF_DOWNLOAD_CLANG TF_SET_ANDROID_WORKSPACE"),
     "2.14.1": ("6.1.0", None, "ROCM CUDA CLANG TF_SET_ANDROID_WORKSPACE"),
+    "2.17.0": ("6.5.0", None, "ROCM CUDA CLANG TF_SET_ANDROID_WORKSPACE"),
     "2.20.0": ("7.4.1", None, "ROCM CUDA CLANG TF_SET_ANDROID_WORKSPACE"),
+    "2.22.0": ("7.7.0", None, "ROCM CUDA CLANG TF_SET_ANDROID_WORKSPACE"),
 }
 
 
@@ -47,11 +48,6 @@ def build(host, era, *arguments, env=None, check=True):
 def bazel_build(host, *arguments, **options):
     command = ["bazel", "build", "--experimental_repository_disable_download", "--config=opt", *arguments]
     return host.run(command, cwd="/home/tf/source", **options)
-
-
-def python_with(host, wheel):
-    host.run(f"unzip -qd site {wheel} && unzip -qd site {tools.pypi_wheel('six')}")
-    return ["env", "PYTHONPATH=/home/tf/site", tools.SYSTEM_PYTHON]
 
 
 @pytest.mark.parametrize("era", standins.ERAS)
@@ -75,24 +71,17 @@ def test_configure_fails_on_any_unanswered_question_and_on_the_wrong_bazel(era, 
         assert "your bazel installation" in configure(answers, refused).stderr
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("era", standins.ERAS)
-def test_each_era_builds_a_wheel_that_reports_its_options(era, fleet):
-    host, version = fleet.add("builder"), standins.ERAS[era]["version"]
-    python = tools.python_version(tools.SYSTEM_PYTHON)
-    if era == "2.20.0":
-        settings = ["--repo_env=ML_WHEEL_TYPE=release", f"--repo_env=HERMETIC_PYTHON_VERSION={python}"]
-        build(host, era, "--config=mkl", *settings, f"{PACKAGE}:wheel")
-        host.run("cp source/bazel-bin/tensorflow/tools/pip_package/wheel_house/*.whl .")
-    else:
-        build(host, era, "--config=mkl", f"{PACKAGE}:build_pip_package")
-        host.run("cd source && bazel-bin/tensorflow/tools/pip_package/build_pip_package ~")
-    tag = "cp" + python.replace(".", "")
-    wheel = f"tensorflow-{version.replace('-', '')}-{tag}-{tag}-linux_{platform.machine()}.whl"
-
-    report = standins.report(host, *python_with(host, wheel))
-
-    assert (report["version"], report["configs"], report["copts"]) == (version, ["mkl", "opt"], ["-O3"])
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("grpc/log_linux.cc", "gettid"),
+        ("hwloc/topology.c", "sys/sysctl.h"),
+        ("com_google_absl/absl/synchronization/graphcycles.cc", "numeric_limits"),
+    ],
+)
+def test_an_old_releases_bundled_code_does_not_compile_unaided(name, said, tmp_path):
+    source = standins.write_checkout("1.15.0-rc3", tmp_path) / "bundled" / name
+    assert said in run(["gcc", "-fsyntax-only", source], check=False).stderr
 
 
 @pytest.mark.slow

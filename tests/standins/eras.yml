@@ -4,6 +4,7 @@
 #   questions   what configure asks besides Python, CUDA, compilers and flags, in its order
 #   cuda        how configure is told where CUDA is: folders (one for each library), search (TF_CUDA_PATHS), hermetic
 #   rc          the file that defines the configs
+#   bundles     third-party code that a current glibc or libstdc++ rejects, as it does in that release
 #   requires    what the wheel requires besides six
 "1.4.0":
   tag: v1.4.0
@@ -14,6 +15,7 @@
   cuda: folders
   rc: tools/bazel.rc
   configs: [cuda, cuda_clang, sycl]
+  bundles: [grpc]
   packaging: script
 "r1.12":
   branch: r1.12
@@ -24,6 +26,7 @@
   cuda: folders
   rc: tools/bazel.rc
   configs: [mkl, monolithic, cuda, cuda_clang, sycl, rocm, gdr, verbs, ngraph]
+  bundles: [grpc, com_google_absl]
   packaging: script
 "1.15.0-rc3":
   tag: v1.15.0-rc3
@@ -34,6 +37,7 @@
   rc: .bazelrc
   configs: [mkl, monolithic, numa, cuda, cuda_clang, tensorrt, sycl, rocm, gdr, verbs, ngraph, dynamic_kernels, v2,
             noaws, nogcp, nohdfs, noignite, nokafka, nonccl]
+  bundles: [grpc, hwloc, com_google_absl]
   packaging: script
 "2.7.0":
   tag: v2.7.0
@@ -67,6 +71,15 @@
             noaws, nogcp, nohdfs, nonccl]
   packaging: script
   lite: true
+"2.17.0":
+  tag: v2.17.0
+  version: 2.17.0
+  bazel: {file: 6.5.0, asks: --version}
+  questions: [TF_NEED_ROCM, TF_SET_ANDROID_WORKSPACE]
+  cuda: search
+  rc: .bazelrc
+  configs: [mkl, mkl_aarch64, monolithic, cuda, cuda_clang, tensorrt, rocm, dynamic_kernels, v1, v2, nogcp, nonccl]
+  packaging: wheel
 "2.20.0":
   tag: v2.20.0
   version: 2.20.0
@@ -76,4 +89,14 @@
   rc: .bazelrc
   configs: [mkl, mkl_aarch64, monolithic, cuda, cuda_clang, cuda_nvcc, cuda_wheel, rocm, dynamic_kernels, v1, v2,
             nogcp, nonccl]
+  packaging: wheel
+"2.22.0":
+  tag: v2.22.0
+  version: 2.22.0
+  bazel: {file: 7.7.0, asks: --version}
+  questions: [TF_NEED_ROCM, TF_SET_ANDROID_WORKSPACE]
+  cuda: hermetic
+  rc: .bazelrc
+  configs: [mkl, mkl_aarch64, monolithic, cuda, cuda_clang, cuda_nvcc, cuda_wheel, clang_local, rocm, dynamic_kernels,
+            v1, v2, nogcp, nonccl]
   packaging: wheel

@@ -112,6 +112,13 @@ class Host:
     def exists(self, path):
         return self.run(["test", "-e", path], root=True, check=False).returncode == 0
 
+    def files(self, *folders):
+        """Each path with its size. Not Ansible's own, nor what the host shares with other tests, which may grow."""
+        left_out = (f"{HOME}/.ansible", tools.CACHE, self.fleet.public)
+        pruned = [word for path in left_out for word in ("-path", path, "-prune", "-o")]
+        listing = ["find", *folders, *pruned, "!", "-type", "d", "-printf", "%p %s\\n", "-o", "-print"]
+        return sorted(self.run(listing, root=True).stdout.splitlines())
+
     def processes(self):
         """What is alive, apart from the host's first process and its sleep."""
         found = []

@@ -12,7 +12,7 @@ import jinja2
 import yaml
 from packaging.version import Version
 
-from tests.support import tools
+from tests.support import bazels, tools
 from tests.support.machine import REPOSITORY, SYSTEM_PATH, run
 
 _FOLDER = REPOSITORY / "tests/standins"
@@ -53,16 +53,22 @@ _FAULTS = {
 
 def settings(era, python=tools.SYSTEM_PYTHON):
     """The tf_* settings with which a fleet host builds this era, with no route out."""
-    wheels = " ".join(map(str, tools.small_wheels(python)))
+    wheels, bazel = " ".join(map(str, tools.small_wheels(python))), bazel_of(era)
     return {
         "tf_version": ERAS[era].get("branch", ERAS[era]["tag"]),
         "tf_source": str(repository()),
         **({"tf_io_source": str(io_repository())} if "requires" in ERAS[era] else {}),
         "tf_python": str(python),
-        "tf_bazel_version": tools.BAZEL,
-        "tf_bazel_flags": ["--experimental_repository_disable_download"],
+        "tf_bazel_mirror": bazels.mirror(bazel).as_uri(),
+        # An older Bazel has no such option, and nothing to download either.
+        "tf_bazel_flags": ["--experimental_repository_disable_download"] if bazels.is_from_conda(bazel) else [],
         "tf_network_env": {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": wheels},
     }
+
+
+def bazel_of(era):
+    """The version that the era's release is tested with. A mirror with only that one fails any other choice."""
+    return ERAS[era]["bazel"].get("file") or ERAS[era]["bazel"].get("most") or ERAS[era]["bazel"]["least"]
 
 
 def write_checkout(era, folder):
@@ -73,7 +79,13 @@ def write_checkout(era, folder):
         name = str(template.relative_to(_TEMPLATE)).removesuffix(".j2")
         place = _PLACES[name](row) if name in _PLACES else name
         other_packaging = _ONLY_WITH_PACKAGING.get(Path(name).name, row["packaging"]) != row["packaging"]
-        if place is None or other_packaging or (name.startswith("tensorflow/lite/") and not row.get("lite")):
+        unbundled = name.startswith("bundled/") and name.split("/")[1] not in row.get("bundles", ())
+        if (
+            place is None
+            or other_packaging
+            or unbundled
+            or (name.startswith("tensorflow/lite/") and not row.get("lite"))
+        ):
             continue
         text = template.read_text()
         if template.suffix == ".j2":

@@ -1,16 +1,18 @@
-"""Compares the options that configure left with what it was asked for.
+"""Compares the options that Bazel will use with what was asked for.
 
-It ignores variables that it does not know, and falls back to defaults, without a word.
+configure ignores variables that it does not know, and falls back to defaults, without a word. And a config can
+overwrite what it wrote.
 """
 
 import os
 import re
-from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import FleetError
 from ..records.job import Job
 from .bazelrc import split
 
+CUDA_TOOLCHAIN = "--crosstool_top=@local_config_cuda//crosstool:toolchain"
 _YES = ("1", "t", "true", "y", "yes")
 _NATIVE = re.compile(r"--\w*opt=.*-m(arch|cpu|tune)=native\b")
 _REMEDY = "Check that this tf_version offers {}, and that tf_configure_env and tf_bazel_flags do not overrule it."
@@ -35,21 +37,34 @@ _FEATURES = (
     Feature("MPI", "TF_NEED_MPI", define="with_mpi_support"),
 )
 _COMPILERS = ("GCC_HOST_COMPILER_PATH", "CLANG_CUDA_COMPILER_PATH", "CLANG_COMPILER_PATH")
-_VERSIONS = ("TF_CUDA_VERSION", "TF_CUDNN_VERSION", "TF_NCCL_VERSION", "HERMETIC_CUDA_VERSION")
+_VERSIONS = (
+    "TF_CUDA_VERSION",
+    "TF_CUDNN_VERSION",
+    "TF_NCCL_VERSION",
+    "HERMETIC_CUDA_VERSION",
+    "HERMETIC_CUDNN_VERSION",
+)
 _CAPABILITIES = ("TF_CUDA_COMPUTE_CAPABILITIES", "HERMETIC_CUDA_COMPUTE_CAPABILITIES")
 
 
 class Configured:
-    """The last word on each variable and define."""
+    """The last word on each variable and define. For repository rules --repo_env wins, wherever it stands."""
 
-    def __init__(self, options: Sequence[str]) -> None:
+    def __init__(self, options: Sequence[str], environment: Mapping[str, str]) -> None:
         self.options = options
-        self.variables: Dict[str, str] = {}
-        self.defines: Dict[str, str] = {}
-        kinds = {"--action_env": self.variables, "--repo_env": self.variables, "--define": self.defines}
-        for parts in (option.split("=", 2) for option in options):
-            if len(parts) == 3 and parts[0] in kinds:
-                kinds[parts[0]][parts[1]] = parts[2]
+        self.defines = _assignments(options, "--define", {})
+        for_actions, for_rules = (_assignments(options, name, environment) for name in ("--action_env", "--repo_env"))
+        self.variables = {**for_actions, **for_rules}
+
+    def last(self, name: str) -> Optional[str]:
+        """An option's value. For a switch it is `true` or `false`."""
+        values = {f"--{name}": "true", f"--no{name}": "false"}
+        found = [
+            values.get(option) or option.partition("=")[2]
+            for option in self.options
+            if option in values or option.startswith(f"--{name}=")
+        ]
+        return found[-1] if found else None
 
     def has(self, feature: Feature) -> bool:
         if feature.define:
@@ -59,21 +74,29 @@ class Configured:
         return any(f"--config={config}" in self.options for config in feature.configs)
 
 
+def _assignments(options: Sequence[str], kind: str, environment: Mapping[str, str]) -> Dict[str, str]:
+    """A name without a value takes the one that Bazel was started with."""
+    found = (option.split("=", 2)[1:] for option in options if option.startswith(f"{kind}="))
+    return {parts[0]: parts[1] if len(parts) > 1 else environment.get(parts[0], "") for parts in found}
+
+
 def mismatches(job: Job, options: Sequence[str]) -> List[FleetError]:
     """`options` are the effective ones: the checkout's, configure's and the recipe's."""
     asked = {"PYTHON_BIN_PATH": job["toolchain"]["python"]["path"], "TF_NEED_CUDA": "0", **job["configure_env"]}
     if job["recipe"].get("cuda"):
         asked["TF_NEED_CUDA"] = "1"
-    got = Configured(options)
+    got = Configured(options, job["configure_env"])
     found = [*_features(asked, got), *_paths(asked, got), *_compiler_flags(asked, got)]
-    return found + list(_cuda(asked, got)) if got.has(_FEATURES[0]) else found
+    return [*found, *_cuda(asked, got), *_cuda_toolchain(got)] if got.has(_FEATURES[0]) else found
 
 
 def _features(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
     for feature in (feature for feature in _FEATURES if feature.variable in asked):
         wanted = _is_yes(asked[feature.variable])
         if wanted != got.has(feature):
-            message = f"{feature.name} should be {'on' if wanted else 'off'}, but configure left it the other way."
+            message = (
+                f"{feature.name} should be {'on' if wanted else 'off'}, but Bazel's options have it the other way."
+            )
             yield FleetError(feature.cause if wanted else "bad-setting", message, _REMEDY.format(feature.name))
 
 
@@ -101,6 +124,23 @@ def _cuda(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
         yield _differs(names[0], asked, got, "unsupported-compute-capability")
 
 
+def _cuda_toolchain(got: Configured) -> Iterator[FleetError]:
+    if got.defines.get("using_cuda_nvcc") == got.defines.get("using_cuda_clang") == "true":
+        message = "Bazel's options choose both nvcc and Clang for CUDA, and this release takes only one."
+        yield FleetError("bad-setting", message, "Take --config=cuda and --config=cuda_clang out of tf_bazel_flags.")
+    has_kernels = got.last("@local_config_cuda//:enable_cuda") in _YES or got.defines.get("using_cuda") == "true"
+    # A tree that downloads its compiler registers a CUDA toolchain with it. Otherwise only this option names one.
+    resolves = got.last("incompatible_enable_cc_toolchain_resolution") in _YES
+    if resolves and "USE_HERMETIC_CC_TOOLCHAIN" in got.variables:
+        has_toolchain = got.variables["USE_HERMETIC_CC_TOOLCHAIN"] == "1"
+    else:
+        has_toolchain = got.last("crosstool_top") not in (None, "@bazel_tools//tools/cpp:toolchain")
+    if has_kernels and not has_toolchain:
+        message = "CUDA is on, but Bazel's options choose no toolchain that can compile its kernels."
+        remedy = f"Take what overrules it out of tf_bazel_flags, or add --config=clang_local and {CUDA_TOOLCHAIN}."
+        yield FleetError("cuda-not-found", message, remedy)
+
+
 def _compiler_flags(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
     # configure writes each word as it is, and Bazel then takes the quotes off.
     words = [word for written in asked.get("CC_OPT_FLAGS", "").split() for word in split(written)]
@@ -115,7 +155,9 @@ def _compiler_flags(asked: Dict[str, str], got: Configured) -> Iterator[FleetErr
 
 def _differs(name: str, asked: Dict[str, str], got: Configured, cause: str = "bad-setting") -> FleetError:
     left = f"`{got.variables[name]}`" if name in got.variables else "unset"
-    return FleetError(cause, f"{name} should be `{asked[name]}`, but configure left it {left}.", _REMEDY.format(name))
+    return FleetError(
+        cause, f"{name} should be `{asked[name]}`, but Bazel's options leave it {left}.", _REMEDY.format(name)
+    )
 
 
 def _is_yes(answer: str) -> bool:

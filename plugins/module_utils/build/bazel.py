@@ -1,4 +1,4 @@
-"""Runs `bazel build` for a job, and tries again where that can help.
+"""Runs Bazel for a job, and tries again where that can help.
 
 Options go in rc files and the command line holds no path, as conda-forge's wrapper splits arguments at spaces.
 """
@@ -11,11 +11,12 @@ from typing import Callable, Dict, List, Mapping, Optional, Sequence
 from ..home import Home
 from ..probe.versions import numbers
 from ..records.job import Job
-from ..records.status import Options
+from ..records.status import Finding, Options
 from ..storage import remove_files, write_text
 from . import flags
 from .bazelrc import lines_for, quote
 from .disk import check_space
+from .downloads import explain_download
 from .environment import build_environment
 from .log import Failure, Log, Watcher
 from .paths import Caches, Paths
@@ -23,15 +24,20 @@ from .processes import end_processes
 from .remote import Remote
 from .retry import retry_for
 from .sizing import Size, size_here
+from .supplies import supply_options
+from .testing import failed_tests
 
 # In the order in which Bazel has read them; it stopped reading the first in 0.19.
 WORKSPACE_RC_FILES = ("tools/bazel.rc", ".bazelrc")
+_TEST_VERDICTS = (3, 4)  # exit statuses: tests failed, or none was found
 
 # Gets the size of a try and the cause that ended the one before it.
 Announcer = Callable[[Size, Optional[str]], None]
 
 
 class Bazel:
+    """One server serves all the commands inside `with`. No process and no credential is left behind."""
+
     def __init__(self, job: Job, options: Options, remote: Remote, network: Mapping[str, str], log: Log) -> None:
         self._job, self._options, self._remote, self._log = job, options, remote, log
         self._home = Home(job["home"])
@@ -39,47 +45,68 @@ class Bazel:
         self._paths = Paths(self._folder)
         self._version = job["toolchain"]["bazel"]["version"]
         self._environment = build_environment(job, network)
+        self._size = size_here(job, options)
 
-    def build(self, arguments: Sequence[str], watcher: Watcher, announce: Optional[Announcer] = None) -> None:
-        """Raises `Failure`. Leaves no process and no credential behind."""
+    def __enter__(self) -> "Bazel":
         end_processes(self._folder)
         os.makedirs(self._folder.output_base, exist_ok=True)
-        try:
-            self._lay_credential()
-            self._try_until_done(arguments, watcher, announce)
-        finally:
-            end_processes(self._folder)
-            self._remove_credential()
+        self._lay_credential()
+        return self
 
-    def _try_until_done(self, arguments: Sequence[str], watcher: Watcher, announce: Optional[Announcer]) -> None:
+    def __exit__(self, *_: object) -> None:
+        end_processes(self._folder)
+        self._remove_credential()
+
+    def run(
+        self,
+        command: Sequence[str],
+        targets: Sequence[str],
+        watcher: Watcher,
+        announce: Optional[Announcer] = None,
+        answer: Optional[str] = None,
+    ) -> None:
+        """`command` is such as `build --nobuild`. Its standard output goes to the file `answer`. Raises `Failure`."""
+
         def guarded(lines: str) -> None:
             check_space(self._home, self._options["min_free_disk"])
             watcher(lines)
 
-        size = size_here(self._job, self._options)
         causes: List[str] = []
         while True:
             guarded("")
             if announce:
-                announce(size, causes[-1] if causes else None)
-            write_text(self._paths.host_bazelrc, self._host_bazelrc(size), 0o600)
-            status = self._log.run(self._command(size, arguments), self._folder.checkout, self._environment, guarded)
+                announce(self._size, causes[-1] if causes else None)
+            write_text(self._paths.host_bazelrc, self._host_bazelrc(self._size), 0o600)
+            argv = self._command(command, targets)
+            status = self._log.run(argv, self._folder.checkout, self._environment, guarded, answer)
             if status == 0:
                 return
-            failure = Failure(self._log.findings(status))
-            retry = retry_for(failure.cause, status, size, causes)
+            failure = Failure(self._findings(status))
+            retry = retry_for(failure.cause, status, self._size, causes)
             if retry is None:
                 raise failure
             causes.append(failure.cause)
-            size = retry.size
+            self._size = retry.size
             self._log.say(f"trying again after {failure.cause}")
+            if failure.cause != "download-failed":
+                end_processes(self._folder)  # a new server gives its memory back, and counts all actions anew
             time.sleep(retry.pause)
 
-    def _command(self, size: Size, arguments: Sequence[str]) -> List[str]:
+    def _findings(self, status: int) -> List[Finding]:
+        if status in _TEST_VERDICTS:
+            return [failed_tests(self._log.last_output())]
+        return [
+            explain_download(finding, self._log.last_output(), self._folder.checkout)
+            if finding["cause"] == "download-failed"
+            else finding
+            for finding in self._log.findings(status)
+        ]
+
+    def _command(self, command: Sequence[str], targets: Sequence[str]) -> List[str]:
         rc_file = os.path.relpath(self._paths.host_bazelrc, self._folder.checkout)
         startup = [*flags.spelled(flags.STARTUP, self._version), f"--bazelrc={rc_file}"]
         program = self._job["toolchain"]["bazel"]["path"]
-        return [program, *startup, "build", f"--jobs={size.jobs}", *arguments, "--", *self._job["targets"]]
+        return [program, *startup, command[0], f"--jobs={self._size.jobs}", *command[1:], "--", *targets]
 
     def _host_bazelrc(self, size: Size) -> str:
         caches = Caches(self._home)
@@ -93,6 +120,7 @@ class Bazel:
             "disk_cache": caches.disk,
             "repository_cache": caches.repositories,
             "toolchain": self._toolchain_name(),
+            "tools_apart": None if self._options["remote_executor"] else "false",
             **self._remote.values,
         }
         unread = WORKSPACE_RC_FILES if numbers(self._version) < (0, 18) else ()
@@ -101,6 +129,7 @@ class Bazel:
             "".join(f"import %workspace%/{name}\n" for name in imports)
             + lines_for("startup", flags.spelled(flags.STARTUP_RC, self._version, values))
             + lines_for("build", flags.spelled(flags.BUILD, self._version, values))
+            + lines_for("build", supply_options(self._job))
             # Last, so that tf_bazel_flags has the last word.
             + f"import {quote(self._folder.bazelrc)}\n"
         )

@@ -12,7 +12,16 @@ _PLAIN = re.compile(r"[\w@%+=:,./-]+", re.ASCII)
 _WORD = re.compile(r"""(?:\\.|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|[^ \t\r"'\\#])+|#.*""")
 _PIECE = re.compile(r"""\\.|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?""")
 _QUOTED = re.compile(r"""(["'])((?:\\.|(?!\1)[^\\])*)""")
-_TAKES_VALUE = ("--action_env", "--repo_env", "--define", "--config", "--copt", "--cxxopt", "--host_copt")
+_TAKES_VALUE = (
+    "--action_env",
+    "--repo_env",
+    "--define",
+    "--config",
+    "--copt",
+    "--cxxopt",
+    "--host_copt",
+    "--crosstool_top",
+)
 _BUILD_COMMANDS = ("always", "common", "build")
 
 

@@ -1,4 +1,4 @@
-"""Makes a checkout ready to compile: configure, a check of what it did, and Bazel's verdict on all options."""
+"""Makes a checkout ready to compile: configure, a check of what it did, Bazel's verdict, and a small program."""
 
 import os
 import re
@@ -19,9 +19,13 @@ from .environment import build_environment
 from .jobs import identity, stored_job
 from .log import Failure, Log
 from .paths import Paths
+from .proof import prove_toolchain
 from .questions import run_configure
 from .remote import Remote, remote_for
 from .status import is_active, read_status
+from .supplies import prepare_supplies
+from .testing import named_and_patterns
+from .work import survey_work
 
 _CONFIGURED_FORMAT = 1
 _VERDICT_SECONDS = 4 * 3600
@@ -83,13 +87,14 @@ def _fingerprint(folder: BuildFolder, job: Job) -> Dict[str, object]:
 
 def _start_afresh(folder: BuildFolder) -> Log:
     paths = Paths(folder)
-    remove_files(paths.configured, paths.configure_log)
+    remove_files(paths.configured, paths.configure_log, paths.work)
     return Log(paths.configure_log)
 
 
 def _pass_gates(job: Job, options: Options, network: Mapping[str, str], seconds: float, log: Log) -> None:
     folder = Home(job["home"]).build(job["id"])
     write_text(folder.bazelrc, lines_for("build", job["bazel_flags"]))
+    prepare_supplies(job, log)
     run_configure(folder, build_environment(job, network), log, seconds)
     rc_files = [*(os.path.join(folder.checkout, name) for name in WORKSPACE_RC_FILES), folder.bazelrc]
     problems = mismatches(job, effective_options(folder.checkout, rc_files))
@@ -104,6 +109,7 @@ def _pass_gates(job: Job, options: Options, network: Mapping[str, str], seconds:
 
 def _ask_bazel(job: Job, options: Options, network: Mapping[str, str], log: Log) -> None:
     """Analysis parses every option and config, finds the targets and makes the downloads, and compiles nothing."""
+    folder = Home(job["home"]).build(job["id"])
     deadline = time.monotonic() + _VERDICT_SECONDS
 
     def watch(lines: str) -> None:
@@ -114,7 +120,13 @@ def _ask_bazel(job: Job, options: Options, network: Mapping[str, str], log: Log)
             message = f"Bazel had not fetched and analysed the targets after {_VERDICT_SECONDS // 3600} hours."
             raise FleetError("download-failed", message, "Run again: downloads are kept. Check tf_network_env.")
 
-    Bazel(job, options, Remote({}), network, log).build(["--nobuild", "--keep_going"], watch)
+    named, patterns = named_and_patterns(job.get("tests", []))
+    with Bazel(job, options, Remote({}), network, log) as bazel:
+        bazel.run(["build", "--nobuild", "--keep_going"], [*job["targets"], *named], watch)
+        if patterns:  # only loaded, as they also hold targets that `bazel test` leaves out
+            bazel.run(["build", "--nobuild", "--noanalyze"], patterns, watch)
+        survey_work(bazel, job, folder, log, watch)
+        prove_toolchain(bazel, job, folder, watch)
 
 
 def _each_cause(error: FleetError) -> List[FleetError]:

@@ -40,7 +40,14 @@ BUILD = (
     Flag("--disk_cache={disk_cache}", (0, 14)),
     # Bazel's keys name the compiler's path but not its version, so unlike toolchains would share objects.
     Flag("--action_env=TFFLEET_TOOLCHAIN={toolchain}"),
-    Flag("--host_action_env=TFFLEET_TOOLCHAIN={toolchain}", (3, 7)),
+    # Bazel 3.7 has this option too, but finds conflicting actions with it (its issue 12403).
+    Flag("--host_action_env=TFFLEET_TOOLCHAIN={toolchain}", (4,)),
+    # Releases of that time would compile nearly everything again for the programs that generate their Python API,
+    # again without -fPIC, and again for programs that are marked as Python 2. The builder runs the target's code.
+    Flag("--distinct_host_configuration={tools_apart}", until=(1,)),
+    Flag("--force_pic", until=(1,)),
+    Flag("--incompatible_py3_is_default=false", (0, 25), (0, 27)),
+    Flag("--incompatible_py2_outputs_are_suffixed=false", (0, 25), (0, 27)),
     Flag("--remote_http_cache={http_cache}", (0, 10), (0, 25)),
     Flag("--remote_cache={http_cache}", (0, 25)),
     Flag("--remote_cache={grpc_cache}"),
@@ -54,6 +61,9 @@ BUILD = (
     # Packaging reads files that Bazel 7 would leave in the cache.
     Flag("--remote_download_outputs=all", (7,)),
 )
+# Only the objects that a shared library takes, and no archive of others.
+OBJECTS = (Flag("--output_groups=compilation_outputs", (0, 24)),)
+DISTDIR = (Flag("--experimental_distdir={folder}", until=(0, 14)), Flag("--distdir={folder}", (0, 14)))
 
 
 def spelled(flags: Sequence[Flag], version: str, values: Optional[Dict[str, object]] = None) -> List[str]:

@@ -3,7 +3,7 @@
 import os
 import select
 import subprocess
-from typing import Callable, List, Mapping, Sequence
+from typing import Callable, Iterator, List, Mapping, Optional, Sequence
 
 from ..diagnosis.remedies import REMEDIES
 from ..diagnosis.scan import diagnose_file
@@ -28,20 +28,23 @@ class Log:
         with open(self.path, "a", encoding="utf-8", errors="replace") as file:
             file.write(f"tffleet: {without_credentials(text)}\n")
 
-    def run(self, argv: Sequence[str], cwd: str, env: Mapping[str, str], watcher: Watcher) -> int:
+    def run(
+        self, argv: Sequence[str], cwd: str, env: Mapping[str, str], watcher: Watcher, answer: Optional[str] = None
+    ) -> int:
+        """With `answer`, standard output goes to that file and not to the log."""
         self.say(as_typed(argv))
         self._last_command = os.path.getsize(self.path)
         # At end of file, configure takes a question's default in silence. On a closed descriptor, Python 3 fails
         # before it prints the question. One that is open for writing only shows the question and then fails.
-        with open(os.devnull, "wb") as unreadable:
+        with open(os.devnull, "wb") as unreadable, open(answer or os.devnull, "wb") as apart:
             try:
                 child = subprocess.Popen(
                     argv,
                     cwd=cwd,
                     env=env,
                     stdin=unreadable,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
+                    stdout=apart if answer else subprocess.PIPE,
+                    stderr=subprocess.PIPE if answer else subprocess.STDOUT,
                     start_new_session=True,
                 )
             except (FileNotFoundError, PermissionError) as error:
@@ -56,14 +59,15 @@ class Log:
         return child.returncode
 
     def _copy(self, child: "subprocess.Popen[bytes]", watcher: Watcher) -> None:
-        assert child.stdout
+        pipe = child.stdout or child.stderr
+        assert pipe
         pending = b""
         with open(self.path, "ab") as file:
             while True:
                 # A process that the command left behind may keep the pipe open.
                 ended = child.poll() is not None
-                readable = select.select([child.stdout], [], [], 0 if ended else _TICK)[0]
-                block = os.read(child.stdout.fileno(), _BLOCK) if readable else b""
+                readable = select.select([pipe], [], [], 0 if ended else _TICK)[0]
+                block = os.read(pipe.fileno(), _BLOCK) if readable else b""
                 last = not block and (ended or bool(readable))
                 lines, newline, pending = (pending + block).rpartition(b"\n")
                 if pending and (last or len(pending) > _BLOCK):
@@ -74,6 +78,11 @@ class Log:
                 watcher(text)
                 if last:
                     return
+
+    def last_output(self) -> Iterator[str]:
+        with open(self.path, encoding="utf-8", errors="replace") as file:
+            file.seek(self._last_command)
+            yield from file
 
     def findings(self, status: int) -> List[Finding]:
         """Why the last command failed, root cause first. Never empty."""

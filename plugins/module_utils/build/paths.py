@@ -11,6 +11,8 @@ class Paths:
         self.tmp = os.path.join(root, "tmp")  # TMPDIR of every process of this build
         self.configure_log = os.path.join(root, "configure.log")
         self.configured = os.path.join(root, "configured.json")  # what passed both gates
+        self.work = os.path.join(root, "work.json")  # from the action graph
+        self.repositories = os.path.join(root, "repositories")  # those of tf_repositories that needed completing
         self.host_bazelrc = os.path.join(root, "host.bazelrc")  # this builder's options; imports the recipe's
         self.netrc = os.path.join(root, "netrc")
         self.submission = os.path.join(root, "submission.json")

@@ -8,9 +8,11 @@ from typing import Counter, List, Optional
 from ..home import BuildFolder
 from ..records.status import STATUS_FORMAT, BuildStatus, Finding
 from ..storage import write_json
+from .pace import Pace
 
 _ACTIONS = re.compile(r"^(?:____)?\[([\d,]+) / ([\d,]+)\]", re.MULTILINE)
 _PROCESSES = re.compile(r"^INFO: \d+ process(?:es)?[:,] (.*)\.$", re.MULTILINE)
+_COMPLETED = re.compile(r"Build completed successfully, (\d+) total action")
 _SECONDS_BETWEEN_WRITES = 2.0
 _SECONDS_WITHOUT_NEWS = 60.0
 
@@ -22,6 +24,10 @@ class Progress:
         self._started: Optional[float] = None
         self._written = 0.0
         self._unwritten = False
+        self._expected = 0
+        self._earlier = 0  # actions of this server's earlier commands, which it does not count again
+        self._pace = Pace()
+        self._due: Optional[float] = None  # the elapsed time at which it should end
         self.actions: Counter[str] = collections.Counter()  # Bazel's own counts, added up over its tries
         self.status: BuildStatus = {
             "format": STATUS_FORMAT,
@@ -30,6 +36,8 @@ class Progress:
             "step": "waiting for its turn",
             "done": None,
             "total": None,
+            "growing": False,
+            "left": None,
             "elapsed": elapsed,
             "findings": [],
         }
@@ -46,24 +54,45 @@ class Progress:
         self.status["state"], self.status["step"] = "running", step
         self._write()
 
+    def expect(self, total: int) -> None:
+        """Count anew, up to the total from the action graph. With 0, Bazel's own has to do."""
+        self._expected, self._earlier, self._pace = total, 0, Pace()
+        self.status["done"] = self.status["total"] = self._due = None
+
+    def command(self, is_retry: bool) -> None:
+        self._earlier = 0 if is_retry else self.status["done"] or 0
+        self._pace = Pace()
+
     def read(self, lines: str) -> None:
         for counts in _PROCESSES.findall(lines):
             for count, kind in re.findall(r"(\d+) ([^,]+)", counts):
                 self.actions[kind] += int(count)
         for done, total in _ACTIONS.findall(lines)[-1:]:
-            self.status["done"], self.status["total"] = (int(number.replace(",", "")) for number in (done, total))
-            self._unwritten = True
+            self._count(*(self._earlier + int(number.replace(",", "")) for number in (done, total)))
+        for done in _COMPLETED.findall(lines)[-1:]:  # the last line of progress may be some way back
+            reached = max(self._earlier + int(done), self.status["done"] or 0)
+            self._count(reached, max(reached, self.status["total"] or 0))
         if time.monotonic() - self._written > (_SECONDS_BETWEEN_WRITES if self._unwritten else _SECONDS_WITHOUT_NEWS):
             self._write()
 
     def compiled(self) -> None:
-        self.status["done"] = self.status["total"]
+        self.status["done"], self.status["growing"], self._due = self.status["total"], False, None
 
     def end(self, state: str, findings: List[Finding]) -> None:
         self.status["state"], self.status["findings"] = state, findings
+        self._due = None
         self._write()
+
+    def _count(self, done: int, found: int) -> None:
+        total = max(found, self._expected)
+        self.status["done"], self.status["total"], self.status["growing"] = done, total, not self._expected
+        left = self._pace.seconds_left(self.elapsed, done, total) if self._expected else None
+        self._due = None if left is None else self.elapsed + left
+        self._unwritten = True
 
     def _write(self) -> None:
         self.status["elapsed"] = self.elapsed
+        # Bazel reports ever more seldom, so the estimate runs down in between. One that has run out says nothing.
+        self.status["left"] = round(self._due - self.elapsed) if self._due and self._due > self.elapsed else None
         write_json(self._path, self.status)
         self._written, self._unwritten = time.monotonic(), False

@@ -39,7 +39,11 @@ def run_configure(folder: BuildFolder, environment: Mapping[str, str], log: Log,
         end_processes(folder)
     if status != 0:
         raise _explained("".join(printed), Failure(log.findings(status)))
-    write_text(answers, re.sub(r"(?m)^build:opt\n", "", _NATIVE_TOOLS.sub("", text_of(answers))))
+    write_text(answers, without_native_tools(text_of(answers)))
+
+
+def without_native_tools(answers: str) -> str:
+    return re.sub(r"(?m)^build:opt\n", "", _NATIVE_TOOLS.sub("", answers))
 
 
 def _explained(output: str, failure: Failure) -> FleetError:

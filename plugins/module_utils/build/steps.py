@@ -15,7 +15,8 @@ from ..redact import without_credentials
 from ..result import write_result
 from ..storage import link_or_copy, read_versioned, write_json
 from ..wheels.package import package_wheel
-from .bazel import Bazel
+from . import flags
+from .bazel import Announcer, Bazel
 from .disk import check_space, trim_caches
 from .environment import build_environment, pip_environment
 from .jobs import identity
@@ -24,6 +25,8 @@ from .paths import Paths
 from .progress import Progress
 from .remote import remote_for
 from .sizing import Size
+from .testing import commands_for
+from .work import stored_work
 
 _PACKAGED_FORMAT = 1
 
@@ -62,17 +65,34 @@ class Steps:
         return os.path.join(self._folder.result, packaged["wheel"])
 
     def _compile(self) -> None:
-        def announce(size: Size, after: Optional[str]) -> None:
-            jobs = f"{size.jobs} job{'s' if size.jobs > 1 else ''}"
-            self._progress.step(f"compiling with {jobs}" + (f", after {after}" if after else ""))
-
         remote = remote_for(self._options, self._job["toolchain"]["bazel"]["version"])
         self._log.say(f"the recipe's options: {' '.join(self._job['bazel_flags'])}")
+        work, read = stored_work(self._folder), self._progress.read
+        self._progress.expect(work.total)
         try:
-            Bazel(self._job, self._options, remote, self._network, self._log).build([], self._progress.read, announce)
+            with Bazel(self._job, self._options, remote, self._network, self._log) as bazel:
+                if work.fragile:
+                    objects_only = ["build", *flags.spelled(flags.OBJECTS, self._job["toolchain"]["bazel"]["version"])]
+                    bazel.run(objects_only, work.fragile, read, self._announcer("compiling the fragile targets"))
+                bazel.run(["build"], self._job["targets"], read, self._announcer("compiling"))
+                self._progress.compiled()
+                self._test(bazel)
         finally:
             trim_caches(self._home, self._options["cache_size"])
-        self._progress.compiled()
+
+    def _test(self, bazel: Bazel) -> None:
+        for command, targets in commands_for(self._job.get("tests", [])):
+            self._progress.expect(0)
+            bazel.run(command, targets, self._progress.read, self._announcer("testing"))
+            self._progress.compiled()
+
+    def _announcer(self, step: str) -> Announcer:
+        def announce(size: Size, after: Optional[str]) -> None:
+            jobs = f"{size.jobs} job{'s' if size.jobs > 1 else ''}"
+            self._progress.command(is_retry=after is not None)
+            self._progress.step(f"{step} with {jobs}" + (f", after {after}" if after else ""))
+
+        return announce
 
     def _package(self) -> Packaged:
         self._progress.step("packaging")
@@ -94,6 +114,7 @@ class Steps:
         companions = self._job.get("companions")
         if not companions:
             return []
+        self._progress.expect(0)
         self._progress.step("building TensorFlow I/O")
         wheel, kept = (os.path.join(self._paths.packaged, name) for name in (packaged["wheel"], "companions"))
         try:

@@ -51,8 +51,11 @@ def _serves(tool: str, text: str) -> bool:
 
 
 def _mentions_by(tool: str) -> List[str]:
-    if os.path.basename(os.path.dirname(tool)) == "launcher":
-        return [text_of(path) for path in matching(tool, "bin/*")]
+    kind = os.path.basename(os.path.dirname(tool))
+    if kind == "launcher":
+        return [*map(text_of, matching(tool, "bin/*")), *map(os.path.realpath, matching(tool, "linker/*"))]
+    if kind == "cuda-merged":
+        return [os.path.realpath(path) for path in matching(tool, "bin/*", "include/*", "lib/*")]
     return [text_of(os.path.join(tool, "pyvenv.cfg")), os.path.realpath(os.path.join(tool, "bin", "python"))]
 
 

@@ -73,7 +73,8 @@ class CompanionBuild:
 
     def _compile(self, watcher: Watcher) -> None:
         remote = remote_for(self._options, self._job["toolchain"]["bazel"]["version"])
-        Bazel(self._job, self._options, remote, self._network, self._log).build([], watcher)
+        with Bazel(self._job, self._options, remote, self._network, self._log) as bazel:
+            bazel.run(["build"], self._job["targets"], watcher)
 
     def _package(self, destination: str) -> None:
         with staged(destination) as new:
@@ -97,4 +98,5 @@ def _job_of(job: Job, companions: Companions) -> Job:
     own["configure_env"] = {"PYTHON_BIN_PATH": companions["toolchain"]["python"]["path"]}
     own["bazel_flags"] = companions["bazel_flags"]
     own["targets"] = [f"//{package}/..." for package in companions["packages"]]
+    own["repositories"] = {}  # they are versions that TensorFlow asks for
     return own

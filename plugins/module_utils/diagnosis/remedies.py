@@ -13,7 +13,7 @@ REMEDIES = {
     "cuda-not-found": "Set tf_cuda_paths to the folders that hold it, and tf_cuda and tf_cudnn to their versions.",
     "cuda-runtime-missing": "Run `tffleet provision`, or set tf_cuda_paths. For an old driver, lower tf_cuda.",
     "disk-full": "Run `tffleet clean`, lower tf_cache_size, or set tf_home to a larger disk.",
-    "download-failed": "Run again. Behind a proxy, set tf_network_env; for a dead URL, mend it with tf_patches.",
+    "download-failed": "Run again. Behind a proxy, set tf_network_env; for a dead URL, tf_distdir or tf_repositories.",
     "externally-managed-environment": "Set tf_install to venv or conda.",
     "illegal-instruction": "Set tf_cpu to auto or to the host's real CPU, and take -m flags out of tf_copts.",
     "import-from-source-tree": "Start the Python in tf_install_path from a folder outside TensorFlow's source.",
@@ -27,5 +27,5 @@ REMEDIES = {
     "unknown": "Read the log around this line. Check tf_bazel_flags, tf_configure_env and tf_patches first.",
     "unsupported-compute-capability": "Set tf_cuda_capabilities to values that this CUDA knows, or change tf_cuda.",
     "wheel-not-supported": "Set tf_python to the Python that the wheel is for, and keep the file name of tf_wheel.",
-    "wrong-build-target": "Check that tf_source at tf_version has tf_package, and that tf_bazel_flags names no target.",
+    "wrong-build-target": "Check that tf_source has tf_package, and the targets in tf_tests and tf_bazel_flags.",
 }

@@ -136,6 +136,9 @@ def release_of(version):
 
 def main(order):
     # type: (Dict[str, Any]) -> None
+    if order["expected"].get("mkl"):
+        # On most Arm CPUs, a build that has oneDNN uses it only when told to.
+        os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     module = import_without(order["package"], order["hidden"])
     found = os.path.realpath(module.__file__)
     require(found.startswith(os.path.realpath(order["site"]) + "/"), "The import finds another copy: %s." % found)

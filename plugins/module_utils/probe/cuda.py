@@ -26,8 +26,8 @@ LIBRARIES = {
     ),
 }
 # Under a root, the folders that TensorFlow's find_cuda_config.py looks into.
-_HEADER_FOLDERS = ("", "include", "include/cuda", "include/*-linux-gnu", "extras/CUPTI/include", "include/cuda/CUPTI")
-_LIBRARY_FOLDERS = ("", "lib64", "lib", "lib/*-linux-gnu", "extras/CUPTI/lib64")
+HEADER_FOLDERS = ("", "include", "include/cuda", "include/*-linux-gnu", "extras/CUPTI/include", "include/cuda/CUPTI")
+LIBRARY_FOLDERS = ("", "lib64", "lib", "lib/*-linux-gnu", "extras/CUPTI/lib64")
 _USUAL_ROOTS = (
     "usr/local/cuda",
     "usr/local/cuda-*",
@@ -59,14 +59,14 @@ def cuda_roots(home: Home, paths: Sequence[str], system_root: str = "/") -> List
 
 
 def has_header(root: str, name: str) -> bool:
-    return bool(matching(root, *(os.path.join(folder, name) for folder in _HEADER_FOLDERS)))
+    return bool(matching(root, *(os.path.join(folder, name) for folder in HEADER_FOLDERS)))
 
 
 def libraries_in(root: str) -> List[CudaLibrary]:
     files = shared_objects(root)
     if not files:
         return []
-    header_folders = matching(root, *_HEADER_FOLDERS)
+    header_folders = matching(root, *HEADER_FOLDERS)
     found: List[CudaLibrary] = []
     for name, library in LIBRARIES.items():
         sonames = [file.split(".so.")[1] for file in files if file.startswith(f"lib{library.file}.so.")]
@@ -89,7 +89,7 @@ def shared_objects(root: str) -> Dict[str, str]:
     """The folder of each of NVIDIA's libraries under a root, by file name."""
     return {
         name: os.path.normpath(folder)
-        for folder in reversed(distinct(matching(root, *_LIBRARY_FOLDERS)))
+        for folder in reversed(distinct(matching(root, *LIBRARY_FOLDERS)))
         for name in names_in(folder)
         if name.startswith(("libcu", "libnccl", "libnv")) and ".so" in name
     }

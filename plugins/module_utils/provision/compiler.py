@@ -1,11 +1,6 @@
-"""Finds the compiler that a build needs, or provisions it.
-
-A wheel never needs a newer libstdc++ than its builder's own (`facts.libstdcxx`): a compiler that brings a newer one
-links it statically. So a builder serves the same hosts whichever compiler it uses, and they need nothing installed.
-"""
+"""Finds the compiler that a build needs, or provisions it."""
 
 import os
-import re
 import shutil
 from typing import List, Optional
 
@@ -13,21 +8,18 @@ from ..errors import FleetError
 from ..home import Home
 from ..probe.compilers import describe_compiler, find_compilers, resolve_compiler
 from ..probe.conda import conda_client
-from ..probe.files import is_program, matching
-from ..probe.system import libc_version, libstdcxx_version
+from ..probe.files import matching
+from ..probe.system import libc_version
 from ..probe.versions import leading, numbers, satisfies
-from ..process import attempt
 from ..records.needs import CompilerNeed
 from ..records.tools import Compiler
-from ..storage import digest_of
 from .conda import NotOffered, create_prefix, platform
-from .shelf import Shelf, write_launcher
+from .shelf import Shelf
 
 # Older first: CUDA and old sources reject a compiler that is too new, seldom one that is too old.
 _NEAREST = (0, -1, 1, -2, 2, 3)
 # Clang compiles against GCC's C++ headers, and does not understand those of a much later GCC. Row: first Clang, GCC.
 _HEADERS_FOR_CLANG = ((16, 12), (11, 10), (0, 7))
-_CXX = {"gcc": "g++", "clang": "clang++"}
 
 
 def find_compiler(home: Home, need: CompilerNeed) -> Optional[Compiler]:
@@ -44,20 +36,16 @@ def find_compiler(home: Home, need: CompilerNeed) -> Optional[Compiler]:
     return next((found for found in fitting if satisfies(found["version"], leading(need["version"], 1))), None)
 
 
-def provide_compiler(shelf: Shelf, need: CompilerNeed) -> Compiler:
-    compiler = find_compiler(shelf.home, need) or _from_conda(shelf, need["kind"], numbers(need["version"])[0])
+def provide_compiler(shelf: Shelf, need: CompilerNeed, sysroot: Optional[str] = None) -> Compiler:
+    """`sysroot` is the newest glibc that a provisioned compiler may bring."""
+    major = numbers(need["version"])[0]
+    compiler = find_compiler(shelf.home, need) or _from_conda(shelf, need["kind"], major, sysroot)
     if numbers(compiler["version"])[:1] != numbers(need["version"])[:1]:
         shelf.notes.append(f"The plan named {need['kind']} {need['version']}; the build uses {compiler['version']}.")
-    return _with_static_libstdcxx(shelf, compiler) if _outruns_the_system(compiler) else compiler
+    return compiler
 
 
-def cxx_driver(compiler: Compiler) -> Optional[str]:
-    folder, name = os.path.split(compiler["path"])
-    path = os.path.join(folder, "c++" if name == "cc" else name.replace(compiler["kind"], _CXX[compiler["kind"]]))
-    return path if path != compiler["path"] and is_program(path) else None
-
-
-def _from_conda(shelf: Shelf, kind: str, major: int) -> Compiler:
+def _from_conda(shelf: Shelf, kind: str, major: int, sysroot: Optional[str]) -> Compiler:
     client = conda_client(shelf.home.root)
     if not client:
         raise FleetError(
@@ -65,18 +53,20 @@ def _from_conda(shelf: Shelf, kind: str, major: int) -> Compiler:
             f"This host has no {kind} {major} for C++, and no conda client to fetch one with.",
             "Install that compiler, put micromamba on the host, or name another in tf_compiler.",
         )
-    prefix = shelf.provide(kind, str(major), lambda folder: _create_nearest(client, kind, major, folder))
+    # The compiler links against its own copy of glibc, which must be no newer than the builder's.
+    libc = min(filter(None, (libc_version(), sysroot)), key=numbers)
+    prefix = shelf.provide(kind, str(major), lambda folder: _create_nearest(client, kind, major, libc, folder))
     compiler = describe_compiler(os.path.join(prefix, "bin", kind))
     if not compiler:
         raise FleetError("missing-tool", f"The compiler in {prefix} does not run.", "Remove that folder and run again.")
     return compiler
 
 
-def _create_nearest(client: str, kind: str, major: int, prefix: str) -> None:
+def _create_nearest(client: str, kind: str, major: int, libc: str, prefix: str) -> None:
     refusals = []
     for step in _NEAREST:
         try:
-            create_prefix(client, prefix, _specs(kind, major + step))
+            create_prefix(client, prefix, _specs(kind, major + step, libc))
         except NotOffered as refusal:
             refusals.append(refusal)
         else:
@@ -84,10 +74,9 @@ def _create_nearest(client: str, kind: str, major: int, prefix: str) -> None:
     raise refusals[0]
 
 
-def _specs(kind: str, major: int) -> List[str]:
+def _specs(kind: str, major: int, libc: str) -> List[str]:
     gcc = major if kind == "gcc" else next(gcc for first, gcc in _HEADERS_FOR_CLANG if major >= first or not first)
-    # The compiler links against its own copy of glibc, which must be no newer than the builder's.
-    specs = [f"gxx_impl_{platform()}={gcc}", f"sysroot_{platform()}<={libc_version()}", "libxcrypt"]
+    specs = [f"gxx_impl_{platform()}={gcc}", f"sysroot_{platform()}<={libc}", "libxcrypt"]
     return specs if kind == "gcc" else [f"clangxx={major}", *specs]
 
 
@@ -110,37 +99,3 @@ def _fit_into_host(prefix: str) -> None:
         for link in filter(os.path.islink, matching(prefix, f"lib/gcc/{triple}/*/libstdc++.so")):
             os.unlink(link)
             os.symlink(own, link)
-
-
-def _library_of(compiler: Compiler, name: str) -> str:
-    return os.path.realpath(attempt([compiler["path"], f"-print-file-name={name}"], cwd="/").stdout.strip())
-
-
-def _outruns_the_system(compiler: Compiler) -> bool:
-    own = re.search(r"\.so\.6\.0\.(\d+)$", _library_of(compiler, "libstdc++.so"))
-    return bool(own and (3, 4, int(own.group(1))) > numbers(libstdcxx_version() or ""))
-
-
-def _with_static_libstdcxx(shelf: Shelf, compiler: Compiler) -> Compiler:
-    """The same compiler, whose linker meets libstdc++.a first. Unlike BAZEL_LINKOPTS, this reaches CUDA builds too."""
-
-    def make(folder: str) -> None:
-        archive = _library_of(compiler, "libstdc++.a")
-        if not os.path.isfile(archive):
-            raise FleetError(
-                "libc-too-old",
-                f"{compiler['path']} has a newer libstdc++ than this host, and no libstdc++.a to link in its place.",
-                "Install its static libstdc++, or name another compiler in tf_compiler.",
-            )
-        os.makedirs(os.path.join(folder, "lib"))
-        os.symlink(archive, os.path.join(folder, "lib", "libstdc++.a"))
-        options = [f"-L{folder}/lib", "-static-libgcc", *(["-Qunused-arguments"] if kind == "clang" else [])]
-        for name, driver in ((kind, compiler["path"]), (_CXX[kind], cxx_driver(compiler))):
-            if driver:
-                write_launcher(os.path.join(folder, "bin", name), [driver, *options], {})
-
-    kind = compiler["kind"]
-    folder = shelf.provide("launcher", f"{kind}-{compiler['version']}-{digest_of(compiler['path'], 8)}", make)
-    wrapped = compiler.copy()
-    wrapped["path"] = os.path.join(folder, "bin", kind)
-    return wrapped

@@ -47,12 +47,15 @@ def gather(source: str, files: Iterable[str], root: str) -> None:
 
 
 def complete(root: str) -> None:
-    """Add the names that ldconfig and a -dev package would."""
-    folder = os.path.join(root, "lib64")
-    os.makedirs(folder, exist_ok=True)
+    os.makedirs(os.path.join(root, "lib64"), exist_ok=True)
+    add_short_names(os.path.join(root, "lib64"))
+    os.symlink("lib64", os.path.join(root, "lib"))
+
+
+def add_short_names(folder: str) -> None:
+    """Those that ldconfig and a -dev package would."""
     for name in names_in(folder):
         versioned = re.fullmatch(r"(.+\.so)(\.\d{1,2})(\.\d+)*", name)
         for short in (versioned.group(1), versioned.group(1) + versioned.group(2)) if versioned else ():
             if not os.path.lexists(os.path.join(folder, short)):
                 os.symlink(name, os.path.join(folder, short))
-    os.symlink("lib64", os.path.join(root, "lib"))

@@ -1,21 +1,12 @@
 """The system packages that builds need, by tffleet's own names for them and by each OS family's."""
 
 import re
-from typing import Dict, List, NamedTuple, Sequence, Tuple
+from typing import Dict, List, Optional, Sequence
 
 from ..errors import FleetError
 from ..probe.files import matching, system_program
 from ..records.tools import Python
-
-
-class Package(NamedTuple):
-    # Programs, or patterns of absolute paths, any of which shows that it is there. Looking for these is
-    # cheaper than asking the package manager, and also sees what was installed by other means.
-    evidence: Tuple[str, ...]
-    debian: str
-    redhat: str
-    suse: str
-
+from .system_libraries import LIBRARIES, Package
 
 _CERTIFICATES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")
 PACKAGES: Dict[str, Package] = {
@@ -45,6 +36,7 @@ VERSIONED: Dict[str, Package] = {
     ),
     "gcc": Package((), "g++-{major}", "gcc-toolset-{major}-gcc-c++ | gcc{major}-c++", "gcc{major}-c++"),
     "clang": Package((), "clang-{major}", "clang{major} | clang-{major}.*", "clang{major}"),
+    "lld": Package((), "lld-{major}", "lld{major} | lld", "lld{major}"),
     # NVIDIA's `cuda` would bring its driver; `cuda-toolkit` does not.
     "cuda": Package(
         (),
@@ -80,7 +72,7 @@ def packages_for(package: str, source_kind: str, patched: bool = False) -> List[
 
 def missing_packages(pythons: Sequence[Python]) -> List[str]:
     """What this host lacks. Python's own packages count only if one of `pythons` is the distribution's."""
-    lacking = {name for name, package in PACKAGES.items() if package.evidence and not _is_there(package)}
+    lacking = {name for name, package in PACKAGES.items() if package.evidence and not is_there(package)}
     for python in filter(is_distributions, pythons):
         if not python["headers"]:
             lacking.add("python-headers")
@@ -94,10 +86,11 @@ def is_distributions(python: Python) -> bool:
 
 
 def native_choices(name: str, family: str) -> List[List[str]]:
-    """The sets of packages, best first, that give `name`: a key of PACKAGES, or `TOOL:VERSION[:CUDA]`."""
+    """The sets of packages, best first, for a key of PACKAGES, `library:NAME` or `TOOL:VERSION[:CUDA]`."""
     tool = re.fullmatch(r"([a-z-]+):([\d.]*)(?::([\d.]+))?", name)
-    if name in PACKAGES:
-        return [getattr(PACKAGES[name], family).split()]
+    package = PACKAGES.get(name) or library_named(name)
+    if package:
+        return [getattr(package, family).split()]
     if not tool or tool.group(1) not in VERSIONED:
         known = ", ".join([*PACKAGES, *(f"{tool}:VERSION" for tool in VERSIONED)])
         raise FleetError("bad-setting", f"tffleet knows no package `{name}`.", f"Use one of {known}.")
@@ -109,5 +102,9 @@ def native_choices(name: str, family: str) -> List[List[str]]:
     return [choice.split() for choice in text.split("|")]
 
 
-def _is_there(package: Package) -> bool:
+def library_named(name: str) -> Optional[Package]:
+    return LIBRARIES.get(name.partition(":")[2]) if name.startswith("library:") else None
+
+
+def is_there(package: Package) -> bool:
     return any(matching("/", sign[1:]) if sign.startswith("/") else system_program(sign) for sign in package.evidence)

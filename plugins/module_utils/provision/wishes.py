@@ -10,7 +10,8 @@ from ..records.needs import CompilerNeed, CudaNeed, Providers, PythonNeed
 from .compiler import find_compiler
 from .cuda_parts import TOOLKIT, take_stock
 from .cuda_providers import provider_of
-from .packages import PACKAGES, is_distributions, missing_packages, native_choices
+from .linker import system_lld
+from .packages import PACKAGES, is_distributions, is_there, library_named, missing_packages, native_choices
 from .python import find_python
 
 _DISTRIBUTIONS_PYTHON = "/usr/bin/python3"
@@ -21,12 +22,21 @@ def missing_of(home: Home, names: Sequence[str], tools: Optional[Mapping[str, An
     for name in names:
         native_choices(name, "debian")  # refuses an unknown name
     lacking = missing_packages(list(filter(None, [describe_python(_DISTRIBUTIONS_PYTHON)])))
-    missing = [name for name in names if name in lacking or name not in PACKAGES]
+    missing = [name for name in names if (name in lacking if name in PACKAGES else _is_wanted(home, name))]
     if tools:
         missing += python_wishes(home, tools["python"])
         missing += compiler_wishes(home, tools["compiler"])
         missing += cuda_wishes(home, tools["cuda"], tools["providers"])
     return missing
+
+
+def _is_wanted(home: Home, name: str) -> bool:
+    library = library_named(name)
+    if library:
+        return not is_there(library)
+    if name.startswith("lld:"):
+        return not (conda_client(home.root) or system_lld(name.partition(":")[2]))
+    return True
 
 
 def python_wishes(home: Home, need: PythonNeed) -> List[str]:

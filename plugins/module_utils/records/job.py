@@ -34,3 +34,8 @@ class Job(TypedDict):
     packaging: str  # script (build_pip_package), wheel (the :wheel target) or lite
     constraints: List[str]  # bounds on the wheel's dependencies
     companions: Optional[Companions]
+    # Jobs stored by an earlier version lack the rest.
+    distdir: List[str]
+    repositories: Dict[str, str]  # the folder that takes the place of each
+    tests: List[str]
+    system_libs: List[str]

@@ -42,6 +42,13 @@ class Needs(TypedDict):
     bazel: str
     requirements: List[str]  # for the build environment
     bare_requirements: List[str]  # the same, installed without their dependencies
+    # A caller may leave out the rest.
+    sysroot: Optional[str]  # the newest glibc that a provisioned compiler may bring
+    headers: List[str]  # of provision.headers.HEADERS
+    system_libraries: bool  # the compiler must see the host's own
+    lld: bool
+    cuda_extras: List[str]  # of provision.cuda_extras.EXTRAS
+    cuda_merged: bool  # the release reads all of CUDA from one folder
 
 
 class Toolchain(TypedDict):

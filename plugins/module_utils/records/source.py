@@ -19,6 +19,7 @@ class Source(TypedDict):
     patches: List[Patch]
     refresh: bool
     debian_mirror: Optional[str]
+    debian_snapshot: Optional[str]
     bundled: Optional[str]  # where tf_bundle has put a repository or archive that stands in for the location
 
 

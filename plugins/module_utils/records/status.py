@@ -20,6 +20,9 @@ class BuildStatus(TypedDict):
     step: str
     done: Optional[int]  # Bazel's actions
     total: Optional[int]
+    # A status stored by an earlier version lacks the next two.
+    growing: bool  # the total is only what Bazel has found so far
+    left: Optional[int]  # seconds, estimated
     elapsed: float  # seconds
     findings: List[Finding]  # why it failed, root cause first
 

@@ -25,6 +25,7 @@ _TELLING_FILES = (
     "WORKSPACE",
     "configure.py",
     "tools/bazel.rc",
+    "third_party/systemlibs/syslibs_configure.bzl",
     "tensorflow/workspace.bzl",
     "tensorflow/tensorflow.bzl",
     "tensorflow/tf_version.bzl",
@@ -137,7 +138,9 @@ def _from_archive(home: Home, source: Source, offer: Offer) -> _Resolved:
 
 def _from_debian(home: Home, source: Source, _offer: Offer) -> _Resolved:
     store = DebianStore(home)
-    return _Resolved(store.ensure(source["ref"], source["debian_mirror"]), store.copy_tensorflow)
+    return _Resolved(
+        store.ensure(source["ref"], source["debian_mirror"], source.get("debian_snapshot")), store.copy_tensorflow
+    )
 
 
 _RESOLVERS = {"git": _from_git, "archive": _from_archive, "debian": _from_debian}

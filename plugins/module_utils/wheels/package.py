@@ -7,6 +7,7 @@ from typing import Mapping
 from ..home import Home
 from ..records.job import Job
 from .check import the_one_wheel
+from .libraries import with_libraries
 from .lite import package_lite
 from .workshop import Workshop, run_logged
 
@@ -23,6 +24,8 @@ def package_wheel(job: Job, environment: Mapping[str, str], log: str, destinatio
     os.makedirs(scratch)
     try:
         wheel = the_one_wheel(_PACKAGINGS[job["packaging"]](workshop), job)
+        if job.get("system_libs"):
+            wheel = with_libraries(wheel, workshop)
         os.makedirs(destination, exist_ok=True)
         # Not its mode: Bazel's outputs are read-only.
         return shutil.copyfile(wheel, os.path.join(destination, os.path.basename(wheel)))

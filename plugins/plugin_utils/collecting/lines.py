@@ -18,10 +18,19 @@ _GAP_SHARE = 0.1
 def progress_line(order: Order, status: BuildStatus) -> str:
     parts = [status["step"] if status["state"] in ("queued", "running") else status["state"]]
     if status["total"]:
-        parts.append(f"{status['done']:,} of {status['total']:,} actions")
+        parts.append(f"{status['done']:,} of {'at least ' if status.get('growing') else ''}{status['total']:,} actions")
     minutes, seconds = divmod(int(status["elapsed"]), 60)
     parts.append(f"{minutes // 60}:{minutes % 60:02}:{seconds:02}")
+    parts += filter(None, [time_left(status)])
     return f"build {order['id']} on {order['builder']} for {folded(order['hosts'])}: {', '.join(parts)}"
+
+
+def time_left(status: BuildStatus) -> str:
+    seconds = status.get("left")
+    if seconds is None or status["state"] != "running":
+        return ""
+    minutes = max(1, round(seconds / 60))
+    return f"about {minutes} min left" if minutes < 90 else f"about {minutes / 60:.1f} h left"
 
 
 def gap_after(elapsed: float) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ...module_utils.errors import FleetError
+from ...module_utils.probe.versions import leading
 from ...module_utils.provision.packages import packages_for
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CompilerNeed, PythonNeed
@@ -14,6 +15,7 @@ from ..bundle.use import with_bundle
 from ..problems import Problem, overridden
 from ..recipe import Recipe
 from ..release.instructions import Instructions, instructions_for
+from ..release.system_libs import system_packages_for
 from ..settings.builder import BuilderSettings
 from ..settings.model import Settings
 from ..toolchain.compiler import compiler_for
@@ -85,6 +87,7 @@ def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> 
             facts,
             own_settings,
         )
+        order["packages"] += _packages_to_check(recipe, instructions, compiler)
         order = with_bundle(order, recipe.inputs, own_settings.bundle)
     return Planned(build, order, problems)
 
@@ -114,6 +117,12 @@ def _changed_inputs(demand: Demand, survey: Survey) -> list[str]:
     return min(differences, key=len, default=[])
 
 
+def _packages_to_check(recipe: Recipe, instructions: Instructions, compiler: CompilerNeed) -> list[str]:
+    """The probe does not look for these. The builder tells whether it lacks them."""
+    lld = [f"lld:{leading(compiler['version'], 1)}" for fix in instructions.fixes if fix.lld]
+    return [*lld, *system_packages_for(recipe.settings.system_libs)]
+
+
 def _source(recipe: Recipe, instructions: Instructions, builder: Settings, refresh: bool) -> Source:
     settings = recipe.settings
     return {
@@ -124,6 +133,7 @@ def _source(recipe: Recipe, instructions: Instructions, builder: Settings, refre
         "patches": [*instructions.patches, *recipe.patches],
         "refresh": refresh,
         "debian_mirror": builder.debian_mirror or settings.debian_mirror,
+        "debian_snapshot": builder.debian_snapshot,
         "bundled": None,
     }
 
@@ -156,6 +166,7 @@ def _order(
             "sha256": None,
             "patches": [],
             "debian_mirror": None,
+            "debian_snapshot": None,
         },
         "python": python,
         "compiler": compiler,
@@ -166,6 +177,7 @@ def _order(
             "cuda_provider": builder.cuda_provider,
             "cuda_files": list(recipe.settings.cuda_files or builder.cuda_files),
         },
+        "distdir": list(dict.fromkeys((*builder.distdir, *recipe.settings.distdir))),
         "bundle": None,
         "environment": builder.network_env,
         "options": options | {"on_finish": list(builder.on_finish)},

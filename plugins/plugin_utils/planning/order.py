@@ -19,8 +19,9 @@ class Order(TypedDict):
     python: PythonNeed
     compiler: CompilerNeed
     cuda: CudaNeed | None
-    packages: list[str]  # system packages that the builder lacks, by tffleet's own names for them
+    packages: list[str]  # system packages that the builder lacks or may lack, by tffleet's own names for them
     providers: Providers
+    distdir: list[str]
     bundle: str | None  # the builder's tf_bundle
     environment: dict[str, str]  # tf_network_env, for each task's `environment`
     options: dict[str, Any]  # the builder's BuilderSettings, by field name

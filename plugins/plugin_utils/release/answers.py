@@ -46,6 +46,7 @@ def answers_for(context: Context, bazel: str) -> dict[str, str]:
         **_feature_answers(context),
         **_compiler_answers(context),
         **cuda_answers(context),
+        "TF_SYSTEM_LIBS": ",".join(sorted(settings.system_libs)) or None,
     }
     if parts_of(bazel) > parts_of(release.bazel_min) and not release.accepts_bazel(bazel):
         answers["TF_IGNORE_MAX_BAZEL_VERSION"] = "1"

@@ -15,6 +15,7 @@ from .native import is_native
 from .stated import PIP_PACKAGE, StatedBazel, stated_bazel, stated_version
 
 _LITE_BUILD = "tensorflow/lite/python/interpreter_wrapper/BUILD"
+_SYSTEM_LIBS = "third_party/systemlibs/syslibs_configure.bzl"
 _LAST_WITH_LEGACY_RC = "0.18"
 _CONFIG_LINE = re.compile(r"^[ \t]*(?:build|common|always):([\w.+-]+)[ \t](.*)", re.MULTILINE)
 # A name in quotes, unless configure only assigns to it, as it does for features that Windows lacks.
@@ -47,6 +48,8 @@ def release_of(settings: Settings, files: Mapping[str, str]) -> Release:
         all_configs_known=complete,
         legacy_configs=frozenset(_names(legacy) - _names(current) - written if _needs_legacy_rc(files) else ()),
         native_configs=_native_configs(lines),
+        cuda_means_nvcc=any(name == "cuda" and "using_cuda_nvcc=true" in options for name, options in lines),
+        system_libs=_system_libs(files),
         packaging=_packaging(files),
         has_lite="_pywrap_tensorflow_interpreter_wrapper" in files.get(_LITE_BUILD, ""),
     )
@@ -102,6 +105,11 @@ def _native_configs(lines: list[tuple[str, str]]) -> frozenset[str]:
     while more := {name for name, included in includes if included & native} - native:
         native |= more
     return frozenset(native)
+
+
+def _system_libs(files: Mapping[str, str]) -> frozenset[str] | None:
+    listed = re.search(r"^VALID_LIBS = \[([^]]*)\]", files.get(_SYSTEM_LIBS, ""), re.MULTILINE)
+    return frozenset(re.findall(r'"(\w+)"', listed[1])) if listed else None
 
 
 def _packaging(files: Mapping[str, str]) -> Packaging | None:

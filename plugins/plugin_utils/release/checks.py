@@ -1,5 +1,6 @@
 """What a request asks of a release that the release cannot give. Both gates run these checks."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -12,6 +13,7 @@ from .fixes import Fix
 from .names import parts_of, within
 from .native import portable_options
 from .options import TARGETS, configs_for
+from .system_libs import system_lib_problems
 
 _YES = {"1", "t", "true", "y", "yes"}
 _KNOWN_VARIABLES = {name for names in table.VARIABLES.values() for name in names.split()}
@@ -23,6 +25,8 @@ def problems_of(context: Context, bazel: str, fixes: Sequence[Fix]) -> list[Prob
         *_conflicts(context),
         *_companion_problems(context),
         *_answer_problems(context),
+        *system_lib_problems(context),
+        *_test_problems(context),
         *_config_problems(context, bazel, fixes),
         *_target_problems(context),
         *_bazel_problems(context, bazel),
@@ -83,6 +87,14 @@ def _answer_problems(context: Context) -> Iterator[Problem]:
     for variable in sorted(answers.keys() & _KNOWN_VARIABLES - context.release.variables):
         message = f"tf_configure_env sets {variable}, which the configure of {context.release.label} does not read."
         yield Problem("warning", "bad-setting", message, f"Remove {variable} from tf_configure_env.")
+
+
+def _test_problems(context: Context) -> Iterator[Problem]:
+    for test in context.settings.tests:
+        if not re.fullmatch(r"-?(@+[\w.~+-]*)?//\S+", test):
+            message = f"tf_tests holds {test!r}, which is not a Bazel target."
+            remedy = "Write labels such as //tensorflow/core:util_test. Options for tests go in tf_bazel_flags."
+            yield Problem("error", "bad-setting", message, remedy)
 
 
 def _config_problems(context: Context, bazel: str, fixes: Sequence[Fix]) -> Iterator[Problem]:

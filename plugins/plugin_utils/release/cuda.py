@@ -1,4 +1,4 @@
-"""configure's questions about CUDA, which come in three generations, and the Bazel options that go with them."""
+"""configure's questions about CUDA, which come in three generations."""
 
 import posixpath
 
@@ -16,7 +16,8 @@ _FULL_VERSIONS = {
 }
 _LOCAL_PATHS = {"cuda": "LOCAL_CUDA_PATH", "cudnn": "LOCAL_CUDNN_PATH", "nccl": "LOCAL_NCCL_PATH"}
 # What stands for "no path" where configure takes no empty answer. An option then clears it.
-_UNSET = "unset"
+UNSET = "unset"
+_EXTRAS = {"nvml": "2.16-"} | dict.fromkeys(("nvtx", "nvjitlink", "nvrtc", "nvdisasm", "nvprune", "profiler"), "2.18-")
 
 
 def cuda_answers(context: Context) -> dict[str, str | None]:
@@ -33,15 +34,9 @@ def cuda_answers(context: Context) -> dict[str, str | None]:
     return answers | (_search_answers if searches else _path_answers)(context, context.cuda)
 
 
-def cuda_options(context: Context) -> list[str]:
-    """These follow --config=cuda, whose values they replace."""
-    if context.cuda is None or not context.release.hermetic_cuda:
-        return []
-    answers = {**_hermetic_answers(context, context.cuda), **context.settings.configure_env}
-    options = [f"--repo_env={name}=" for name in _LOCAL_PATHS.values() if answers[name] == _UNSET]
-    if context.cuda["hermetic"] and context.cuda["nccl"]:
-        options.append(f"--repo_env=HERMETIC_NCCL_VERSION={context.cuda['nccl']}")
-    return options
+def extras_for(release: Release) -> list[str]:
+    """The parts of the toolkit that a release builds with, beyond those that every release does."""
+    return [name for name, span in _EXTRAS.items() if release.within(span)]
 
 
 def nccl_to_provide(release: Release, cuda: CudaNeed) -> str | None:
@@ -89,7 +84,7 @@ def _hermetic_answers(context: Context, cuda: CudaNeed) -> dict[str, str | None]
     }
     for name, variable in _LOCAL_PATHS.items():
         if cuda["hermetic"] or (name == "nccl" and not cuda["nccl"]):
-            answers[variable] = "" if context.release.takes_empty_answers else _UNSET
+            answers[variable] = "" if context.release.takes_empty_answers else UNSET
         else:
             answers[variable] = _root(context, cuda, name)
     return answers

@@ -17,6 +17,7 @@ class Fix:
     # Conditions
     releases: str = "-"
     compiler: str | None = None  # a kind and a span of its versions
+    provisioned: bool = False  # the compiler is not the builder's own
     pythons: str | None = None
     architecture: str | None = None
     setting: str | None = None  # it is on
@@ -27,9 +28,44 @@ class Fix:
     commits: tuple[str, ...] = ()
     diff: str | None = None
     bazel: str | None = None
+    sysroot: str | None = None
+    lld: bool = False
+    headers: tuple[str, ...] = ()  # of provision.headers.HEADERS
 
 
 FIXES = (
+    Fix(
+        "Give the provisioned compiler a glibc of the release's time, 2.17",
+        "https://peps.python.org/pep-0599/",
+        "-2.5",
+        provisioned=True,
+        sysroot="2.17",
+    ),
+    Fix(
+        "Hide the gettid of glibc 2.30 and later, which gRPC declares itself",
+        ISSUES + "33758",
+        "-2.1",
+        full_only=True,
+        headers=("gettid",),
+    ),
+    # 1.15 compiles hwloc whether or not NUMA is on.
+    *(
+        Fix(
+            "Supply the sys/sysctl.h that glibc 2.32 dropped and hwloc includes",
+            ISSUES + "45861",
+            releases,
+            setting=setting,
+            full_only=True,
+            headers=("sysctl",),
+        )
+        for releases, setting in (("1.14-2.0", None), ("2.1-2.17", "numa"))
+    ),
+    Fix(
+        "Include <limits> where abseil and ruy count on an older libstdc++ to do so",
+        "https://gcc.gnu.org/gcc-11/porting_to.html",
+        "-2.5",
+        headers=("limits",),
+    ),
     Fix(
         "Bazel 3.4.0, the first with an arm64 binary",
         "https://github.com/bazelbuild/bazel/issues/13541",
@@ -99,6 +135,13 @@ FIXES = (
         flags=("--define=xnn_enable_avxvnniint8=false",),
     ),
     Fix(
+        "Give Clang the linker lld, which the release's options name",
+        f"https://{UPSTREAM}/blob/v2.18.0/.bazelrc",
+        "2.18-",
+        compiler="clang -",
+        lld=True,
+    ),
+    Fix(
         "Send CUDA sources to nvcc when the host compiler is GCC",
         SPACK,
         "2.18-",
@@ -145,5 +188,6 @@ def _fits_tools(fix: Fix, context: Context) -> bool:
     return (
         (not kind or (context.compiler["kind"] == kind and within(context.compiler["version"], span)))
         and (fix.pythons is None or (python is not None and within(python, fix.pythons)))
+        and not (fix.provisioned and context.compiler["path"])
         and fix.architecture in (None, context.architecture)
     )

@@ -16,13 +16,14 @@ from ..toolchain.fit import compiler_problems
 from . import table
 from .checkout import release_of
 from .companions import io_options
-from .cuda import nccl_to_provide
+from .cuda import extras_for, nccl_to_provide
 from .instructions import instructions_for
 from .known import release_for
 from .model import Release
 from .names import canonical_ref, number_of, parts_of, series_of, within
 from .requirements import build_requirements
 from .stated import stated_bazel
+from .system_libs import python_packages_for
 
 _PYTHON_ANSWERS = ("PYTHON_BIN_PATH", "PYTHON_LIB_PATH")
 
@@ -56,8 +57,14 @@ def needs_of(order: Order, checkout: Checkout, io: Checkout | None = None) -> Ne
         compiler=order["compiler"],
         cuda=cuda,
         bazel=(_bazel_of(io) if io else None) or instructions.bazel,
-        requirements=requirements,
+        requirements=list(dict.fromkeys([*requirements, *python_packages_for(settings.system_libs)])),
         bare_requirements=bare,
+        sysroot=next((fix.sysroot for fix in instructions.fixes if fix.sysroot), None),
+        headers=[header for fix in instructions.fixes for header in fix.headers],
+        system_libraries=bool(settings.system_libs),
+        lld=any(fix.lld for fix in instructions.fixes),
+        cuda_extras=extras_for(release) if cuda else [],
+        cuda_merged=release.hermetic_cuda,
     )
 
 
@@ -105,6 +112,10 @@ def job_of(order: Order, checkout: Checkout, toolchain: Toolchain, io: Prepared 
         packaging=instructions.packaging,
         constraints=instructions.constraints,
         companions=companions,
+        distdir=order.get("distdir", []),
+        repositories=settings.repositories,
+        tests=list(settings.tests),
+        system_libs=list(settings.system_libs),
     )
 
 

@@ -59,11 +59,12 @@ def instructions_for(
         problems.append(Problem.of(error))
     bounds = bounds_for(settings.package, str(release.number or release.version), python["version"])
     packaging = packaging_of(context)
+    answers = answers_for(context, bazel)
     return Instructions(
         bazel=bazel,
-        configure_env=answers_for(context, bazel),
+        configure_env=answers,
         cpu_flags=cpu_flags,
-        bazel_flags=options_for(context, cpu_flags or (), fixes),
+        bazel_flags=options_for(context, cpu_flags or (), fixes, answers, bazel),
         targets=[TARGETS[packaging]],
         packaging=packaging,
         constraints=[*(bound.requirement for bound in bounds), *settings.constraints],

@@ -57,6 +57,8 @@ def known_release(ref: str) -> Release:
         all_configs_known=False,
         legacy_configs=configs & {"cuda", "cuda_clang", "sycl"} if within(row.series, table.LEGACY_RC) else frozenset(),
         native_configs=table.NATIVE_CONFIGS,
+        cuda_means_nvcc=within(row.series, table.CUDA_MEANS_NVCC),
+        system_libs=None,
         packaging="wheel" if within(row.series, table.WHEEL_TARGET) else "script",
         has_lite=within(row.series, table.LITE_TARGET),
     )

@@ -38,6 +38,8 @@ class Release:
     all_configs_known: bool  # otherwise a name outside `configs` may still be defined
     legacy_configs: frozenset[str]  # defined only in tools/bazel.rc, which Bazel 0.19 and later ignore
     native_configs: frozenset[str]  # these expand to -march=native
+    cuda_means_nvcc: bool  # the config `cuda` chooses nvcc, so that `cuda_clang` takes its place
+    system_libs: frozenset[str] | None  # the names that it takes; only a checkout tells
     packaging: Packaging | None  # None when the tree has neither wheel target
     has_lite: bool
 

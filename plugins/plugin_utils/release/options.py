@@ -1,13 +1,14 @@
 """The options and targets of `bazel build`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from ...module_utils.build.answers import CUDA_TOOLCHAIN
 from . import table
 from .context import Context
 from .copts import copts_of
-from .cuda import cuda_options
 from .fixes import Fix
 from .native import portable_options
+from .request import restated
 
 TARGETS = {
     "script": "//tensorflow/tools/pip_package:build_pip_package",
@@ -29,7 +30,7 @@ def configs_for(context: Context, fixes: Sequence[Fix]) -> dict[str, str]:
     rows = (
         ("opt", "tf_version", True),
         ("numa", "tf_numa", settings.numa),
-        ("cuda", "tf_cuda", cuda),
+        ("cuda", "tf_cuda", cuda and not (context.clang and context.release.cuda_means_nvcc)),
         ("cuda_clang", "tf_compiler", cuda and context.clang),
         ("cuda_wheel", "tf_cuda", cuda and "cuda_wheel" in defined),
         ("tensorrt", "tf_tensorrt", settings.tensorrt and "tensorrt" in defined),
@@ -45,18 +46,30 @@ def configs_for(context: Context, fixes: Sequence[Fix]) -> dict[str, str]:
     return {name: setting for name, setting, wanted in rows if wanted and name not in replaced}
 
 
-def options_for(context: Context, cpu_flags: Sequence[str], fixes: Sequence[Fix]) -> list[str]:
-    """In the order in which later ones should win: tffleet's, then the user's."""
+def options_for(
+    context: Context, cpu_flags: Sequence[str], fixes: Sequence[Fix], answers: Mapping[str, str], bazel: str
+) -> list[str]:
+    """In the order in which later ones should win: tffleet's, then the user's. No config comes after the request."""
     settings = context.settings
     configs = [f"--config={name}" for name in configs_for(context, fixes)]
+    users = [option for option in portable_options(settings.bazel_flags) if option not in configs]
+    request = restated(context, answers, bazel, users)
+    more_configs = any(option.startswith("--config=") for option in users)
     return [
         *configs,
         *_source_options(context),
-        *cuda_options(context),
+        *_toolchain_options(context, configs),
+        *(() if more_configs else request),
         *(flag for fix in fixes for flag in fix.flags),
         *(f"--copt={flag}" for flag in (*cpu_flags, *copts_of(settings).target_only)),
-        *(option for option in portable_options(settings.bazel_flags) if option not in configs),
+        *users,
+        *(request if more_configs else ()),
     ]
+
+
+def _toolchain_options(context: Context, configs: Sequence[str]) -> list[str]:
+    """From 2.22, `cuda` leaves the choice of a toolchain to the mechanism that `clang_local` turns off."""
+    return [CUDA_TOOLCHAIN] if context.cuda and "--config=clang_local" in configs else []
 
 
 def _source_options(context: Context) -> list[str]:
@@ -67,8 +80,6 @@ def _source_options(context: Context) -> list[str]:
     elif release.hermetic_python and python:
         # Bazel brings its own Python, whose version decides the wheel's tag.
         options += [f"--repo_env=TF_PYTHON_VERSION={python}", f"--repo_env=HERMETIC_PYTHON_VERSION={python}"]
-    if context.settings.xla is False and release.within("2.2-"):
-        options.append("--define=with_xla_support=false")  # the tree's own .bazelrc turns it on
     if packaging_of(context) == "wheel":
         options.append("--repo_env=WHEEL_NAME=tensorflow")
         if release.within("2.19-"):

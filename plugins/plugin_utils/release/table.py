@@ -84,7 +84,7 @@ VARIABLES = {
     "1.9-1.11": "TF_NEED_AWS",
     "1.11": "TF_NEED_NGRAPH",
     "1.12": "TF_NEED_IGNITE",
-    "1.12-": "TF_NEED_ROCM",
+    "1.12-": "TF_NEED_ROCM TF_SYSTEM_LIBS",
     "1.13-2.9": "TF_IGNORE_MAX_BAZEL_VERSION",
     "1.14-": "TF_CONFIGURE_IOS",
     "1.14-2.17": "TF_CUDA_PATHS",
@@ -117,6 +117,7 @@ CONFIGS = {
     "clang_local": "2.21-",
 }
 NATIVE_CONFIGS = frozenset({"native_arch_linux"})
+CUDA_MEANS_NVCC = "-2.4"
 LEGACY_RC = "-1.12"
 WHEEL_TARGET = "2.17-"
 LITE_TARGET = "2.3-"

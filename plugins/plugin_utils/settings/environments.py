@@ -14,7 +14,7 @@ from .parse import DECLARED, ENVIRONMENTS, Reading, read, refused
 # A host has one of each of these, whatever it installs.
 OF_THE_HOST = frozenset(
     {f"tf_{item.name}" for item in fields(BuilderSettings)}
-    | {"tf_home", "tf_network_env", "tf_bazel_mirror", "tf_debian_mirror"}
+    | {"tf_home", "tf_network_env", "tf_bazel_mirror", "tf_debian_mirror", "tf_debian_snapshot"}
     | {"tf_can_build", "tf_optional", "tf_wheelhouse", ENVIRONMENTS}
 )
 _FORM = "Write a mapping such as {cpu: {}, gpu: {tf_cuda: true}}, or a list of mappings that each have a name."

@@ -19,6 +19,7 @@ _MEGABYTES_IN = {"": 1, "m": 1, "g": 1024, "t": 1024**2}
 _CURLY_QUOTED = re.compile("[\u2018\u201c\u201e].*[\u2019\u201c\u201d]")  # a word processor's quotes
 _JOINERS = "\u200c\u200d"  # invisible too, but part of how some scripts are written
 _VARIABLE = r"[A-Za-z_][A-Za-z0-9_]*"
+_REPOSITORY = r"@?[A-Za-z][A-Za-z0-9_.-]*"
 
 
 def refusal(reason: str, remedy: str) -> FleetError:
@@ -106,17 +107,34 @@ def words(value: Any) -> tuple[str, ...]:
 
 
 def mapping(value: Any) -> dict[str, str]:
-    value = unfolded(value)
-    if isinstance(value, str):
-        value = [pair.rstrip(",") for word in words(value) for pair in re.split(f",(?={_VARIABLE}=)", word)]
-    if isinstance(value, list | tuple) and all(isinstance(pair, str) and "=" in pair for pair in value):
-        value = dict(pair.split("=", 1) for pair in value)
-    if not isinstance(value, Mapping) or not all(re.fullmatch(_VARIABLE, str(name)) for name in value):
+    pairs = _pairs(value, _VARIABLE)
+    if pairs is None:
         raise refusal(
             "which is not a mapping of environment variables",
             "Write NAME: value on a line each, or NAME=value pairs; a name has only letters, digits and _.",
         )
-    return {str(name): _variable_value(value[name]) for name in sorted(value, key=str)}
+    return {name: _variable_value(item) for name, item in pairs.items()}
+
+
+def folders(value: Any) -> dict[str, str]:
+    pairs = _pairs(value, _REPOSITORY)
+    if pairs is None or not all(item and isinstance(item, str) for item in pairs.values()):
+        raise refusal(
+            "which is not a mapping of repositories to folders",
+            "Write the repository's name and its folder on a line each, such as eigen_archive: /srv/eigen.",
+        )
+    return dict(sorted((name.lstrip("@"), text(item).rstrip("/") or "/") for name, item in pairs.items()))
+
+
+def _pairs(value: Any, name: str) -> dict[str, Any] | None:
+    value = unfolded(value)
+    if isinstance(value, str):
+        value = [pair.rstrip(",") for word in words(value) for pair in re.split(f",(?={name}=)", word)]
+    if isinstance(value, list | tuple) and all(isinstance(pair, str) and "=" in pair for pair in value):
+        value = dict(pair.split("=", 1) for pair in value)
+    if not isinstance(value, Mapping) or not all(re.fullmatch(name, str(key)) for key in value):
+        return None
+    return {str(key): value[key] for key in sorted(value, key=str)}
 
 
 def unfolded(value: Any) -> Any:
@@ -161,6 +179,7 @@ PARSERS: dict[Kind, Callable[[Any], Any]] = {
     "list": items,
     "words": words,
     "mapping": mapping,
+    "folders": folders,
     "path": text,
     "paths": items,
 }

@@ -12,6 +12,10 @@ class ProviderSettings:
     home: str | None = setting(None, "text", "tffleet's own folder on the host, on a local disk.")
     bazel_mirror: str | None = setting(None, "text", "A mirror of Bazel's releases, with files at `URL/VERSION/FILE`.")
     debian_mirror: str | None = setting(None, "text", "The mirror for `tf_source: debian`. By default the host's own.")
+    debian_snapshot: str = setting(
+        "https://snapshot.debian.org", "text", "Debian's snapshot archive, for files that the mirror no longer has."
+    )
+    distdir: tuple[str, ...] = setting((), "list", "Folders on the builder with archives that Bazel would download.")
     bundle: str | None = setting(None, "path", "A folder from `tffleet bundle`, for a builder with no internet.")
     cuda_provider: str = setting(
         "auto", "text", "Where missing CUDA libraries come from.", choices=("auto", "system", "conda", "pypi")

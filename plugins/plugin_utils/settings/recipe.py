@@ -43,6 +43,13 @@ class RecipeSettings:
     configure_env: dict[str, str] = setting({}, "mapping", "More answers to `configure`, passed through.")
     bazel_flags: tuple[str, ...] = setting((), "words", "More options for `bazel build`, passed through.")
     bazel_version: str | None = setting(None, "version", "Overrides the checkout's wish, with a warning.")
+    repositories: dict[str, str] = setting(
+        {}, "folders", "Folders on the builder that take the place of Bazel repositories, by the repository's name."
+    )
+    system_libs: tuple[str, ...] = setting(
+        (), "list", "Bundled libraries to replace with the builder's own, by TensorFlow's names: `curl`, `icu`."
+    )
+    tests: tuple[str, ...] = setting((), "words", "Bazel test targets that must pass before the wheel is accepted.")
     constraints: tuple[str, ...] = setting((), "words", "More bounds on the wheel's dependencies: `numpy<1.24`.")
     companions: tuple[str, ...] = setting(
         (),

@@ -14,6 +14,7 @@ Kind = Literal[
     "list",  # a list, or comma-separated text
     "words",  # a list, or one string that is split as a shell would
     "mapping",
+    "folders",  # a mapping of Bazel's repositories to paths
     "path",  # on the controller; held absolute
     "paths",
 ]

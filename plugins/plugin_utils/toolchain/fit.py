@@ -9,7 +9,7 @@ from ..recipe import Recipe
 from ..release.model import Release
 from ..release.names import within
 from .cuda import dotted
-from .limits import CLANG_CAPABILITIES, CRASH_UNDER_NVCC, broken_limit, cuda_row, in_words, is_above
+from .limits import CLANG_CAPABILITIES, CRASH_UNDER_NVCC, ERA_LIMITS, broken_limit, cuda_row, in_words, is_above
 
 NAMES = {"gcc": "GCC", "clang": "Clang"}
 _DEBIAN_GCC = "12.2"  # Debian's patches and libraries replace all that the release's own limits are about
@@ -43,6 +43,14 @@ def _against_release(recipe: Recipe, release: Release, kind: str, version: str) 
             "compiler-too-new-for-source" if too_new else "compiler-unsupported-flag",
             f"TensorFlow {release.label} needs {NAMES[kind]} {in_words(limit.versions)}, not {version}: {limit.why}.",
             f"Set tf_compiler to such a compiler, {_AUTO}.",
+        )
+    elif (era := broken_limit(release, kind, version, ERA_LIMITS)) and not recipe.settings.system_libs:
+        yield Problem(
+            "warning",
+            "untested-configuration",
+            f"TensorFlow {release.label} is older than {NAMES[kind]} {version}: {era.why}.",
+            f"If the build fails, set tf_compiler to {NAMES[kind]} {in_words(era.versions)}, or put a conda client "
+            "on the builder, with which one is provisioned.",
         )
 
 

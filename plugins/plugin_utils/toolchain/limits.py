@@ -100,6 +100,8 @@ LIMITS = (
     Limit("2.16", "binutils", "2.36-", "XNNPACK has AVX-VNNI kernels"),
     Limit("2.17-", "binutils", "2.38-", "XNNPACK has AVX-VNNI and AVX512-FP16 kernels"),
 )
+# Beyond these a build depends on known fixes, so a compiler of the release's time is taken where one can be had.
+ERA_LIMITS = (Limit("-2.5", "gcc", "-10", "it builds only with the headers that tffleet adds"),)
 # These hold for the source as released. Forks and patches commonly exist to lift them.
 UNPATCHED_LIMITS = (
     Limit("-1.11", "python", "-3.6", "it uses `async` as a name"),

@@ -13,7 +13,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.collecting.lines import Ticker
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.collecting.lines import Ticker, time_left
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.hosts import folded
 from tffleet.display.console import duration, printable
 from tffleet.display.plan import ID_SHOWN, print_plan
@@ -82,12 +82,16 @@ def _bar(build: Any, width: int) -> list[RenderableType]:
     state = build["state"]
     done, total = (1, 1) if state == "done" else (build["done"] or 0, build["total"])
     step = build["step"] if state == "running" else state
+    growing = state == "running" and build.get("growing")  # a share of such a total would say nothing
     return [
         _line(build["id"][:ID_SHOWN], "cyan"),
         _line(f"on {build['builder']}", limit=width // 5),
-        ProgressBar(total or 1, done, width=width // 5, complete_style="cyan", finished_style="green"),
-        _line(f"{build['done']:,}/{build['total']:,}" if build["total"] else ""),
+        ProgressBar(
+            None if growing else total or 1, done, width=width // 5, complete_style="cyan", finished_style="green"
+        ),
+        _line(f"{build['done']:,}/{build['total']:,}{'+' if growing else ''}" if build["total"] else ""),
         _line(duration(build["elapsed"])),
+        _line(time_left(build).replace("about ", "~")),
         _line(step, "red" if state in ("failed", "cancelled") else "", limit=width // 5),
         _line(f"for {folded(build['hosts'])}" if width >= 120 else "", "dim", limit=width // 6),
     ]

@@ -1,51 +1,8 @@
-import sys
-from types import SimpleNamespace
-
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.filter.job import job
-from ansible_collections.tffleet.tensorflow.plugins.filter.needs import needs
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import telling_files
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.target import target_cpu
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe import Recipe
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.instructions import instructions_for
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.known import release_for
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.parse import parse_settings
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.toolchain.compiler import compiler_for
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.toolchain.cuda import cuda_for
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.toolchain.python import python_for
 from tests.support import standins
-
-
-class Request:
-    """Settings, by their names without `tf_`, taken through the plan with no facts and then through the second gate."""
-
-    def __init__(self, version, **values):
-        settings = parse_settings({"tf_version": version, **{f"tf_{name}": value for name, value in values.items()}})
-        self.release = release_for(settings)
-        python, cuda = python_for(settings.python[0], None), cuda_for(settings, self.release, None)
-        self.recipe = Recipe(settings, target_cpu(settings.cpu, None), None, python, cuda)
-        self.compiler = compiler_for(self.recipe, self.release, None)
-        self.plan = instructions_for(self.recipe, self.release, python, self.compiler, cuda)
-        self.errors = [problem for problem in self.plan.problems if problem.severity == "error"]
-        self.warnings = [problem for problem in self.plan.problems if problem.severity == "warning"]
-        self.order = {"id": self.recipe.id, "home": "/srv/tffleet", "builder": "node1", "recipe": self.recipe.to_json()}
-        self.order |= {"python": python, "compiler": self.compiler, "cuda": cuda}
-
-    def needs(self, checkout):
-        return needs(self.order, checkout)
-
-    def job(self, checkout, bazel=None, python=None, libraries=()):
-        """With a toolchain as it was asked for. Its paths exist, as configure checks that."""
-        wanted = self.needs(checkout)
-        version = python or wanted["python"]["version"] or "3.11"
-        toolchain = {
-            "python": {"path": sys.executable, "version": f"{version}.1", "abi": "cp" + version.replace(".", "")},
-            "compiler": {**wanted["compiler"], "path": "/bin/sh"},
-            "bazel": {"path": "bazel", "version": bazel or wanted["bazel"]},
-            "cuda": list(libraries),
-        }
-        return SimpleNamespace(**job(self.order, checkout, toolchain))
+from tests.support.request import Request
 
 
 @pytest.fixture(scope="session")

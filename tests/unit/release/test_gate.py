@@ -1,9 +1,6 @@
 """The filters needs and job, against the stand-in checkouts and their configure scripts."""
 
-import os
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from ansible.errors import AnsibleFilterError
@@ -12,39 +9,9 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.patches import apply_patches
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.checkout import release_of
 from tests.support import standins
+from tests.support.configuring import configure, installed, libraries_for
 
 PIP_BUILD = "tensorflow/tools/pip_package/BUILD"
-HEADERS = {
-    "cuda": "#define CUDA_VERSION {code}\n",
-    "cudnn": "#define CUDNN_MAJOR {0}\n#define CUDNN_MINOR {1}\n#define CUDNN_PATCHLEVEL {2}\n",
-    "nccl": "#define NCCL_MAJOR {0}\n#define NCCL_MINOR {1}\n#define NCCL_PATCH {2}\n",
-}
-
-
-def installed(folder, name, version):
-    parts = [*map(int, version.split(".")), 0, 0][:3]
-    header = folder / name / "include" / f"{name}.h"
-    header.parent.mkdir(parents=True)
-    header.write_text(HEADERS[name].format(*parts, code=parts[0] * 1000 + parts[1] * 10))
-    return {"name": name, "version": ".".join(map(str, parts)), "root": str(folder / name), "headers": True}
-
-
-def configure(path, job, folder):
-    """Runs it with stdin closed, and a `bazel` that only tells its version. Returns what it wrote."""
-    version = job.toolchain["bazel"]["version"]
-    (folder / "bazel").write_text(f"#!/bin/sh\necho 'Build label: {version}'\n")
-    (folder / "bazel").chmod(0o755)
-    environment = {"PATH": str(folder), **job.configure_env}
-    ran = subprocess.run(
-        [sys.executable, "-S", "configure.py"],
-        cwd=path,
-        env=environment,
-        preexec_fn=lambda: os.close(0),
-        capture_output=True,
-        text=True,
-    )
-    assert ran.returncode == 0, ran.stderr
-    return (Path(path) / ".tf_configure.bazelrc").read_text()
 
 
 def refusal(call, *arguments, **options):
@@ -57,9 +24,7 @@ def refusal(call, *arguments, **options):
 @pytest.mark.parametrize("cuda", [False, True], ids=["cpu", "cuda"])
 def test_each_eras_configure_is_answered_as_the_plan_foresaw(ask, checkout, tmp_path, era, cuda):
     asked, tree = ask(era, cuda=cuda, mkl=True, monolithic=True, python="3.9"), checkout(era)
-    wanted = asked.needs(tree)["cuda"]
-    local = {"cuda": wanted["version"], "cudnn": wanted["cudnn"]} if wanted and not wanted["hermetic"] else {}
-    job = asked.job(tree, libraries=[installed(tmp_path, name, version) for name, version in local.items()])
+    job = asked.job(tree, libraries=libraries_for(asked.needs(tree), tmp_path))
     written = configure(standins.write_checkout(era, tmp_path / "tree"), job, tmp_path)
     assert ("build --config=cuda" in written) == cuda
     assert [*job.bazel_flags, *job.targets] == asked.plan.command[2:]

@@ -168,7 +168,8 @@ def test_arm_gets_the_first_bazel_that_exists_for_it(ask):
 
 
 def test_every_fix_names_a_public_source_and_does_something():
-    assert all(fix.source.startswith("https://") and (fix.flags or fix.commits or fix.bazel) for fix in FIXES)
+    assert all(fix.source.startswith("https://") for fix in FIXES)
+    assert all(any((fix.flags, fix.commits, fix.bazel, fix.sysroot, fix.headers, fix.lld)) for fix in FIXES)
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,10 @@ CUDA_10 = {"version": "1.15.0", "cuda": "10.1"}
     [
         (LITE, [GCC_12, compiler("16.0.6", "clang")], ("gcc", "12.2.0", "/usr/bin/gcc")),
         (LITE, [compiler("14.2.0")], ("gcc", "14.2.0", "/usr/bin/gcc-14")),
-        ({"version": "1.15.0"}, [GCC_12, compiler("7.5.0")], ("gcc", "12.2.0", "/usr/bin/gcc")),
+        ({"version": "1.15.0"}, [GCC_12, compiler("7.5.0")], ("gcc", "7.5.0", "/usr/bin/gcc-7")),
+        ({"version": "1.15.0"}, [GCC_12], ("gcc", "7", None)),
+        ({"version": "1.15.0", "system_libs": "curl"}, [GCC_12], ("gcc", "12.2.0", "/usr/bin/gcc")),
+        ({"version": "2.6.0"}, [GCC_12], ("gcc", "12.2.0", "/usr/bin/gcc")),
         (CUDA_10, [GCC_12, compiler("5.5.0"), compiler("8.3.0")], ("gcc", "8.3.0", "/usr/bin/gcc-8")),
         (CUDA_10, [GCC_12, compiler("8.3.0", cxx=False)], ("gcc", "7", None)),
         ({"version": "1.4.0", "cuda": "9.0"}, [GCC_12], ("gcc", "6", None)),

@@ -1,15 +1,16 @@
 """Downloads pinned packages with an apt configuration of its own. It needs no root, and installs nothing."""
 
+import contextlib
 import os
 import re
 import shutil
-from typing import Dict, Iterator, List, NamedTuple, Sequence
+from typing import Dict, Iterator, List, Mapping, NamedTuple, Sequence
 
 from ...errors import FleetError
 from ...probe.files import matching
 from ...process import attempt
 from ...redact import without_credentials
-from ...storage import write_text
+from ...storage import remove_files, sha256_of, write_text
 from .pins import Pin, upstream_of
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -39,6 +40,7 @@ class Download(NamedTuple):
     version: str
     path: str  # under the mirror
     sha256: str
+    sha1: str = ""  # known only for a pinned file
 
 
 def require_apt(keyring: str) -> None:
@@ -84,6 +86,7 @@ class Suite:
             *("-o", f"Dir::State::Lists={folder}/lists"),
             *("-o", f"Dir::Cache={folder}"),
         ]
+        write_text(f"{folder}/apt.conf", _CONFIGURATION)
 
     def find(self, pins: Sequence[Pin]) -> List[Download]:
         """Look the pins up in the suite's index, whose signature apt checks."""
@@ -102,16 +105,33 @@ class Suite:
             raise FleetError(
                 "download-failed",
                 f"Debian {self._name} has moved on from {', '.join(missing)}.",
-                "Set tf_debian_mirror to a snapshot of Debian that has it, upgrade tffleet, or change tf_source.",
+                "Let the builder reach tf_debian_snapshot, or set tf_debian_mirror to a mirror that has it.",
             )
         return downloads
 
     def fetch(self, downloads: Sequence[Download]) -> Dict[Download, str]:
         """The files' paths. apt checks each against the index."""
-        paths = {download: os.path.join(self._folder, os.path.basename(download.path)) for download in downloads}
-        wanted = [(self._mirror + item.path, path, f"SHA256:{item.sha256}") for item, path in paths.items()]
-        self._apt(_HELPER, "download-file", *(word for words in wanted for word in words))
-        return paths
+        self._download({download: self.url_of(download) for download in downloads})
+        return {download: self._path_of(download) for download in downloads}
+
+    def fetch_from(self, urls: Mapping[Download, str]) -> Dict[Download, str]:
+        """The paths of those files that came, with the right checksum."""
+        with contextlib.suppress(FleetError):
+            self._download(urls)
+        paths = {download: self._path_of(download) for download in urls}
+        return {item: path for item, path in paths.items() if os.path.exists(path) and sha256_of(path) == item.sha256}
+
+    def url_of(self, download: Download) -> str:
+        return self._mirror + download.path
+
+    def _path_of(self, download: Download) -> str:
+        return os.path.join(self._folder, os.path.basename(download.path))
+
+    def _download(self, urls: Mapping[Download, str]) -> None:
+        remove_files(*map(self._path_of, urls))  # apt would take a wrong file for the start of the right one
+        wanted = [(url, self._path_of(item), f"SHA256:{item.sha256}") for item, url in urls.items()]
+        if wanted:
+            self._apt(_HELPER, "download-file", *(word for words in wanted for word in words))
 
     def _update(self, indexes: Sequence[str]) -> None:
         kinds = {"Packages": "deb", "Sources": "deb-src"}
@@ -119,7 +139,6 @@ class Suite:
             f"{kinds[index]} [{self._trust} target={index}] {self._mirror} {self._name} main\n" for index in indexes
         ]
         os.makedirs(f"{self._folder}/lists/partial")
-        write_text(f"{self._folder}/apt.conf", _CONFIGURATION)
         write_text(f"{self._folder}/sources.list", "".join(lines), 0o600)
         self._apt("apt-get", "update")
 

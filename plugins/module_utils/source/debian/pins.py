@@ -1,7 +1,7 @@
 """The Debian packages that stand in for TensorFlow's downloads, one row each.
 
-A pin names the upstream version, so that Debian's revisions, rebuilds and security updates still fit. Shared
-libraries come from bookworm where it has the right version: they end up in the wheel, with their demands on libc.
+A pin names the upstream version, and files.py the exact file. Shared libraries
+come from bookworm where it has the right version: they end up in the wheel, with their demands on libc.
 """
 
 import re

@@ -16,6 +16,7 @@ from ...storage import digest_of, locked, read_versioned, write_json
 from ..archive import unpack_tree
 from ..staging import staged
 from .apt import KEYRING, Download, Suite, host_mirror, require_apt
+from .obtain import obtain
 from .pins import ARCHITECTURES, FLATBUFFERS, PINS, TENSORFLOW, Pin
 
 PREBUILT_FLATBUFFERS = "conda-flatbuffers"
@@ -35,7 +36,7 @@ class DebianStore:
         self._pins = pins
         self._keyring = keyring
 
-    def ensure(self, ref: str, mirror: Optional[str]) -> str:
+    def ensure(self, ref: str, mirror: Optional[str], snapshot: Optional[str] = None) -> str:
         """Fill the store if it is empty. Returns the SHA-256 of TensorFlow's archive."""
         if ref and not f"{TENSORFLOW}.".startswith(ref.lstrip("vr") + "."):
             message = f"`tf_source: debian` has TensorFlow {TENSORFLOW}, not {ref!r}."
@@ -47,7 +48,7 @@ class DebianStore:
             if not os.path.isdir(self.path):
                 require_apt(self._keyring)
                 with staged(self.path) as new:
-                    self._fill(new, mirror or host_mirror())
+                    self._fill(new, mirror or host_mirror(), snapshot)
             record = read_versioned(os.path.join(self.path, _RECORD), _RECORD_FORMAT)
         return str(record["packages"]["tensorflow"]["sha256"])
 
@@ -56,14 +57,14 @@ class DebianStore:
         argv = ["cp", "-RP", "--reflink=auto", os.path.join(self.path, "tensorflow"), folder]
         run(argv, "disk-full", _DISK_REMEDY)
 
-    def _fill(self, folder: str, mirror: str) -> None:
+    def _fill(self, folder: str, mirror: str, snapshot: Optional[str]) -> None:
         suites = sorted({pin.suite for pin in self._pins})
         downloads = os.path.join(folder, "downloads")
         os.makedirs(downloads, 0o700)  # the mirror's URL may hold a credential
         os.makedirs(os.path.join(folder, "root"))
         with ThreadPoolExecutor(len(suites) + 1) as pool:
             prebuilt = pool.submit(self._add_prebuilt_flatbuffers, os.path.join(folder, PREBUILT_FLATBUFFERS))
-            added = [pool.submit(self._add_suite, folder, name, mirror) for name in suites]
+            added = [pool.submit(self._add_suite, folder, name, mirror, snapshot) for name in suites]
         prebuilt.result()
         packages = {
             download.pin.name: {"version": download.version, "sha256": download.sha256}
@@ -73,9 +74,9 @@ class DebianStore:
         shutil.rmtree(downloads)
         write_json(os.path.join(folder, _RECORD), {"format": _RECORD_FORMAT, "packages": packages})
 
-    def _add_suite(self, folder: str, name: str, mirror: str) -> List[Download]:
+    def _add_suite(self, folder: str, name: str, mirror: str, snapshot: Optional[str]) -> List[Download]:
         suite = Suite(name, mirror, os.path.join(folder, "downloads", name), ARCHITECTURES[self.machine], self._keyring)
-        files = suite.fetch(suite.find([pin for pin in self._pins if pin.suite == name]))
+        files = obtain(suite, [pin for pin in self._pins if pin.suite == name], ARCHITECTURES[self.machine], snapshot)
         for download, path in files.items():
             if download.pin.listed_in == "Sources":
                 unpack_tree(path, os.path.join(folder, download.pin.name))

@@ -1,0 +1,109 @@
+"""Reads Bazel's action graph: how many actions a build has, and which of its targets are fragile.
+
+Bazel's own total counts only the actions that it has found so far. The graph also holds actions that nothing asks
+for, such as each object without -fPIC, so only those count that the targets' outputs depend on.
+"""
+
+import collections
+import re
+from typing import DefaultDict, Dict, Iterable, Iterator, List, NamedTuple, Sequence, Set, Tuple
+
+Record = DefaultDict[str, List[str]]
+
+FIRST_BAZEL = (0, 24)  # with an aquery that leaves the command lines out
+AQUERY = ("aquery", "--output=textproto", "--noinclude_commandline", "--include_aspects")
+# Sources that a compiler, a C library or a C++ library of another age has been seen to reject.
+_FRAGILE = re.compile(
+    r"@+(grpc|com_github_grpc_grpc)//:gpr(_base)?"
+    r"|@+hwloc//:hwloc"
+    r"|@+com_google_absl//absl/(synchronization:graphcycles_internal|debugging:failure_signal_handler)"
+    r"|@+ruy//ruy:block_map"
+    r"|@+upb//:upb"
+)
+_KERNEL = re.compile(r"\.cu(\.pic)?\.o$")
+_UNCOUNTED = ("Middleman",)
+
+
+class Work(NamedTuple):
+    total: int
+    fragile: List[str]  # labels
+
+
+class _Action(NamedTuple):
+    mnemonic: str
+    target: str
+    inputs: List[str]  # sets of files
+    outputs: List[str]
+
+
+class _Graph:
+    """Up to Bazel 3 a file has its path. Later it has the number of its last part."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.actions: List[_Action] = []
+        self.labels: Dict[str, str] = {}
+        self._sets: Dict[str, Tuple[List[str], List[str]]] = {}
+        self._kernel_files: Set[str] = set()
+        parts: Dict[str, str] = {}
+        kernel_parts: Set[str] = set()
+        for kind, record in _records(lines):
+            key = "".join(record["id"])
+            if kind == "actions":
+                mnemonic, target = "".join(record["mnemonic"]), "".join(record["target_id"])
+                self.actions.append(_Action(mnemonic, target, record["input_dep_set_ids"], record["output_ids"]))
+            elif kind == "dep_set_of_files":
+                self._sets[key] = (record["transitive_dep_set_ids"], record["direct_artifact_ids"])
+            elif kind == "targets":
+                self.labels[key] = "".join(record["label"])
+            elif kind == "artifacts" and record["path_fragment_id"]:
+                parts[key] = record["path_fragment_id"][0]
+            elif _KERNEL.search("".join(record["exec_path"] + record["label"])):
+                (self._kernel_files if kind == "artifacts" else kernel_parts).add(key)
+        self._kernel_files |= {file for file, part in parts.items() if part in kernel_parts}
+
+    def needed_by(self, targets: Sequence[str]) -> List[_Action]:
+        makers = {file: number for number, action in enumerate(self.actions) for file in action.outputs}
+        owned = (n for n, action in enumerate(self.actions) if self.labels[action.target].lstrip("@") in targets)
+        waiting, seen_sets = list(owned), set()
+        needed = set(waiting)
+        while waiting:
+            sets = list(self.actions[waiting.pop()].inputs)
+            while sets:
+                key = sets.pop()
+                if key not in seen_sets:
+                    seen_sets.add(key)
+                    inner, files = self._sets[key]
+                    sets += inner
+                    found = {makers[file] for file in files if file in makers} - needed
+                    needed |= found
+                    waiting += found
+        return [self.actions[number] for number in sorted(needed)]
+
+    def is_kernel(self, action: _Action) -> bool:
+        return not self._kernel_files.isdisjoint(action.outputs)
+
+
+def work_in(lines: Iterable[str], targets: Sequence[str]) -> Work:
+    """`lines` are the answer to AQUERY for all that `targets` depend on."""
+    graph = _Graph(lines)
+    needed = graph.needed_by(targets)
+    compiles = [action for action in needed if action.mnemonic == "CppCompile"]
+    sizes = collections.Counter(graph.labels[action.target] for action in compiles)
+    kernels = {graph.labels[action.target] for action in compiles if graph.is_kernel(action)}
+    smallest = sorted(kernels, key=lambda label: (sizes[label], label))[:1]
+    total = sum(action.mnemonic not in _UNCOUNTED for action in needed)
+    return Work(total, [*sorted(filter(_FRAGILE.fullmatch, sizes)), *smallest])
+
+
+def _records(lines: Iterable[str]) -> Iterator[Tuple[str, Record]]:
+    """The messages at the top level of a protocol buffer's text form, with their plain fields."""
+    kind = ""
+    record: Record = collections.defaultdict(list)
+    for line in lines:
+        if line.startswith("}"):
+            yield kind, record
+        elif not line.startswith(" "):
+            kind, record = line.partition(" ")[0], collections.defaultdict(list)
+        elif not line.startswith("   "):
+            name, _, value = line.strip().partition(": ")
+            record[name].append(value.strip('"'))

@@ -1,0 +1,89 @@
+"""Has Bazel compile and link a small program with the build's own toolchain and options.
+
+It is not run: the machine that gathers a bundle may lack the target's CPU.
+"""
+
+import glob
+import os
+import shutil
+import uuid
+from typing import Dict
+
+from ..errors import FleetError
+from ..home import BuildFolder
+from ..records.job import Job
+from ..storage import write_text
+from .bazel import Bazel
+from .log import Failure, Watcher
+
+_PACKAGE = "tffleet_proof"
+_C = """#include <math.h>
+double root(double value);
+double root(double value) { return sqrt(value); }
+"""
+_CXX = """#include <algorithm>
+#include <string>
+#include <thread>
+#include <vector>
+
+extern "C" double root(double value);
+
+int main(int count, char**) {
+  std::vector<std::string> words;
+  std::thread([&words, count] { words.push_back(std::to_string(static_cast<int>(root(4.0 * count)))); }).join();
+  return std::count(words.begin(), words.end(), "2") == 1 ? 0 : 1;
+}
+"""
+_KERNEL = """#include <algorithm>
+#include <string>
+
+__global__ void twice(float* values) { values[threadIdx.x] *= 2; }
+void launch(float* values);
+void launch(float* values) { twice<<<1, 1>>>(values); }
+"""
+# By itself it is built as the wheel's code is, and among `tools` as the programs that generate code are.
+_PROGRAM_RULES = """cc_binary(name = "program", srcs = glob(["proof*"]), linkopts = ["-pthread", "-lm"], deps = {deps})
+genrule(name = "as_tool", tools = [":program"], outs = ["tool.ok"], cmd = "touch $@")
+"""
+_KERNEL_RULES = """load("@local_config_cuda//cuda:build_defs.bzl", "cuda_default_copts")
+
+cc_binary(
+    name = "libkernel.so",
+    srcs = ["kernel.cu.cc"],
+    copts = cuda_default_copts(),
+    linkshared = 1,
+    deps = ["@local_config_cuda//cuda:cuda_headers"],
+)
+"""
+_PYTHON_HEADERS = "third_party/python_runtime"
+_CUDA_RULES = ("third_party/gpus", "third_party/xla/third_party/gpus")
+
+
+def prove_toolchain(bazel: Bazel, job: Job, folder: BuildFolder, watcher: Watcher) -> None:
+    package = os.path.join(folder.checkout, _PACKAGE)
+    # A cache must not answer for the compiler.
+    mark = f"/* {uuid.uuid4().hex} */\n"
+    try:
+        for name, text in _files(job, folder.checkout).items():
+            write_text(os.path.join(package, name), text if name == "BUILD" else text + mark)
+        bazel.run(["build"], [f"//{_PACKAGE}:all"], watcher)
+    except Failure as failure:
+        compiler = job["toolchain"]["compiler"]
+        tool = f"{compiler['kind']} {compiler['version']}"
+        message = f"With this build's options, {tool} cannot build a small program: {failure.message}"
+        raise FleetError(failure.cause, message, failure.remedy) from failure
+    finally:
+        outputs = glob.glob(os.path.join(glob.escape(folder.output_base), "execroot/*/bazel-out/*/*", _PACKAGE))
+        for path in (package, *outputs):
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def _files(job: Job, checkout: str) -> Dict[str, str]:
+    files, deps = {"proof_c.c": _C, "proof.cc": _CXX}, []
+    if os.path.isfile(os.path.join(checkout, _PYTHON_HEADERS, "BUILD")):
+        files["proof_python.cc"] = "#include <Python.h>\n"
+        deps.append(f"//{_PYTHON_HEADERS}:headers")
+    files["BUILD"] = _PROGRAM_RULES.format(deps=deps)
+    if job["recipe"].get("cuda") and any(os.path.isdir(os.path.join(checkout, name)) for name in _CUDA_RULES):
+        files.update({"kernel.cu.cc": _KERNEL, "BUILD": _KERNEL_RULES + files["BUILD"]})
+    return files

@@ -1,0 +1,42 @@
+"""Finds or provisions lld, which some releases have Clang link with."""
+
+import os
+from typing import Optional
+
+from ..errors import FleetError
+from ..probe.conda import conda_client
+from ..probe.files import system_program
+from ..probe.versions import leading
+from ..process import attempt
+from ..records.tools import Compiler
+from .conda import NotOffered, create_prefix
+from .shelf import Shelf
+
+
+def system_lld(major: str) -> Optional[str]:
+    return system_program(f"ld.lld-{major}") or system_program("ld.lld")
+
+
+def provide_lld(shelf: Shelf, compiler: Compiler) -> Optional[str]:
+    """None if the compiler finds one beside itself. Bazel's actions may have another PATH, so that does not count."""
+    asked = attempt([compiler["path"], "-fuse-ld=lld", "-Wl,--version"], cwd="/", env={"PATH": os.devnull})
+    if asked.status == 0:
+        return None
+    major, client = leading(compiler["version"], 1), conda_client(shelf.home.root)
+    found = system_lld(major)
+    if found:
+        return found
+    if not client:
+        raise FleetError(
+            "missing-tool",
+            "This release links with lld. This host has none, and no conda client to fetch one with.",
+            f"Install lld {major}, or put micromamba on the host.",
+        )
+    return os.path.join(shelf.provide("lld", major, lambda folder: _fetch(client, major, folder)), "bin", "ld.lld")
+
+
+def _fetch(client: str, major: str, folder: str) -> None:
+    try:
+        create_prefix(client, folder, [f"lld={major}"])
+    except NotOffered:
+        create_prefix(client, folder, [f"lld>={major}"])  # a later linker reads an earlier compiler's objects

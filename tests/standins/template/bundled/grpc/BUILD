@@ -1,0 +1,1 @@
+cc_library(name = "gpr", srcs = ["log_linux.cc"], visibility = ["//visibility:public"])

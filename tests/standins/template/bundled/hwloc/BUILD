@@ -1,0 +1,1 @@
+cc_library(name = "hwloc", srcs = ["topology.c"], visibility = ["//visibility:public"])

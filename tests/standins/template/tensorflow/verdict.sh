@@ -1,0 +1,3 @@
+#!/bin/sh
+echo "The verdict is $1."
+exit "$1"

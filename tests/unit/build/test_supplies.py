@@ -1,0 +1,83 @@
+from pathlib import Path
+
+import pytest
+
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.downloads import explain_download
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.supplies import prepare_supplies, supply_options
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.testing import commands_for
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from tests.support.trees import plant
+
+CHECKOUT = {
+    "tensorflow/workspace.bzl": """
+def repositories():
+    COMMIT = "abc"
+    SUM = "5" * 64
+    EIGEN_SUM = "123456"
+    tf_http_archive(
+        name = "eigen",
+        sha256 = EIGEN_SUM,
+        build_file = clean_dep("//third_party:eigen.BUILD"),
+        patch_file = ["//third_party:eigen.patch"],
+        urls = tf_mirror_urls("https://host.test/{commit}.tar.gz".format(commit = COMMIT)),
+    )
+""",
+    "third_party/eigen.BUILD": 'includes = ["%prefix%/eigen"]',
+    "third_party/eigen.patch": "--- a/Core\n+++ b/Core\n@@ -1 +1 @@\n-released\n+patched\n",
+}
+FINDING = {"cause": "download-failed", "line": "Unknown host.", "remedy": ""}
+
+
+@pytest.fixture
+def supplied(job, home):
+    folder = home.build(job["id"])
+    plant(Path(folder.checkout), CHECKOUT)
+
+    def supply(**settings):
+        prepare_supplies(job | settings, Log(folder.log))
+        return supply_options(job | settings)
+
+    return supply
+
+
+def test_an_unpacked_archive_gets_what_tensorflow_adds_to_it_and_stays_as_it_is(supplied, tmp_path):
+    given = plant(tmp_path / "eigen", {"Core": "released\n"})
+    (option,) = supplied(repositories={"eigen": str(given)})
+    used = Path(option.removeprefix("--override_repository=eigen="))
+    files = {path.name: path.read_text() for path in used.iterdir()}
+    assert files == {"Core": "patched\n", "BUILD.bazel": 'includes = ["external/eigen"]', "WORKSPACE": ""}
+    assert {path.name: path.read_text() for path in given.iterdir()} == {"Core": "released\n"}
+
+
+def test_a_whole_repository_is_used_where_it_lies(supplied, tmp_path):
+    given = plant(tmp_path / "eigen", {"Core": "patched\n", "BUILD": "", "WORKSPACE": ""})
+    assert supplied(repositories={"eigen": str(given)}) == [f"--override_repository=eigen={given}"]
+
+
+def test_folders_that_the_builder_lacks_are_named_together(supplied):
+    with pytest.raises(FleetError, match=r"node1 .* tf_distdir names /nowhere, .*tf_repositories \(eigen\) names srv"):
+        supplied(distdir=["/nowhere"], repositories={"eigen": "srv"})
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "java.io.IOException: Error downloading [https://a.test/abc.tar.gz] to /o/external/eigen/abc.tar.gz: 404",
+        "ERROR: An error occurred during the fetch of repository 'eigen':\n   Traceback (most recent call last):\n"
+        "Error in download_and_extract: java.io.IOException: Failed to download repo eigen: download is disabled.",
+    ],
+)
+def test_a_failed_download_names_the_repository_its_file_its_checksum_and_the_settings(output, tmp_path):
+    finding = explain_download(FINDING, output.splitlines(), str(plant(tmp_path, CHECKOUT)))
+    assert "the repository eigen (the file abc.tar.gz, SHA-256 123456)" in finding["line"]
+    assert "tf_distdir" in finding["remedy"]
+    assert "tf_repositories" in finding["remedy"]
+
+
+def test_filters_apply_to_patterns_and_never_to_a_named_test():
+    commands = commands_for(["//a:test", "//b/...", "-//b:slow"])
+    assert [("--test_size_filters=" in command, targets) for command, targets in commands] == [
+        (True, ["//a:test"]),
+        (False, ["//b/...", "-//b:slow"]),
+    ]
