@@ -94,6 +94,7 @@ def test_a_wheel_is_accepted_only_after_its_tests_and_carries_the_builders_libra
 
     (manifest,) = builds.manifests(controller)
     assert re.search(r"passing_test .*PASSED", (controller.wheelhouse / f"logs/{manifest['id']}.log").read_text())
+    assert json.loads(fleet["builder"].read(f"{builds.HOME}/builds/{manifest['id']}/work.json"))["total"] > 6
     program = "import tensorflow as tf; tf.matmul([[1.]], [[1.]]); print(open('/proc/self/maps').read())"
     assert "site-packages/tensorflow_libraries/libsqlite3.so.0" in bare.run([builds.PYTHON, "-c", program]).stdout
 
@@ -102,10 +103,13 @@ def test_a_wheel_is_accepted_only_after_its_tests_and_carries_the_builders_libra
 @pytest.mark.parametrize("era", standins.ERAS)
 def test_each_era_builds_with_the_bazel_that_its_checkout_chooses(era, fleet, controller):
     host = fleet.add("node1", bazel=False)
-    own = {"tf_install_path": "/home/tf/env", "tf_compiler": "/usr/bin/gcc"}
+    own = {"tf_home": builds.HOME, "tf_install_path": "/home/tf/env", "tf_compiler": "/usr/bin/gcc"}
     controller.inventory(standins.settings(era) | own)
 
     controller.playbook("build.yml").succeeded()
 
     assert standins.report(host, builds.PYTHON)["version"] == standins.ERAS[era]["version"]
     assert builds.manifests(controller)[0]["built"]["tools"]["bazel"] == standins.bazel_of(era)
+    (status,) = builds.statuses(host)
+    work = json.loads(host.read(f"{builds.HOME}/builds/{status['id']}/work.json"))
+    assert work["total"] == (0 if era in ("1.4.0", "r1.12") else pytest.approx(status["total"], abs=2))

@@ -96,14 +96,18 @@ def work_in(lines: Iterable[str], targets: Sequence[str]) -> Work:
 
 
 def _records(lines: Iterable[str]) -> Iterator[Tuple[str, Record]]:
-    """The messages at the top level of a protocol buffer's text form, with their plain fields."""
-    kind = ""
+    """The messages at the top level of a protocol buffer's text form, with their plain fields. Not all are indented."""
+    kind, depth = "", 0
     record: Record = collections.defaultdict(list)
-    for line in lines:
-        if line.startswith("}"):
-            yield kind, record
-        elif not line.startswith(" "):
-            kind, record = line.partition(" ")[0], collections.defaultdict(list)
-        elif not line.startswith("   "):
-            name, _, value = line.strip().partition(": ")
+    for line in map(str.strip, lines):
+        if line == "}":
+            depth -= 1
+            if depth == 0:
+                yield kind, record
+        elif line.endswith("{"):
+            depth += 1
+            if depth == 1:
+                kind, record = line.partition(" ")[0], collections.defaultdict(list)
+        elif depth == 1:
+            name, _, value = line.partition(": ")
             record[name].append(value.strip('"'))

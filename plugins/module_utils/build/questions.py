@@ -1,5 +1,6 @@
 """Runs the checkout's ./configure with nobody there to answer."""
 
+import os
 import re
 import time
 from typing import Mapping, Optional
@@ -32,6 +33,9 @@ def run_configure(folder: BuildFolder, environment: Mapping[str, str], log: Log,
             message = f"./configure had not ended after {seconds:g} s. Its last line: {last}"
             raise FleetError("bad-setting", message, "Correct the answer that it rejects, in tf_configure_env.")
 
+    if "\r\n" in text_of(os.path.join(folder.checkout, "configure")):
+        message = "The source has Windows line endings, with which its scripts and patches do not work."
+        raise FleetError("bad-setting", message, "Set tf_source to a copy that git made with core.autocrlf=false.")
     remove_files(answers)
     try:
         status = log.run(["./configure"], folder.checkout, {**environment, "PYTHONUNBUFFERED": "1"}, watch)

@@ -2,9 +2,8 @@
 
 import difflib
 import os
-import re
 import shutil
-from typing import Dict, List, Optional, Set
+from typing import Dict, List, Mapping, Optional
 
 from ..errors import FleetError
 from ..home import Home
@@ -18,10 +17,8 @@ from .log import Log
 from .paths import Paths
 
 _BOUNDARIES = ("WORKSPACE", "WORKSPACE.bazel")
-_BUILD_FILES = ("BUILD", "BUILD.bazel")
 _IS_APPLIED = ("--reverse", "--dry-run")
 _IN_CHECKOUT = {
-    "": "",
     "org_tensorflow": "",
     **dict.fromkeys(("xla", "local_xla"), "third_party/xla"),
     **dict.fromkeys(("tsl", "local_tsl"), "third_party/xla/third_party/tsl"),
@@ -34,13 +31,16 @@ def prepare_supplies(job: Job, log: Log) -> None:
     _require_folders(job)
     shutil.rmtree(Paths(folder).repositories, ignore_errors=True)
     declared = declarations_in(folder.checkout) if job.get("repositories") else {}
+    roots = {name: os.path.join(folder.checkout, path) for name, path in _IN_CHECKOUT.items()}
+    roots.update(_repositories(job))
     for name, given in _repositories(job).items():
         if name not in declared:
             # Bazel ignores the option for a name that it never meets, but other repositories declare names too.
             alike = "".join(f" Is it {other}?" for other in difflib.get_close_matches(name, declared, 1))
             log.say(f"tf_repositories names {name}, which TensorFlow's own files do not declare.{alike}")
         declaration = declared.get(name, Declaration(None, [], {}, []))
-        _complete(given, os.path.join(Paths(folder).repositories, name), declaration, folder.checkout, log)
+        if not _is_hand_made(given):
+            _complete(given, os.path.join(Paths(folder).repositories, name), declaration, roots, log)
 
 
 def supply_options(job: Job) -> List[str]:
@@ -73,39 +73,40 @@ def _require_folders(job: Job) -> None:
         )
 
 
-def _complete(given: str, own: str, declaration: Declaration, checkout: str, log: Log) -> None:
-    """Do to a copy what TensorFlow does to the download, as far as the admin has not. Their folder stays as it is."""
-    names = set(names_in(given))
-    if not names.isdisjoint(_BUILD_FILES):
-        names.update(_BUILD_FILES)
-    sources = {path: _file_of(label, checkout) for path, label in declaration.files.items()}
-    files = {path: source for path, source in sources.items() if source and _lacks(given, names, path)}
-    patches = [label for label in declaration.patches if not _patch(given, _file_of(label, checkout), *_IS_APPLIED)]
-    if not (files or patches or names.isdisjoint(_BOUNDARIES)):
+def _is_hand_made(given: str) -> bool:
+    """A project's own WORKSPACE has something in it."""
+    return any(name in names_in(given) and not text_of(os.path.join(given, name)).strip() for name in _BOUNDARIES)
+
+
+def _complete(given: str, own: str, declaration: Declaration, roots: Mapping[str, str], log: Log) -> None:
+    """Do to a copy what TensorFlow does to the download. The admin's folder stays as it is."""
+    files = {}
+    for path, label in declaration.files.items():
+        source = _file_of(label, roots)
+        if source:
+            files[path] = text_of(source).replace("%prefix%", "external")
+        else:
+            log.say(f"TensorFlow puts {label} into {given} as {path}. Unless that is there, add it yourself.")
+    patches = [label for label in declaration.patches if not _patch(given, _file_of(label, roots), *_IS_APPLIED)]
+    has_boundary = not set(names_in(given)).isdisjoint(_BOUNDARIES)
+    if has_boundary and not (files or patches):
         return
     shutil.copytree(given, own, symlinks=True)
     run(["chmod", "-R", "u+w", own], "bad-setting", "Give the builder's user a tf_home that it can write to.")
     for label in patches:
-        path = _file_of(label, checkout)
-        if not (_patch(own, path, "--dry-run") and _patch(own, path)):
+        patch = _file_of(label, roots)
+        if not (_patch(own, patch, "--dry-run") and _patch(own, patch)):
             log.say(f"TensorFlow's patch {label} does not fit {given}, which is used without it.")
-    for path, source in files.items():
-        write_text(os.path.join(own, path), text_of(source).replace("%prefix%", "external"))
-    if names.isdisjoint(_BOUNDARIES):
-        write_text(os.path.join(own, "WORKSPACE"), "")
+    for path, text in {**files, **({} if has_boundary else {"WORKSPACE": ""})}.items():
+        write_text(os.path.join(own, path), text)
 
 
-def _lacks(given: str, names: Set[str], path: str) -> bool:
-    return path not in names and not os.path.lexists(os.path.join(given, path))
-
-
-def _file_of(label: str, checkout: str) -> Optional[str]:
-    parts = re.fullmatch(r"(?:@+([\w.-]*))?//([^:]*):(.+)", label)
-    if not parts or (parts.group(1) or "") not in _IN_CHECKOUT:
-        return None
+def _file_of(label: str, roots: Mapping[str, str]) -> Optional[str]:
+    """`roots` are the folders of repositories, by name."""
+    repository, _, path = label.rpartition("//")
     # A file of XLA's names its own neighbours without a repository.
-    roots = [_IN_CHECKOUT[parts.group(1)]] if parts.group(1) else _IN_CHECKOUT.values()
-    paths = (os.path.join(checkout, root, parts.group(2), parts.group(3)) for root in roots)
+    names = [repository.lstrip("@")] if repository else list(_IN_CHECKOUT)
+    paths = (os.path.join(roots[name], path.replace(":", "/").lstrip("/")) for name in names if name in roots)
     return next(filter(os.path.isfile, paths), None)
 
 

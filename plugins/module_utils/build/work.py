@@ -25,7 +25,8 @@ def survey_work(bazel: Bazel, job: Job, folder: BuildFolder, log: Log, watcher: 
     if work is None:
         declared = declarations_in(folder.checkout) if job["package"] == "tensorflow" else {}
         old = numbers(job["toolchain"]["bazel"]["version"]) < FIRST_BAZEL
-        work = Work(0, [label for name, label in _OLD_FRAGILE.items() if old and name in declared])
+        bundled = set(declared) - {*job.get("system_libs", []), *job.get("repositories", {})}
+        work = Work(0, [label for name, label in _OLD_FRAGILE.items() if old and name in bundled])
     write_json(paths.work, {"format": _WORK_FORMAT, "total": work.total, "fragile": work.fragile})
 
 

@@ -45,7 +45,11 @@ def provide_extras(
     roots = {library["root"] for library in libraries}
     existing = (name for name in names if numbers(version) >= numbers(EXTRAS[name].since))
     missing = [name for name in existing if not any(_has(root, name) for root in roots)]
-    root = _fetch(shelf, version, missing, asked) if missing else None
+    try:
+        root = _fetch(shelf, version, missing, asked) if missing else None
+    except FleetError as error:
+        root = None
+        shelf.notes.append(error.message)
     found = [name for name in missing if root and _has(root, name)]
     if found != missing:
         # Whether the release can do without is for its configure and Bazel to say.

@@ -29,11 +29,15 @@ _BESIDE_USR = "/usr/lib/cuda"
 
 def merged(shelf: Shelf, libraries: Sequence[CudaLibrary]) -> List[CudaLibrary]:
     """The same libraries, with that folder as their root. Of two files of one name, the earlier library's counts."""
-    roots = distinct(library["root"] for library in libraries)
+    roots = list(dict.fromkeys(library["root"] for library in libraries))
+    apart = {library["name"]: library["root"] for library in libraries if library["name"] in ("cudnn", "nccl")}
     links: Dict[str, str] = {}
     for root in (*roots, *([_BESIDE_USR] if "/usr" in roots else [])):
         for place, path in _entries(root):
-            if root not in _SHARED_ROOTS or _NVIDIAS.match(os.path.basename(place)):
+            name = os.path.basename(place)
+            # A toolkit's folder may hold another version of these.
+            is_stray = any(name.startswith((part, f"lib{part}")) and own != root for part, own in apart.items())
+            if not is_stray and (root not in _SHARED_ROOTS or _NVIDIAS.match(name)):
                 links.setdefault(place, path)
 
     def make(folder: str) -> None:

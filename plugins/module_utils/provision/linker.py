@@ -17,10 +17,14 @@ def system_lld(major: str) -> Optional[str]:
     return system_program(f"ld.lld-{major}") or system_program("ld.lld")
 
 
+def has_lld(compiler: str) -> bool:
+    """Beside itself. Bazel's actions may have another PATH, so that does not count."""
+    return attempt([compiler, "-fuse-ld=lld", "-Wl,--version"], cwd="/", env={"PATH": os.devnull}).status == 0
+
+
 def provide_lld(shelf: Shelf, compiler: Compiler) -> Optional[str]:
-    """None if the compiler finds one beside itself. Bazel's actions may have another PATH, so that does not count."""
-    asked = attempt([compiler["path"], "-fuse-ld=lld", "-Wl,--version"], cwd="/", env={"PATH": os.devnull})
-    if asked.status == 0:
+    """None if the compiler needs no help."""
+    if has_lld(compiler["path"]):
         return None
     major, client = leading(compiler["version"], 1), conda_client(shelf.home.root)
     found = system_lld(major)

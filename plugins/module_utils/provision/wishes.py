@@ -10,7 +10,7 @@ from ..records.needs import CompilerNeed, CudaNeed, Providers, PythonNeed
 from .compiler import find_compiler
 from .cuda_parts import TOOLKIT, take_stock
 from .cuda_providers import provider_of
-from .linker import system_lld
+from .linker import has_lld, system_lld
 from .packages import PACKAGES, is_distributions, is_there, library_named, missing_packages, native_choices
 from .python import find_python
 
@@ -22,7 +22,8 @@ def missing_of(home: Home, names: Sequence[str], tools: Optional[Mapping[str, An
     for name in names:
         native_choices(name, "debian")  # refuses an unknown name
     lacking = missing_packages(list(filter(None, [describe_python(_DISTRIBUTIONS_PYTHON)])))
-    missing = [name for name in names if (name in lacking if name in PACKAGES else _is_wanted(home, name))]
+    compiler = tools["compiler"]["path"] if tools else None
+    missing = [name for name in names if (name in lacking if name in PACKAGES else _is_wanted(home, name, compiler))]
     if tools:
         missing += python_wishes(home, tools["python"])
         missing += compiler_wishes(home, tools["compiler"])
@@ -30,12 +31,12 @@ def missing_of(home: Home, names: Sequence[str], tools: Optional[Mapping[str, An
     return missing
 
 
-def _is_wanted(home: Home, name: str) -> bool:
+def _is_wanted(home: Home, name: str, compiler: Optional[str]) -> bool:
     library = library_named(name)
     if library:
         return not is_there(library)
     if name.startswith("lld:"):
-        return not (conda_client(home.root) or system_lld(name.partition(":")[2]))
+        return not (conda_client(home.root) or system_lld(name.partition(":")[2]) or (compiler and has_lld(compiler)))
     return True
 
 

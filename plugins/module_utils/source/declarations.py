@@ -17,6 +17,7 @@ _FILES = (
     "third_party/xla/third_party/tsl/third_party/*/workspace.bzl",
     "third_party/toolchains/preconfig/generate/archives.bzl",
 )
+_LLVM = "/llvm/workspace.bzl"  # its caller gives it its name
 
 
 class Declaration(NamedTuple):
@@ -31,7 +32,7 @@ def declarations_in(checkout: str) -> Dict[str, Declaration]:
     found: Dict[str, Declaration] = {}
     for path in matching(checkout, *_FILES):
         with contextlib.suppress(SyntaxError, ValueError):
-            for call in _calls(ast.parse(text_of(path))):
+            for call in _calls(ast.parse(text_of(path)), {"name": "llvm-raw"} if path.endswith(_LLVM) else {}):
                 if isinstance(call.get("name"), str) and ("urls" in call or "url" in call):
                     found.setdefault(call["name"], _declaration(call))
     return found
@@ -48,9 +49,8 @@ def _texts(value: Any) -> List[str]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)]
 
 
-def _calls(tree: ast.AST) -> Iterator[Dict[str, Any]]:
+def _calls(tree: ast.AST, known: Dict[str, Any]) -> Iterator[Dict[str, Any]]:
     """The named arguments of each call. One that is not a plain value is None."""
-    known: Dict[str, Any] = {}
     nodes = sorted((node for node in ast.walk(tree) if isinstance(node, (ast.Assign, ast.Call))), key=_line_of)
     for node in nodes:
         if isinstance(node, ast.Call):

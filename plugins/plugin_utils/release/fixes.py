@@ -35,7 +35,7 @@ class Fix:
 
 FIXES = (
     Fix(
-        "Give the provisioned compiler a glibc of the release's time, 2.17",
+        "Give a compiler from conda-forge the glibc of the release's time, 2.17",
         "https://peps.python.org/pep-0599/",
         "-2.5",
         provisioned=True,
@@ -139,6 +139,7 @@ FIXES = (
         f"https://{UPSTREAM}/blob/v2.18.0/.bazelrc",
         "2.18-",
         compiler="clang -",
+        setting="cuda",
         lld=True,
     ),
     Fix(
@@ -188,6 +189,6 @@ def _fits_tools(fix: Fix, context: Context) -> bool:
     return (
         (not kind or (context.compiler["kind"] == kind and within(context.compiler["version"], span)))
         and (fix.pythons is None or (python is not None and within(python, fix.pythons)))
-        and not (fix.provisioned and context.compiler["path"])
+        and not (fix.provisioned and (context.compiler["path"] or context.settings.system_libs))
         and fix.architecture in (None, context.architecture)
     )

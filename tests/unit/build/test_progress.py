@@ -22,7 +22,8 @@ ACTIONS = [
 
 def graph(with_fragments):
     def message(kind, *fields):
-        return [f"{kind} {{", *(f'  {name}: "{value}"' for name, value in fields), "}"]
+        body = [*(f'{name}: "{value}"' for name, value in fields), "nested {", '  id: "other"', "}"]
+        return [f"{kind} {{", *(line if with_fragments else f"  {line}" for line in body), "}"]
 
     lines = []
     for number, (target, mnemonic, inputs, output) in enumerate(ACTIONS):

@@ -71,3 +71,8 @@ def test_of_a_logins_variables_only_proxies_and_mirrors_reach_the_build(job):
     environment = build_environment(job, network_variables(login | {"HOME": "/home/me"}, ["MIRROR", "HOME"]))
     assert set(login) & set(environment) == {"https_proxy", "PIP_INDEX_URL", "MIRROR"}
     assert all(os.path.commonpath([environment[name], job["home"]]) == job["home"] for name in ("HOME", "TMPDIR"))
+
+
+def test_a_source_with_windows_line_endings_is_named_as_such(configure):
+    with pytest.raises(FleetError, match=r"Windows line endings.*core\.autocrlf"):
+        configure("pass\r")

@@ -50,6 +50,23 @@ def test_an_unpacked_archive_gets_what_tensorflow_adds_to_it_and_stays_as_it_is(
     assert {path.name: path.read_text() for path in given.iterdir()} == {"Core": "released\n"}
 
 
+def test_tensorflows_build_file_replaces_the_projects_own(supplied, tmp_path):
+    given = plant(tmp_path / "eigen", {"Core": "patched\n", "BUILD.bazel": "own", "WORKSPACE": "workspace()"})
+    (option,) = supplied(repositories={"eigen": str(given)})
+    used = Path(option.removeprefix("--override_repository=eigen="))
+    assert [(used / name).read_text() for name in ("Core", "BUILD.bazel")] == [
+        "patched\n",
+        'includes = ["external/eigen"]',
+    ]
+
+
+def test_llvm_is_known_by_the_name_that_its_caller_gives_it(tmp_path):
+    text = 'def repo(name):\n    tf_http_archive(name = name, sha256 = "77", urls = ["https://host.test/llvm.tgz"])\n'
+    checkout = str(plant(tmp_path, {"third_party/llvm/workspace.bzl": text}))
+    output = ["Error downloading [https://host.test/llvm.tgz] to /o/external/llvm-raw/llvm.tgz: 404"]
+    assert "llvm-raw (the file llvm.tgz, SHA-256 77)" in explain_download(FINDING, output, checkout)["line"]
+
+
 def test_a_whole_repository_is_used_where_it_lies(supplied, tmp_path):
     given = plant(tmp_path / "eigen", {"Core": "patched\n", "BUILD": "", "WORKSPACE": ""})
     assert supplied(repositories={"eigen": str(given)}) == [f"--override_repository=eigen={given}"]

@@ -28,6 +28,13 @@ def test_nvidias_layout_and_a_separate_cudnn_become_one_folder(tmp_path):
     assert not (root / "include/std").exists()
 
 
+def test_another_cudnn_in_the_toolkits_folder_stays_out(tmp_path):
+    cuda = plant(tmp_path / "cuda", toolkit_files("12.5") | cudnn_files("8.9.7"))
+    root = merge(tmp_path, cuda=cuda, cudnn=plant(tmp_path / "cudnn", cudnn_files("9.3.0")))
+    assert "CUDNN_MAJOR 9" in (root / "include/cudnn.h").read_text()
+    assert {path.resolve().name for path in root.glob("lib/libcudnn*")} == {"libcudnn.so.9.3.0"}
+
+
 def test_of_a_distributions_folders_only_nvidias_files_are_taken(tmp_path, monkeypatch):
     others = ["include/stdio.h", "include/curses.h", "lib/x86_64-linux-gnu/libcurl.so.4", "bin/gcc"]
     own = ["include/x86_64-linux-gnu/cudnn_v9.h", "lib/x86_64-linux-gnu/libcudart.so.12", "bin/nvcc"]

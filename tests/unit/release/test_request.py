@@ -99,7 +99,8 @@ def test_variables_follow_bazels_precedence(options, value):
         ("2.14.1", {"cuda": True}, {"cuda_extras": [], "cuda_merged": False, "lld": False}),
         ("2.17.0", {"cuda": True}, {"cuda_extras": ["nvml"], "cuda_merged": False}),
         ("2.20.0", {"cuda": True}, {"lld": True, "cuda_merged": True}),
-        ("2.20.0", {"compiler": "gcc"}, {"lld": False}),
+        ("2.20.0", {"cuda": True, "compiler": "gcc"}, {"lld": False}),
+        ("2.20.0", {}, {"lld": False}),
     ],
 )
 def test_provisioning_is_asked_for_all_that_the_release_builds_with(ask, checkout, era, settings, expected):
