@@ -82,6 +82,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("CONDA_PKGS_DIRS", str(tools.cache_folder() / "conda-home/pkgs"))
     made = home().build(uuid.uuid4().hex)
     yield made
+    for log in Path(made.root).glob("*.log"):
+        print(log.read_text(errors="replace")[-8000:])
     run(["chmod", "-R", "u+w", made.root])
     shutil.rmtree(made.root)
 
@@ -96,7 +98,9 @@ def job_for(folder, checkout, bazel, **settings):
     )
     order = asked.order | {"id": os.path.basename(folder.root), "home": home().root}
     providers = {"bazel_mirror": bazels.mirror(bazel).as_uri(), "cuda_provider": "conda", "cuda_files": []}
-    return job_of(order, checkout, provide_toolchain(Shelf(home()), needs_of(order, checkout), providers))
+    needs = needs_of(order, checkout)
+    needs["requirements"] += ["numpy<2"] if settings.get("source") == "debian" else []  # its WORKSPACE is Lite's
+    return job_of(order, checkout, provide_toolchain(Shelf(home()), needs, providers))
 
 
 @pytest.mark.parametrize(

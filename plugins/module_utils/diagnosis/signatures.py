@@ -132,6 +132,7 @@ SIGNATURES = (
     *_rows(
         "cuda-not-found",
         SPECIFIC,
+        r"No library found under: .*lib(cu|nccl|nv)",
         rf"ould not find any \S*{_CUDA_PART}",
         rf"[Cc]annot find (cuda library |-l)?\S*{_CUDA_PART}",
         rf"Invalid path to {_CUDA_PART}",

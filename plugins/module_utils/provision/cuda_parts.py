@@ -5,7 +5,7 @@ from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from ..home import Home
 from ..probe.cuda import cuda_roots, find_cuda, has_header, shared_objects
-from ..probe.files import is_inside, is_program
+from ..probe.files import is_inside, is_program, matching
 from ..probe.versions import leading, numbers, satisfies
 from ..records.needs import CudaNeed
 from ..records.tools import CudaLibrary
@@ -23,7 +23,7 @@ class Part(NamedTuple):
 TOOLKIT: Dict[str, Part] = {
     "cuda": Part(
         "cuda.h",
-        "cuda-nvcc-tools cuda-nvcc-dev_{platform} cuda-cudart-dev cuda-cudart-static cuda-cccl",
+        "cuda-nvcc-tools cuda-nvcc-dev_{platform} cuda-cudart-dev cuda-cudart-static cuda-cccl cuda-driver-dev",
         "cuda-cudart",
         "cudart nvcc nvvm crt cccl",
         "cudart",
@@ -83,11 +83,13 @@ def _first(libraries: Sequence[CudaLibrary], name: str, wanted: Optional[str], t
         return min(usable, key=lambda library: not satisfies(library["version"], wanted), default=None)
     wanted = leading(wanted or "", 2 if name == "cuda" else 3)
     usable = [library for library in named if library["headers"] and satisfies(library["version"], wanted)]
-    return next((library for library in usable if name != "cuda" or _has_nvcc(library["root"])), None)
+    return next((library for library in usable if name != "cuda" or _can_build(library["root"])), None)
 
 
-def _has_nvcc(root: str) -> bool:
-    return is_program(os.path.join(root, "bin", "nvcc"))
+def _can_build(root: str) -> bool:
+    # TensorFlow links against the driver's stub, which an earlier version of tffleet did not take from conda-forge.
+    lacks_stub = "-conda-" in os.path.basename(root) and not matching(root, "lib64/stubs/libcuda.so")
+    return is_program(os.path.join(root, "bin", "nvcc")) and not lacks_stub
 
 
 def _suits(root: str, version: str, home: Home, libraries: Sequence[CudaLibrary]) -> bool:

@@ -34,6 +34,7 @@ FAILURES = [
     ("download-failed", "ERROR: no such package '@z//': java.io.IOException: Error downloading [u] to /x: timed out"),
     ("compiler-too-new-for-cuda", "host_config.h:132:2: error: -- unsupported clang version! clang must be < 16"),
     ("compiler-too-new-for-source", "a.cc:4:9: error: \u2018numeric_limits\u2019 is not a member of \u2018std\u2019"),
+    ("cuda-not-found", "No library found under: /opt/cuda/lib64/stubs/libcuda.so"),
     ("cuda-not-found", "Could not find any libcublas.so.10* in any subdirectory:"),
     ("unsupported-compute-capability", "ptxas fatal   : Value 'sm_30' is not defined for option 'gpu-name'"),
     ("compiler-unsupported-flag", "error: unknown target CPU 'znver4'"),
