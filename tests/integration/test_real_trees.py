@@ -155,7 +155,7 @@ def linked_kernel(job, folder, scratch):
         assert "--linkopt=-fuse-ld=lld" in options
         driver = [compiler["path"], "-xcuda", f"--cuda-path={root}", "--cuda-gpu-arch=sm_90", "-fPIC"]
     else:
-        driver = [root / "bin/nvcc", "-xcu", "-ccbin", compiler["path"], "-arch=sm_90", "-Xcompiler=-fPIC"]
+        driver = [root / "bin/nvcc", "--x=cu", "-ccbin", compiler["path"], "-arch=sm_90", "-Xcompiler=-fPIC"]
     includes = [f"-I{path}" for path in (scratch, xla, root / "include")]
     run([*driver, "-std=c++17", *includes, "-c", f"{xla}/{RECENT_KERNEL}", "-o", "kernel.o"], cwd=scratch)
     linking = [option.removeprefix("--linkopt=") for option in options if option.startswith("--linkopt=")]
