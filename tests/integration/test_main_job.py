@@ -27,6 +27,7 @@ def test_the_institutes_command_builds_once_for_three_hosts(fleet, controller):
     assert not controller.wheelhouse.exists()
 
     first = controller.playbook(*command).succeeded()
+    assert "conda-forge did not give gcc 7" in first.stdout or not hosts[1].exists("/usr/local/bin/micromamba")
     assert list(first.recap) == ["gruenau2", "gruenau3", "gruenau4"]
     for host in hosts[1:4]:
         report = standins.report(host, PYTHON)
@@ -40,7 +41,7 @@ def test_the_institutes_command_builds_once_for_three_hosts(fleet, controller):
     (manifest,) = controller.wheelhouse.glob("builds/*/manifest.json")
     assert str(manifest.parent / json.loads(manifest.read_text())["wheel"]["name"]) in first.stdout
     (log,) = controller.wheelhouse.glob("logs/*.log")
-    assert log.read_text().count("Build completed successfully") == 1
+    assert log.read_text().count(" -- //tensorflow/tools/pip_package:build_pip_package") == 1
 
     assert controller.playbook(*command).succeeded().changed == 0
     assert controller.playbook(*command, "--check").succeeded().changed == 0

@@ -118,7 +118,16 @@ def test_anaconda_gets_a_cpu_build_and_one_for_cuda_9(builds):
 def test_fedora_gets_its_own_bazel_the_real_gcc_and_the_fix_for_python_3_10(builds):
     (build,) = builds("fedora")
     assert (build["version"], build["python"], build["bazel"]) == ("2.7.0", "3.10", "3.7.1")
-    assert build["command"] == ["bazel", "build", "--config=opt", "--config=cuda", "--copt=-march=znver1", SCRIPT]
+    request = ["--repo_env=TF_CUDA_COMPUTE_CAPABILITIES=6.1", "--repo_env=TF_NEED_TENSORRT=0"]
+    assert build["command"] == [
+        "bazel",
+        "build",
+        "--config=opt",
+        "--config=cuda",
+        *request,
+        "--copt=-march=znver1",
+        SCRIPT,
+    ]
     assert_answers(
         build,
         TF_CUDA_VERSION="11.5",

@@ -102,7 +102,7 @@ def test_a_wheel_is_accepted_only_after_its_tests_and_carries_the_builders_libra
 @pytest.mark.slow
 @pytest.mark.parametrize("era", standins.ERAS)
 def test_each_era_builds_with_the_bazel_that_its_checkout_chooses(era, fleet, controller):
-    host = fleet.add("node1", bazel=False)
+    host = fleet.add("node1")
     own = {"tf_home": builds.HOME, "tf_install_path": "/home/tf/env", "tf_compiler": "/usr/bin/gcc"}
     controller.inventory(standins.settings(era) | own)
 

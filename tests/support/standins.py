@@ -124,7 +124,7 @@ def io_repository():
     def make(folder):
         shutil.copytree(_IO, folder, ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copytree(_TEMPLATE / "third_party", folder / "third_party")
-        rules = [line for line in (_TEMPLATE / "WORKSPACE.j2").read_text().splitlines() if "third_party/" in line]
+        rules = [line for line in (_TEMPLATE / "WORKSPACE.j2").read_text().splitlines() if "third_party/rules_" in line]
         (folder / "WORKSPACE").write_text("".join(f"{line}\n" for line in rules))
         git(folder, "init", "-q", "--initial-branch=master")
         git(folder, "add", "--all")

@@ -35,7 +35,13 @@ _JVM_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xshare:auto", "
 _LAUNCHER = """#!/bin/sh
 export CONDA_PREFIX={prefix}
 [ "$*" = --version ] && exec {real} --version
-exec {real} {options} "$@"
+base={base}
+{own_base}exec {real} --install_base="$base" {options} "$@"
+"""
+# Bazel 4 sets the date of that folder, which a fleet host cannot write to.
+_OWN_BASE = """own=/tmp/bazel-install-$(id -u)-${base##*/}
+[ -d "$own" ] || { cp -rs "$base" "$own.$$" && mv -T "$own.$$" "$own"; }
+base=$own
 """
 
 
@@ -97,12 +103,16 @@ def bazel(version=BAZEL):
         for path in install_base.rglob("*"):
             os.utime(path, (ahead, ahead))
         run(["chmod", "-R", "a+rX", prefix / "share/bazel"])
-        options = [f"--install_base={install_base}", f"--server_javabase={_java_home(prefix)}", "--max_idle_secs=120"]
+        options = [f"--server_javabase={_java_home(prefix)}", "--max_idle_secs=120"]
         options += [f"--host_jvm_args={option}" for option in _JVM_OPTIONS]
         folder.mkdir()
         real = prefix / "bin/bazel-real"
         text = _LAUNCHER.format(
-            prefix=shlex.quote(str(prefix)), real=shlex.quote(str(real)), options=shlex.join(options)
+            prefix=shlex.quote(str(prefix)),
+            real=shlex.quote(str(real)),
+            options=shlex.join(options),
+            base=shlex.quote(str(install_base)),
+            own_base=_OWN_BASE if version.startswith("4.") else "",
         )
         (folder / "bazel").write_text(text)
         (folder / "bazel").chmod(0o755)

@@ -39,7 +39,14 @@ def find_compiler(home: Home, need: CompilerNeed) -> Optional[Compiler]:
 def provide_compiler(shelf: Shelf, need: CompilerNeed, sysroot: Optional[str] = None) -> Compiler:
     """`sysroot` is the newest glibc that a provisioned compiler may bring."""
     major = numbers(need["version"])[0]
-    compiler = find_compiler(shelf.home, need) or _from_conda(shelf, need["kind"], major, sysroot)
+    try:
+        compiler = find_compiler(shelf.home, need) or _from_conda(shelf, need["kind"], major, sysroot)
+    except FleetError as error:
+        spare = describe_compiler(need["spare"]) if need.get("spare") and error.cause != "disk-full" else None
+        if not spare:
+            raise
+        shelf.notes.append(f"conda-forge did not give {need['kind']} {major} ({error.cause}).")
+        compiler = spare
     if numbers(compiler["version"])[:1] != numbers(need["version"])[:1]:
         shelf.notes.append(f"The plan named {need['kind']} {need['version']}; the build uses {compiler['version']}.")
     return compiler

@@ -12,7 +12,11 @@ class PythonNeed(TypedDict):
     path: Optional[str]  # the interpreter to use; without one, any of this version, provisioned if need be
 
 
-class CompilerNeed(TypedDict):
+class _WithSpare(TypedDict, total=False):
+    spare: str  # the path of the builder's own, which will do if the one to provision cannot be fetched
+
+
+class CompilerNeed(_WithSpare):
     kind: str  # gcc or clang
     version: str  # in full when the builder has it, else the major version to provision
     path: Optional[str]

@@ -35,7 +35,12 @@ def compiler_for(recipe: Recipe, release: Release, facts: Facts | None) -> Compi
     # Without a conda client another compiler is not sure to come, so one that only draws a warning will do.
     bearable = _NONE if facts["conda"] else _WARNING
     faults, best = min(verdicts, key=lambda verdict: verdict[0], default=(_ERROR, None))
-    return best if best and faults <= bearable else _to_provision(recipe, release)
+    if best and faults <= bearable:
+        return best
+    better = _to_provision(recipe, release)
+    if best and best["path"] and faults == _WARNING and best["kind"] == better["kind"]:
+        better["spare"] = best["path"]
+    return better
 
 
 def compiler_at(path: str | None, facts: Facts) -> Compiler | None:
