@@ -38,10 +38,13 @@ export CONDA_PREFIX={prefix}
 base={base}
 {own_base}exec {real} --install_base="$base" {options} "$@"
 """
-# Bazel 4 sets the date of that folder, which a fleet host cannot write to.
-_OWN_BASE = """own=/tmp/bazel-install-$(id -u)-${base##*/}
-[ -d "$own" ] || { cp -rs "$base" "$own.$$" && mv -T "$own.$$" "$own"; }
-base=$own
+# Bazel 4 sets the date of that folder, which a fleet host cannot write to. Its programs find `lib` four folders up.
+_OWN_BASE = """own=/tmp/bazel-$(id -u)-${base##*/}
+if [ ! -d "$own" ]; then
+  mkdir -p "$own.$$/share/bazel/install" && ln -s "$CONDA_PREFIX/lib" "$own.$$"
+  cp -R --preserve=timestamps "$base" "$own.$$/share/bazel/install" && mv -T "$own.$$" "$own"
+fi
+base=$own/share/bazel/install/${base##*/}
 """
 
 
@@ -117,7 +120,7 @@ def bazel(version=BAZEL):
         (folder / "bazel").write_text(text)
         (folder / "bazel").chmod(0o755)
 
-    return cached(f"bazel-launcher-{version}", (version, _LAUNCHER, _JVM_OPTIONS), make) / "bazel"
+    return cached(f"bazel-launcher-{version}", (version, _LAUNCHER, _OWN_BASE, _JVM_OPTIONS), make) / "bazel"
 
 
 def _java_home(prefix):
