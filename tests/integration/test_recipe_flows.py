@@ -76,8 +76,10 @@ def test_gruenau9_builds_with_its_cuda_answers_into_the_systems_python(fleet, co
     assert {"-D_GLIBCXX_USE_CXX11_ABI=0", "-O3", "-fstack-protector", "-march=haswell"} <= set(report["copts"])
     assert gpus_seen(host, "/usr/bin/python3")
     (answers,) = answers_on(host)
-    for line in ('TF_CUDA_VERSION="10.1"', 'TF_CUDNN_VERSION="7.4.2"', 'GCC_HOST_COMPILER_PATH="/usr/bin/gcc-6"'):
+    for line in ('TF_CUDA_VERSION="10.1"', 'TF_CUDNN_VERSION="7.4.2"'):
         assert line in answers
+    (launcher,) = re.findall(r'GCC_HOST_COMPILER_PATH="(.*)"', answers)
+    assert "exec /usr/bin/gcc-6 " in host.read(launcher)
     assert 'TF_CUDA_PATHS="/usr/,/usr/include/,/usr/local/cuda-10.1/,' in answers
     (manifest,) = builds.manifests(controller)
     assert manifest["wheel"]["name"] == "tensorflow-1.15.0rc3-cp36-cp36m-linux_x86_64.whl"
