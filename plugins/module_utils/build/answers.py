@@ -92,7 +92,7 @@ def mismatches(job: Job, options: Sequence[str]) -> List[FleetError]:
 
 def _features(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
     for feature in (feature for feature in _FEATURES if feature.variable in asked):
-        wanted = _is_yes(asked[feature.variable])
+        wanted = is_yes(asked[feature.variable])
         if wanted != got.has(feature):
             message = (
                 f"{feature.name} should be {'on' if wanted else 'off'}, but Bazel's options have it the other way."
@@ -103,7 +103,7 @@ def _features(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
 def _paths(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
     required = ["PYTHON_BIN_PATH"]
     if got.has(_FEATURES[0]):
-        required.append(_COMPILERS[1] if _is_yes(asked.get("TF_CUDA_CLANG", "")) else _COMPILERS[0])
+        required.append(_COMPILERS[1] if is_yes(asked.get("TF_CUDA_CLANG", "")) else _COMPILERS[0])
     for name in ("PYTHON_BIN_PATH", "PYTHON_LIB_PATH", *_COMPILERS):
         if name in asked and (name in required or name in got.variables):
             # Every virtual environment's interpreter is a link to the same file, so only compilers are resolved.
@@ -160,7 +160,7 @@ def _differs(name: str, asked: Dict[str, str], got: Configured, cause: str = "ba
     )
 
 
-def _is_yes(answer: str) -> bool:
+def is_yes(answer: str) -> bool:
     return answer.strip().lower() in _YES
 
 

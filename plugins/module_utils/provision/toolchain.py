@@ -51,7 +51,7 @@ def provide_toolchain(shelf: Shelf, needs: Needs, providers: Providers, refresh:
         "bazel": bazel,
         "cuda": cuda,
         "requirements": installed_in(os.path.dirname(scripts)),
-        "path": sorted(set(folders), key=folders.index),
+        "path": list(dict.fromkeys(folders)),
         "environment": {"CC": compiler["path"], **({"CXX": cxx} if cxx else {})},
     }
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from ...module_utils.build.answers import is_yes
 from ..problems import Problem
 from . import table
 from .answers import FEATURES
@@ -15,7 +16,6 @@ from .native import portable_options
 from .options import TARGETS, configs_for
 from .system_libs import system_lib_problems
 
-_YES = {"1", "t", "true", "y", "yes"}
 _KNOWN_VARIABLES = {name for names in table.VARIABLES.values() for name in names.split()}
 
 
@@ -81,7 +81,7 @@ def _answer_problems(context: Context) -> Iterator[Problem]:
     for name, variables in FEATURES.items():
         wanted = bool(getattr(context.settings, name))
         for variable in answers.keys() & variables:
-            if (answers[variable].strip().lower() in _YES) != wanted and (wanted or name == "cuda"):
+            if is_yes(answers[variable]) != wanted and (wanted or name == "cuda"):
                 message = f"tf_configure_env sets {variable}={answers[variable]}, which contradicts tf_{name}."
                 yield Problem("error", "bad-setting", message, f"Remove {variable}, and say it with tf_{name} alone.")
     for variable in sorted(answers.keys() & _KNOWN_VARIABLES - context.release.variables):

@@ -14,7 +14,7 @@ _FULL_VERSIONS = {
     "cuda": {"11.8": "11.8", "12.1": "12.1.1", "12.3": "12.3.2", "12.5": "12.5.1"},
     "cudnn": {"8.6": "8.6", "8.9": "8.9.7.29", "9.1": "9.1.1", "9.10": "9.10.2"},
 }
-_LOCAL_PATHS = {"cuda": "LOCAL_CUDA_PATH", "cudnn": "LOCAL_CUDNN_PATH", "nccl": "LOCAL_NCCL_PATH"}
+LOCAL_PATHS = {"cuda": "LOCAL_CUDA_PATH", "cudnn": "LOCAL_CUDNN_PATH", "nccl": "LOCAL_NCCL_PATH"}
 # What stands for "no path" where configure takes no empty answer. An option then clears it.
 UNSET = "unset"
 _EXTRAS = {"nvml": "2.16-"} | dict.fromkeys(("nvtx", "nvjitlink", "nvrtc", "nvdisasm", "nvprune", "profiler"), "2.18-")
@@ -82,7 +82,7 @@ def _hermetic_answers(context: Context, cuda: CudaNeed) -> dict[str, str | None]
         "HERMETIC_CUDNN_VERSION": _full("cudnn", cuda["cudnn"] or tested.cudnn),
         "HERMETIC_CUDA_COMPUTE_CAPABILITIES": _capabilities(context, cuda, version),
     }
-    for name, variable in _LOCAL_PATHS.items():
+    for name, variable in LOCAL_PATHS.items():
         if cuda["hermetic"] or (name == "nccl" and not cuda["nccl"]):
             answers[variable] = "" if context.release.takes_empty_answers else UNSET
         else:

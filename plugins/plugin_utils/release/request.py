@@ -6,8 +6,9 @@ compute capabilities, and up to 2.17 it turns TensorRT on. Repository rules pref
 
 from collections.abc import Mapping, Sequence
 
+from ...module_utils.build.answers import is_yes
 from .context import Context
-from .cuda import UNSET
+from .cuda import LOCAL_PATHS, UNSET
 from .names import within
 
 _CUDA_VARIABLES = (
@@ -17,9 +18,7 @@ _CUDA_VARIABLES = (
     "HERMETIC_CUDNN_VERSION",
     "HERMETIC_CUDA_COMPUTE_CAPABILITIES",
 )
-_LOCAL_PATHS = ("LOCAL_CUDA_PATH", "LOCAL_CUDNN_PATH", "LOCAL_NCCL_PATH")
 _WITH_REPO_ENV = "1-"  # Bazel's versions
-_YES = {"1", "t", "true", "y", "yes"}
 
 
 def restated(context: Context, answers: Mapping[str, str], bazel: str, users: Sequence[str]) -> list[str]:
@@ -34,8 +33,8 @@ def restated(context: Context, answers: Mapping[str, str], bazel: str, users: Se
 def _cuda(context: Context, answers: Mapping[str, str]) -> list[str]:
     values = {name: answers[name] for name in _CUDA_VARIABLES if answers.get(name)}
     if "TF_NEED_TENSORRT" in values:  # configure takes words too, and the rules only numbers
-        values["TF_NEED_TENSORRT"] = str(int(values["TF_NEED_TENSORRT"].strip().lower() in _YES))
-    values |= {name: "" for name in _LOCAL_PATHS if answers.get(name) == UNSET}
+        values["TF_NEED_TENSORRT"] = str(int(is_yes(values["TF_NEED_TENSORRT"])))
+    values |= {name: "" for name in LOCAL_PATHS.values() if answers.get(name) == UNSET}
     if context.cuda and context.cuda["hermetic"] and context.cuda["nccl"]:
         values["HERMETIC_NCCL_VERSION"] = context.cuda["nccl"]
     return [f"--repo_env={name}={value}" for name, value in values.items()]
