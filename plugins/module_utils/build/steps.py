@@ -24,7 +24,7 @@ from .disk import check_space, trim_caches
 from .environment import build_environment, pip_environment
 from .log import Failure, Log
 from .pauses import Pauses
-from .precompiled import COMMAND_QUERY, precompile, remove_precompiled
+from .precompiled import COMMAND_QUERY, precompile, remove_precompiled, was_compiled_here
 from .progress import Progress
 from .remote import remote_for
 from .savings import HEADERS, savings_of
@@ -82,7 +82,7 @@ class Steps:
         remove_precompiled(self._folder)
         try:
             with Bazel(self._job, self._options, remote, self._network, self._log) as bazel:
-                if HEADERS in savings_of(self._job, self._options):
+                if HEADERS in savings_of(self._job, self._options) and not was_compiled_here(self._job):
                     self._precompile(bazel)
                 if work.fragile:
                     objects_only = ["build", *flags.spelled(flags.OBJECTS, self._job["toolchain"]["bazel"]["version"])]

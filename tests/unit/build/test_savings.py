@@ -7,7 +7,11 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel import Bazel
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.precompiled import precompile, remove_precompiled
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.precompiled import (
+    precompile,
+    remove_precompiled,
+    was_compiled_here,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.remote import Remote
 from tests.support.facts import compiler, host_facts
 from tests.support.plans import build_of, plan_for
@@ -90,15 +94,42 @@ def test_gcc_takes_a_precompiled_header_and_one_that_fails_is_named(home):
     gcc = ["gcc", "-O2", "-DWANTED=1", "-iquote", "external/ruy"]
     words = [*gcc, "-MD", "-MF", "bazel-out/rank.d", "-c", "rank.cc", "-o", "bazel-out/rank.o"]
 
-    (reason,) = precompile(folder, json.dumps({"actions": [{"arguments": words}]}), os.environ, 2)
+    *unnamed, reason = precompile(folder, json.dumps({"actions": [{"arguments": words}]}), os.environ, 2)
     assert "#error broken" in reason
+    assert [text.rpartition(" ")[2] for text in unnamed] == ["op_resolver.cc", "schema_utils.cc"]
     # Here ruy.h cannot be found, so only the precompiled file can supply it.
     use = [*gcc, "-include", header, "-fsyntax-only", "ceil.cc"]
     assert subprocess.run(use, cwd=checkout, capture_output=True, check=False).returncode == 0
     remove_precompiled(folder)
     assert subprocess.run(use, cwd=checkout, capture_output=True, check=False).returncode == 1
     assert os.listdir(folder.tmp) == ["other"]
-    assert precompile(folder, "{}", os.environ, 2) == ["Bazel did not name a kernel's command"]
+
+
+def test_each_set_of_options_gets_a_precompiled_header_of_its_own(home):
+    folder, header = home.build("a1"), "tensorflow/lite/schema/schema_generated.h"
+    source = Path(folder.checkout, header)
+    source.parent.mkdir(parents=True)
+    Path(folder.tmp).mkdir()
+    source.write_text("int schema();\n")
+    options = {"op_resolver": ["-O3", "-fno-exceptions"], "schema_utils": ["-O2"]}
+    commands = [["gcc", *flags, "-include", header] for flags in options.values()]
+    actions = [{"arguments": [*words, "-c", f"{name}.cc"]} for name, words in zip(options, commands, strict=True)]
+
+    precompile(folder, json.dumps({"actions": actions}), os.environ, 2)
+
+    source.write_text("#error it was read again\n")
+    for words in commands:
+        assert subprocess.run([*words, "-fsyntax-only", "-xc++", os.devnull], cwd=folder.checkout).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "finished", "expected"), [([], True, True), ([], False, False), (["--copt=-mavx"], True, False)]
+)
+def test_nothing_is_precompiled_for_a_second_python(job, home, flags, finished, expected):
+    other = home.build("another")
+    Path(other.result if finished else other.root).mkdir(parents=True)
+    Path(other.job).write_text(json.dumps(job | {"id": "another", "bazel_flags": [*job["bazel_flags"], *flags]}))
+    assert was_compiled_here(job) == expected
 
 
 @pytest.mark.parametrize(
