@@ -8,7 +8,10 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .errors import FleetError
 from .group import umask_in
+from .payload import compile_once
 from .trust import trusting
+
+compile_once()
 
 Work = Callable[[Dict[str, Any], bool], Mapping[str, object]]
 

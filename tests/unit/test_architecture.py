@@ -85,11 +85,14 @@ def test_a_missing_library_gets_ansibles_usual_message(monkeypatch):
         library("archspec.cpu")
 
 
-def test_the_probe_carries_nothing_that_installs_or_diagnoses():
-    """A host compiles all that the probe imports, in every run."""
+@pytest.mark.parametrize(
+    ("module", "needless"), [("probe", r"diagnosis|fetch|install\.installers"), ("install_step", "diagnosis")]
+)
+def test_a_module_loads_nothing_large_that_it_does_not_need(module, needless):
+    """A host compiles all that a module imports, in every run."""
     program = (
         "import sys; from tffleet import collection; collection.load(); "
-        "import ansible_collections.tffleet.tensorflow.plugins.modules.probe; print(*sys.modules)"
+        f"import ansible_collections.tffleet.tensorflow.plugins.modules.{module}; print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
-    assert re.findall(r"module_utils\.(diagnosis|fetch|install\.installers)\b", loaded) == []
+    assert re.findall(rf"module_utils\.({needless})\b", loaded) == []
