@@ -7,7 +7,7 @@ from ..module_utils.records.install import Wanted
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.action import EnvironmentAction, admin, checks_with, environment_of, place_of
 from ..plugin_utils.rollout.admission import Admission
-from ..plugin_utils.rollout.delivery import deliver, rollout_folder
+from ..plugin_utils.rollout.delivery import deliver, deliver_ahead, rollout_folder
 from ..plugin_utils.rollout.offer import needs_offer, offer_of
 from ..plugin_utils.rollout.pending import Due, Pending, Staying
 from ..plugin_utils.rollout.standing import hold_note
@@ -56,16 +56,12 @@ class ActionModule(EnvironmentAction):
             return install()
 
         def unpack() -> HostOutcome:
-            wanted["unpacked"] = deliver(self, target, due.manifest, wanted | {"ahead": True})["changed"]
+            wanted["unpacked"] = deliver_ahead(self, target, due.manifest, wanted)
             self.changed |= wanted["unpacked"]
             return failed
 
-        admission = Admission(
-            rollout_folder(run) / build_id,
-            target.settings.max_failures,
-            lambda: build_id in Pending(run).proven(),
-            lambda: self._canary(run, build_id),
-        )
+        canary = partial(self._canary, run, build_id)
+        admission = Admission(rollout_folder(run) / build_id, target.settings.max_failures, canary)
         # What goes wrong while unpacking comes again in the install, which reports it.
         prepare = None if target.settings.reinstall else partial(self.attempt, failed, unpack)
         outcome = admission.admit(install, self.host, prepare)
@@ -86,8 +82,11 @@ class ActionModule(EnvironmentAction):
             self.step("uninstall", **where, by=admin(), offered=[], leaving=[], if_new=True)
         return row
 
-    def _canary(self, run: Run, build_id: str) -> str:
-        host = Pending(run).canary_by_build().get(build_id, "")
+    def _canary(self, run: Run, build_id: str) -> str | None:
+        order = Pending(run).order()
+        if build_id in order.proven:
+            return None
+        host = order.canaries.get(build_id, "")
         return host if host in self.variables["ansible_play_batch"] else ""
 
     def _install(self, due: Due, wanted: Wanted) -> HostOutcome:

@@ -39,8 +39,8 @@ def _privileged(environments: Mapping[str, Installed], names: tuple[str, ...]) -
 
 
 _PARTS: Parts = {
-    "canaries": lambda run: play_hosts(Pending(run).canaries()),
-    "installs": lambda run: play_hosts(Pending(run).hosts()),
+    "canaries": lambda run: play_hosts(dict.fromkeys(Pending(run).order().canaries.values())),
+    "installs": lambda run: play_hosts(Pending(run).order().hosts),
     "statuses": lambda run: play_hosts(host for host in run.targets if host in run.facts),
     "rollbacks": lambda run: play_hosts(host for host in run.facts if Pending(run).rollbacks(host)),
     "privileged_installs": lambda run, host: [due.target.name for due in Pending(run).open(host) if due.privileged],

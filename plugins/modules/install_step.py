@@ -8,7 +8,8 @@ from typing import Any, Dict
 
 from ..module_utils.entry import run_step
 from ..module_utils.home import Home
-from ..module_utils.install.rollout import Supply, roll_out
+from ..module_utils.install.rollout import roll_out
+from ..module_utils.install.wheels import Supply
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:

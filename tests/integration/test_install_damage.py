@@ -113,7 +113,7 @@ def test_a_reinstall_mends_what_no_check_sees_and_is_on_disk_before_the_switch(b
     assert bench.install(standin("B"), reinstall=True)["state"] == "repaired"
 
     assert (module.exists(), stray.exists()) == (True, False)
-    assert steps.read_text().split() == ["force_to_disk", "force_to_disk", "write_text"]
+    assert steps.read_text().split() == [*3 * ["force_to_disk"], "write_text"]
     assert bench.installed["previous"]["id"] == standin("A").id
 
 

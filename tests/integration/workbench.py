@@ -18,9 +18,10 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Hom
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.history import history_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import locate
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.rollback import pin, release, roll_back
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.rollout import Supply, roll_out
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.rollout import roll_out
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.state import read_install
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.verify import record_health
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.wheels import Supply
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.result import (
     describe,

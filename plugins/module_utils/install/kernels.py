@@ -39,8 +39,7 @@ def is_kernel(path: str) -> bool:
     return path.endswith("/kernel.json") and os.path.basename(os.path.dirname(path)).startswith(kernel_name(""))
 
 
-def is_anothers(path: str) -> bool:
-    """Whether it lies in the home of another admin."""
+def is_in_another_home(path: str) -> bool:
     return f"{_FOR_THIS_USER[1:]}/kernels/" in path and not path.startswith(os.path.expanduser(_FOR_THIS_USER))
 
 

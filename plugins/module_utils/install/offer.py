@@ -91,7 +91,7 @@ def make_offer(place: Place, interpreter: Interpreter, live: Build, offer: Optio
         new = record["hosts"][os.uname().nodename] = _host_offer(offer, place, interpreter, live)
         if old and new["kernels"] and old["offer"]["name"] == offer["name"]:
             new["kernels"] += [
-                path for path in old["kernels"] if kernels.is_anothers(path) and path not in new["kernels"]
+                path for path in old["kernels"] if kernels.is_in_another_home(path) and path not in new["kernels"]
             ]
         remove_own([path for path in _paths(old) if path not in _paths(new)], interpreter.prefix)
         changed |= write_record(interpreter, record)  # first, so that no file is written and then forgotten
@@ -194,7 +194,7 @@ def _paths(entry: Optional[HostOffer]) -> List[str]:
 
 def _texts(entry: HostOffer, place: Place, interpreter: Interpreter, live: Build) -> Dict[str, str]:
     package, name = live["package"], entry["offer"]["name"]
-    own = [path for path in entry["kernels"] if not kernels.is_anothers(path)]
+    own = [path for path in entry["kernels"] if not kernels.is_in_another_home(path)]
     texts = dict.fromkeys(own, kernels.kernel_text(package, name, interpreter))
     if entry["modulefile"]:
         texts[entry["modulefile"]] = modulefiles.modulefile_text(

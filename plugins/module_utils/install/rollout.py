@@ -3,124 +3,79 @@
 import contextlib
 import os
 import shutil
-from typing import Any, Dict, NamedTuple, Optional
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Dict, Iterator, Optional
 
 from ..errors import FleetError
-from ..group import share, share_new, umask_in
-from ..home import Home, locked_within
+from ..home import Home
 from ..provision.runtime import runtime_libraries
 from ..records.install import Build, Change, Checks, State, Wanted
-from ..records.manifest import INSTALLERS_FOLDER, Manifest, content_of, files_of
+from ..records.manifest import Manifest
 from ..storage import remove_files, write_text
 from .condition import needs_making
 from .contents import CONTENTS_FILE, damage_in, force_to_disk
 from .controller import stop_if_gone
-from .environment import base_python, make_environment, refuse_foreign_folder
 from .findings import forget, found_broken
-from .generations import INSTALLED, KEEP, builds_of, is_held
-from .installers import Installers
-from .layout import IN_USE_FILE, OWN_PREFIX, Interpreter, Place, pip_line_file, read_text, require_place
+from .generations import INSTALLED, builds_of, is_held
+from .layout import IN_USE_FILE, Interpreter, Place, pip_line_file, read_text
 from .ledger import event, examine_state, read_state, write_state
 from .offer import breakage_text, make_offer, refuse_obstacles, trying_out
-from .reach import barrier_to, open_home
+from .reach import barrier_to
 from .resident.distributions import canonical
 from .rollback import return_to
-from .stage import compile_bytecode, scratch_folder, stage
+from .stage import clear_scratch, compile_bytecode
 from .state import drift_of
 from .stock import aside_build, discard_aside, import_name, stock_build
-from .stores import note_store
 from .switch import switch
+from .unpacking import Needed, ensure_state, entering, folder_for, interpreter_of, receive, unpack
 from .usage import installs_in_use
 from .verify import check_health, verify
-from .wheels import Wheels
-
-
-class Supply(NamedTuple):
-    """Where wheels that the host lacks can be had."""
-
-    delivery: Optional[str]  # a folder that the controller has filled
-    url: Optional[str]  # of the build's folder in the wheelhouse
+from .wheels import Supply, Wheels
 
 
 def roll_out(home: Home, wanted: Wanted, manifest: Manifest, checks: Checks, supply: Supply) -> Dict[str, Any]:
     """Returns `lacking`, the files to deliver before the next call, or the `state` that it reached."""
-    os.umask(0o022)  # an install is for every user who can reach it
     result: Dict[str, Any] = {"changed": False, "state": "current"}
     if wanted["kind"] != "none":
-        opened = open_home(home)
-        python = None if wanted["kind"] in OWN_PREFIX else base_python(home, wanted)
-        where = (home, wanted["name"], wanted["kind"], wanted["path"], python)
-        place = require_place(*where)
-        refuse_foreign_folder(place, read_state(place))
-        opened |= _share(home, place, wanted.get("group"))
-        os.umask(umask_in(place.store.root) & umask_in(place.path))
-        with locked_within(place.lock_file):
-            # Whoever held the lock may have created the environment.
-            result = _install(home, require_place(*where), wanted, manifest, checks, supply)
+        with entering(home, wanted) as (place, opened):
+            result = _install(home, place, wanted, manifest, checks, supply)
         if opened and result.get("state") == "current":
             result.update(changed=True, state="repaired")
-        note_store(home, place.store)
-    if (
-        "lacking" not in result
-        and not wanted.get("ahead")
-        and _write_pip_line(pip_line_file(home, wanted["name"]), wanted["pip_line"])
-    ):
+    if "lacking" not in result and _write_pip_line(pip_line_file(home, wanted["name"]), wanted["pip_line"]):
         result["changed"] = True
     return result
-
-
-def _share(home: Home, place: Place, group: Optional[str]) -> bool:
-    """An install of the kind `user` is one account's, and a system's site-packages stays root's."""
-    if not group or place.kind not in OWN_PREFIX:
-        return False
-    folders = [home.root] if place.store.root == home.root else [home.root, place.path]
-    return any([share(folder, group) for folder in folders])  # noqa: C419
 
 
 def _install(
     home: Home, place: Place, wanted: Wanted, manifest: Manifest, checks: Checks, supply: Supply
 ) -> Dict[str, Any]:
-    stop_if_gone()
     state, fault = examine_state(place)
-    folder = os.path.join(os.path.realpath(place.store.installs), f"{manifest['id']}-{content_of(manifest)}")
+    folder = folder_for(place, manifest)
     if is_held(state, os.path.basename(folder)) and "rollback" not in wanted:  # since the probe, by another admin
         return {"changed": False, "state": "held"}
     is_live = state["live"] is not None and state["live"]["folder"] == folder
     was_broken = found_broken(home, place, folder) is not None
     fresh = damage_in(folder) is not None or was_broken or wanted.get("reinstall", False)
-    making = needs_making(place, state)
-    if wanted.get("ahead") and (os.path.lexists(folder) or is_live or (making and state["live"])):
-        return {"changed": False, "state": "waiting"}  # a repair would touch what users have
-    wheels = Wheels(place.store)
-    needed = {
-        path: file
-        for path, file in files_of(manifest).items()
-        if fresh or (making and os.path.dirname(path) == INSTALLERS_FOLDER)
-    }
-    lacking = wheels.obtain(needed, supply.delivery, supply.url)
+    needed = Needed(fresh, needs_making(place, state))
+    lacking = receive(place, manifest, supply, needed)
     if lacking:
         return {"changed": False, "lacking": lacking}
-    state["name"], state["keep"] = wanted["name"], wanted.get("keep", KEEP)
-    if fresh or making:
-        place = _unpack(home, place, state, wanted, manifest, folder if fresh else None, making)
-    if wanted.get("ahead"):
-        _ensure_state(place, state)
-        return {"changed": True, "state": "waiting"}
-    interpreter = _interpreter(place, wanted)
+    place = unpack(home, place, state, wanted, manifest, needed)
+    interpreter = interpreter_of(place, wanted)
     build = _build(home, folder, state, wanted, manifest)
-    result: Dict[str, Any] = {"changed": fresh or making, "state": "repaired" if fresh or making else "current"}
+    result: Dict[str, Any] = {"changed": any(needed), "state": "repaired" if any(needed) else "current"}
     drifted = bool(drift_of(home, place, state, fault))
     refuse_obstacles(place, interpreter, build, wanted.get("offer"))
     if result["changed"] or not _is_done(state, build, wanted, drifted):
         try:
-            result.update(_verify_or_discard(place, interpreter, build, checks, manifest, wanted))
+            with _reaching_disk(place.store, folder):
+                result.update(_verify_or_discard(place, interpreter, build, checks, manifest, wanted))
         except FleetError as error:
             if fresh or is_live or wanted.get("unpacked") or error.cause == "cancelled":
                 raise
             # It has lain on the host for a while, and may be damaged where the list of its files does not show it.
             remove_files(os.path.join(folder, CONTENTS_FILE))
             return _install(home, place, wanted, manifest, checks, supply)
-        force_to_disk(folder)
         if result.pop("breaks_more") and wanted.get("stop_on_conflicts") and wanted["switch"] and not is_live:
             return {**result, **_stop(place, state, build, wanted)}
         result.update(changed=True, state=_commit(place, interpreter, state, build, wanted, drifted))
@@ -129,44 +84,19 @@ def _install(
         result["private"] = barrier_to(place.path) if os.geteuid() == 0 and place.kind != "user" else None
     if wanted["switch"] and make_offer(place, interpreter, build, wanted.get("offer")) and not result["changed"]:
         result.update(changed=True, state="updated")
-    wheels.keep_only([*manifest["dependencies"], *manifest["installers"]])
+    Wheels(place.store).keep_only([*manifest["dependencies"], *manifest["installers"]])
     return result
 
 
-def _unpack(
-    home: Home, place: Place, state: State, wanted: Wanted, manifest: Manifest, folder: Optional[str], making: bool
-) -> Place:
-    """Make the environment, the build's folder, or both."""
-    wheels = Wheels(place.store)
-    with scratch_folder(place.store) as scratch:
-        installers = Installers([wheels.path(file) for file in manifest["installers"]], scratch)
-        if making:
-            place = make_environment(home, place, state, wanted, installers)
-        if folder:
-            _stage(folder, manifest, wheels, _interpreter(place, wanted), installers)
-    return place
-
-
-def _stage(folder: str, manifest: Manifest, wheels: Wheels, interpreter: Interpreter, installers: Installers) -> None:
-    """Processes that run from the folder which is replaced keep their lock on it."""
-    lock, saved = os.path.join(folder, IN_USE_FILE), os.path.join(installers.scratch, "saved-lock")
-    with contextlib.suppress(OSError):
-        os.link(lock, saved)
-    files = [wheels.path(file) for file in (manifest["wheel"], *manifest["dependencies"])]
-    stage(folder, files, wheels.path(manifest["bytecode"]) if "bytecode" in manifest else None, interpreter, installers)
-    if os.path.exists(saved):
-        os.replace(saved, lock)
-    share_new(folder)
-
-
-def _interpreter(place: Place, wanted: Wanted) -> Interpreter:
-    if place.interpreter is None or wanted["python"]["version"] not in (None, place.interpreter.version):
-        raise FleetError(
-            "bad-setting",
-            f"{place.path} has no Python {wanted['python']['version']} that runs.",
-            "Set tf_python to the environment's own, choose another tf_install_path, or remove the environment.",
-        )
-    return place.interpreter
+@contextlib.contextmanager
+def _reaching_disk(store: Home, folder: str) -> Iterator[None]:
+    """The waits for the disk pass during the block. What that writes, such as bytecode, is forced afterwards."""
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(clear_scratch, store)
+        forced = pool.submit(force_to_disk, folder)
+        yield
+        forced.result()  # the kernel reports a failed write only once
+    force_to_disk(folder)
 
 
 def _build(home: Home, folder: str, state: State, wanted: Wanted, manifest: Manifest) -> Build:
@@ -212,15 +142,9 @@ def _verify_or_discard(
 
 
 def _discard(place: Place, folder: str) -> None:
-    _ensure_state(place, read_state(place))
+    ensure_state(place, read_state(place))
     if folder not in map(os.path.realpath, installs_in_use(place.store)):
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _ensure_state(place: Place, state: State) -> None:
-    """A store without any state keeps all."""
-    if not state["live"] and not os.path.exists(place.state_file):
-        write_state(place, state)
 
 
 def _settle_finding(home: Home, place: Place, checks: Checks, switched: bool, was_broken: bool, was_live: bool) -> None:

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from typing import Iterator, List, Optional
+from typing import List, Optional
 
 from ..home import Home
 from ..process import attempt
@@ -17,32 +17,39 @@ from .contents import force_to_disk, record_contents
 from .installers import Installers
 from .layout import IN_USE_FILE, Interpreter, clean_environment, site_of
 from .refit import fit
+from .reuse import fill_in, hollow_out
 from .trial import MODULES_FILE, modules_of
 
 _SCRATCH = ".staging-"
+_PLANTED_FILE = "bytecode-planted"
 _FEW_MODULES = 1500
 
 
-@contextlib.contextmanager
-def scratch_folder(store: Home) -> Iterator[str]:
-    """A folder beside the installs. The caller holds the lock, so any other such folder is a killed run's."""
-    for stale in glob.glob(os.path.join(glob.escape(store.installs), _SCRATCH + "*")):
-        shutil.rmtree(stale, ignore_errors=True)
+def new_scratch(store: Home) -> str:
+    """A folder beside the installs. The caller holds the lock, so any other such folder is of no more use."""
+    clear_scratch(store)
     os.makedirs(store.installs, exist_ok=True)
-    scratch = tempfile.mkdtemp(dir=store.installs, prefix=_SCRATCH)
-    try:
-        yield scratch
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    return tempfile.mkdtemp(dir=store.installs, prefix=_SCRATCH)
+
+
+def clear_scratch(store: Home) -> None:
+    for folder in glob.glob(os.path.join(glob.escape(store.installs), _SCRATCH + "*")):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def stage(
-    folder: str, wheels: List[str], bytecode: Optional[str], interpreter: Interpreter, installers: Installers
+    folder: str,
+    wheels: List[str],
+    bytecode: Optional[str],
+    earlier: Optional[str],
+    interpreter: Interpreter,
+    installers: Installers,
 ) -> None:
+    """`earlier` is another build's folder, which may have some of the files."""
     beside = os.path.join(installers.scratch, "new")
     site = site_of(beside)
     os.makedirs(site)
-    installers.install(interpreter.path, wheels, site)
+    _install(wheels, earlier and site_of(earlier), site, interpreter, installers)
     installers.unpack_pip(beside)  # for `pip check`, also when there is no wheelhouse
     for record in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "RECORD")):
         with open(os.path.join(os.path.dirname(record), MODULES_FILE), "w", encoding="utf-8") as file:
@@ -52,8 +59,8 @@ def stage(
         open(record, "w").close()
     remove_files(os.path.join(site, ".lock"))  # uv's
     fit(beside)
-    if bytecode:
-        plant_bytecode(bytecode, interpreter.path, beside)
+    if bytecode and plant_bytecode(bytecode, interpreter.path, beside):
+        write_text(os.path.join(beside, _PLANTED_FILE), "")
     write_text(os.path.join(beside, IN_USE_FILE), "")
     record_contents(beside)
     if os.path.lexists(folder):  # it is damaged, and may be live
@@ -62,12 +69,24 @@ def stage(
     os.rename(beside, folder)
 
 
+def _install(
+    wheels: List[str], earlier: Optional[str], site: str, interpreter: Interpreter, installers: Installers
+) -> None:
+    hollow = {wheel: earlier and hollow_out(wheel, earlier, installers.scratch) for wheel in wheels}
+    installers.install(interpreter.path, [hollow[wheel] or wheel for wheel in wheels], site)
+    for wheel in wheels:
+        if earlier and hollow[wheel]:
+            fill_in(wheel, earlier, site)
+
+
 def compile_bytecode(folder: str, interpreter: Interpreter) -> None:
     """For users who cannot write it themselves, where the build has brought none.
 
     Verification has compiled all that importing the package reads. The rest would take longer than the whole rollout,
     so for a large install it is left to a process that runs on at the lowest priority.
     """
+    if os.path.exists(os.path.join(folder, _PLANTED_FILE)):
+        return
     site = site_of(folder)
     command = [interpreter.path, "-m", "compileall", "-q", "-x", f"/site-packages/.*{NEVER_IMPORTED}", site]
     if sum(name.endswith(".py") for _, _, names in os.walk(site) for name in names) <= _FEW_MODULES:

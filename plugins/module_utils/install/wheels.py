@@ -5,17 +5,25 @@ import hashlib
 import http.client
 import os
 import shutil
+import stat
 import urllib.parse
 import zipfile
-from typing import IO, Dict, Iterator, List, Optional
+from typing import IO, Dict, Iterator, List, NamedTuple, Optional
 
 from ..errors import FleetError, without_credentials
 from ..fetch.download import open_stream
 from ..home import Home
-from ..records.manifest import BYTECODE_FILE, WheelFile
+from ..records.manifest import WheelFile, is_optional
 from ..storage import has_sha256
 
 BUNDLE_FILE = "bundle.zip"  # small wheels travel together, each named by its SHA-256 as the large ones are
+
+
+class Supply(NamedTuple):
+    """Where wheels that the host lacks can be had."""
+
+    delivery: Optional[str]  # a folder that the controller has filled
+    url: Optional[str]  # of the build's folder in the wheelhouse
 
 
 class Wheels:
@@ -25,11 +33,11 @@ class Wheels:
     def path(self, file: WheelFile) -> str:
         return os.path.join(self.root, file["sha256"], os.path.basename(file["name"]))
 
-    def obtain(self, files: Dict[str, WheelFile], delivery: Optional[str], url: Optional[str]) -> List[str]:
+    def obtain(self, files: Dict[str, WheelFile], supply: Supply) -> List[str]:
         """Take what is lacking from the delivery or the URL, and return the paths of what is in neither."""
-        lacking = []
+        lacking, (delivery, url) = [], supply
         for path, file in files.items():
-            if has_sha256(self.path(file), file["sha256"]):
+            if has_sha256(self.path(file), file["sha256"]) or (delivery and self._take_over(delivery, file)):
                 continue
             try:
                 with _download(f"{url}/{urllib.parse.quote(path)}") if url else _delivered(delivery, file) as source:
@@ -38,15 +46,27 @@ class Wheels:
                     else:
                         lacking.append(path)
             except FleetError:
-                if path != BYTECODE_FILE:  # without that, the host compiles its own
+                if not is_optional(path):
                     raise
-        return [] if delivery and lacking == [BYTECODE_FILE] else lacking
+        return [] if delivery and all(map(is_optional, lacking)) else lacking
 
     def keep_only(self, files: List[WheelFile]) -> None:
         kept = {file["sha256"] for file in files}
         for name in os.listdir(self.root) if os.path.isdir(self.root) else []:
             if name not in kept:
                 shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)
+
+    def _take_over(self, delivery: str, file: WheelFile) -> bool:
+        """Spares the copy of a file that was delivered to this user on this file system."""
+        delivered = os.path.join(delivery, file["sha256"])
+        with contextlib.suppress(OSError):
+            status = os.lstat(delivered)
+            if stat.S_ISREG(status.st_mode) and status.st_uid == os.geteuid() and has_sha256(delivered, file["sha256"]):
+                os.makedirs(os.path.dirname(self.path(file)), exist_ok=True)
+                os.chmod(delivered, 0o644)
+                os.link(delivered, self.path(file))
+                return True
+        return False
 
     def _keep(self, source: IO[bytes], file: WheelFile) -> None:
         os.makedirs(os.path.dirname(self.path(file)), exist_ok=True)

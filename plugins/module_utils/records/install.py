@@ -121,8 +121,7 @@ class Installed(_InstalledLater):
 
 class _WantedLater(TypedDict, total=False):
     reinstall: bool
-    ahead: bool  # only unpack it, since its canary has not passed yet
-    unpacked: bool  # that was done, in this run
+    unpacked: bool  # in this run, while its canary had not passed
     tried: ScriptTrial  # on another host, in this run
     offer: Offer
     stop_on_conflicts: bool

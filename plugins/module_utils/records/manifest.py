@@ -34,7 +34,7 @@ class Provenance(TypedDict):
 
 class Extras(TypedDict, total=False):
     extra_packages: List[str]  # tf_extra_packages, whose wheels are among the dependencies
-    bytecode: WheelFile  # of all its wheels; it only saves time
+    bytecode: WheelFile  # of all its wheels
 
 
 class Manifest(Extras):
@@ -58,6 +58,11 @@ def build_of(manifest: Manifest) -> Optional[str]:
     """The id of the build whose wheel this is, if it is that build with extra packages."""
     build_id: Optional[str] = manifest.get("recipe", {}).get("build")
     return build_id
+
+
+def is_optional(path: str) -> bool:
+    """Of a path in `files_of`. Such a file is no wheel, and a build is whole without it."""
+    return path == BYTECODE_FILE
 
 
 def files_of(manifest: Manifest) -> Dict[str, WheelFile]:

@@ -24,9 +24,11 @@ def pack_bytecode(folder: str, python: str, others: Sequence[str], earlier: Opti
     return None
 
 
-def plant_bytecode(archive: str, python: str, folder: str) -> None:
-    if not _run(python, "plant", archive, folder):  # a file that was cut short would stop an import
+def plant_bytecode(archive: str, python: str, folder: str) -> bool:
+    planted = _run(python, "plant", archive, folder)
+    if not planted:  # a file that was cut short would stop an import
         remove_files(*map(str, Path(folder).glob("**/__pycache__/*.pyc")))
+    return planted
 
 
 def _run(python: str, *arguments: str) -> bool:

@@ -63,7 +63,10 @@ def pack(archive: str, earlier: str, wheels: List[str]) -> None:
 def plant(archive: str, folder: str) -> None:
     """Write what an import would: a header with the source's time and size (PEP 552), and the code."""
     codes, start = _read(archive), _MAGIC + bytes(4 if sys.version_info >= (3, 7) else 0)
-    for parent, _, names in os.walk(folder):
+    if not codes:
+        sys.exit(f"{archive} has nothing for this Python.")
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not re.fullmatch(NEVER_IMPORTED, f"/{name}/")]
         for path in (os.path.join(parent, name) for name in names if name.endswith(".py")):
             with open(path, "rb") as file:
                 source, modified = file.read(), int(os.fstat(file.fileno()).st_mtime)

@@ -23,10 +23,8 @@ _OF_THE_HOST = ("bad-setting", "disk-full", "missing-tool", "unknown-format")
 
 
 class Admission:
-    def __init__(
-        self, folder: Path, limit: int | None, is_proven: Callable[[], bool], canary: Callable[[], str] = str
-    ) -> None:
-        """`canary` names the host for which the first seat is reserved, if any."""
+    def __init__(self, folder: Path, limit: int | None, canary: Callable[[], str | None]) -> None:
+        """`canary` names the host for which the first seat is reserved: "" for any, None if the build needs none."""
         self._folder = folder
         self._limit = limit
         self._failures: Drawer[HostOutcome] = Drawer(folder / "failures")
@@ -34,9 +32,9 @@ class Admission:
         self._reserved: Drawer[tuple[str, float]] = Drawer(folder / "reserved")
         with locked(str(folder / "opening")):
             if "passed" not in self._marks:
-                proven = is_proven()
-                self._reserved["first"] = ("" if proven else canary(), time.monotonic() + _SECONDS_RESERVED)
-                self._marks["passed"] = proven
+                first = canary()
+                self._reserved["first"] = (first or "", time.monotonic() + _SECONDS_RESERVED)
+                self._marks["passed"] = first is None
 
     def admit(
         self, install: Callable[[], HostOutcome], host: str = "", prepare: Callable[[], object] | None = None

@@ -1,5 +1,7 @@
 """Has a host install a build, and sends it the wheels that it asks for."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,30 +26,41 @@ def rollout_folder(run: Run) -> Path:
 def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted) -> dict[str, Any]:
     """The result of the host's step."""
     run = Run.of(target.host)
-    installed = run.facts[target.host]["installs"].get(target.name)
-    place = digest_of((installed and installed["place"]) or target.host)
     served: Drawer[bool] = Drawer(rollout_folder(run) / "served")
     tried: Drawer[ScriptTrial] = Drawer(rollout_folder(run) / "tried")
     if name_for(manifest) in tried:  # each script may import all of TensorFlow
         wanted["tried"] = tried[name_for(manifest)]
-    # Of the hosts that share a path, the first is sent the files and the others find them there.
-    with locked(str(rollout_folder(run) / place)):
+    with _turn_at_its_place(run, target) as place:
         wanted["reinstall"] = target.settings.reinstall and place not in served
         try:
-            result = _install(action, run, target, manifest, wanted)
+            result = _supplied("install_step", action, target, manifest, wanted)
         except FleetError as error:
-            if error.cause == "wheel-damaged" and not wanted.get("ahead"):  # the canary names it
+            if error.cause == "wheel-damaged":
                 Wheelhouse(target.settings.wheelhouse).blame(manifest)
             raise
-        if not wanted.get("ahead"):
-            served[place] = True
+        served[place] = True
     if result.get("tried") and "tried" not in wanted:
         tried[name_for(manifest)] = result["tried"]
     return result
 
 
-def _install(action: FleetAction, run: Run, target: Target, manifest: Manifest, wanted: Wanted) -> dict[str, Any]:
-    url = target.settings.wheelhouse_url
+def deliver_ahead(action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted) -> bool:
+    """Has the host only unpack the build. Returns whether it did."""
+    with _turn_at_its_place(Run.of(target.host), target):
+        return bool(_supplied("unpack_step", action, target, manifest, wanted)["changed"])
+
+
+@contextlib.contextmanager
+def _turn_at_its_place(run: Run, target: Target) -> Iterator[str]:
+    """Of the hosts that share a path, the first is sent the files and the others find them there."""
+    installed = run.facts[target.host]["installs"].get(target.name)
+    place = digest_of((installed and installed["place"]) or target.host)
+    with locked(str(rollout_folder(run) / place)):
+        yield place
+
+
+def _supplied(step: str, action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted) -> dict[str, Any]:
+    run, url = Run.of(target.host), target.settings.wheelhouse_url
     request: dict[str, Any] = {
         "home": run.facts[target.host]["home"],
         "wanted": wanted,
@@ -56,13 +69,13 @@ def _install(action: FleetAction, run: Run, target: Target, manifest: Manifest, 
         "delivery": None,
     }
     arguments = {"request": request, "url": url and f"{url.rstrip('/')}/builds/{manifest['id']}"}
-    result = action.call("install_step", arguments, target.settings.network_env)
+    result = action.call(step, arguments, target.settings.network_env)
     # It asks twice if it first needs only the installers, and then finds the build's folder damaged too.
     for _ in range(2):
         if "lacking" in result:
             folder = Wheelhouse(target.settings.wheelhouse).folder(manifest["id"])
             request["delivery"] = action.send(parcels(folder, manifest, result["lacking"], rollout_folder(run)))
-            result = action.call("install_step", arguments, target.settings.network_env)
+            result = action.call(step, arguments, target.settings.network_env)
     if "lacking" in result:
         message = f"{result['lacking'][0]} did not reach this host."
         raise FleetError("wheel-damaged", message, "Run the same command again.")

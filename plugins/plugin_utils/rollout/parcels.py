@@ -8,7 +8,7 @@ from ...module_utils.install.wheels import BUNDLE_FILE
 from ...module_utils.records.manifest import Manifest, files_of
 from ...module_utils.storage import digest_of, locked
 
-_LARGE = 32 << 20
+_LARGE = 8 << 20
 
 
 def parcels(folder: Path, manifest: Manifest, lacking: list[str], scratch: Path) -> dict[str, Path]:

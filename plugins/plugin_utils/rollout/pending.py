@@ -1,7 +1,7 @@
 """Which hosts have something to do in this run."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -41,6 +41,17 @@ class Staying(NamedTuple):
         return (self.needs_step or needs_offer(self.target, self.installed)) and needs_privilege(self.installed)
 
 
+class Order(NamedTuple):
+    hosts: list[str]  # the canaries come first, so that they get the first forks
+    canaries: dict[str, str]  # for each build that no host runs yet, the first of its hosts by name
+    proven: set[str]  # the builds that need no canary, since a host of this run has them verified
+
+
+def _installed_ids(items: Iterable[Due | Staying]) -> list[str]:
+    dues = (item for item in items if isinstance(item, Due) and not item.under_hold)
+    return [due.manifest["id"] for due in dues if due.target.settings.install != "none"]
+
+
 def needs_privilege(installed: Installed | None) -> bool:
     return installed is not None and installed["kind"] == "system" and not installed["writable"]
 
@@ -70,41 +81,21 @@ class Pending:
         self._run = run
         self._manifest = cache(lambda wheelhouse, build_id: Wheelhouse(wheelhouse).manifest(build_id))
 
-    def installs(self, host: str) -> list[Due]:
-        """The host's targets whose wheel is there, that are not current and that have no outcome yet."""
-        return [item for item in self.open(host) if isinstance(item, Due)]
-
     def open(self, host: str) -> list[Due | Staying]:
-        """Those, and the ones that stay."""
-        settled = {outcome.environment for outcome in self._run.host_outcomes.get(host) or []}
-        return [item for item, current in self._servable(host) if not current and item.target.name not in settled]
+        """The host's targets that are not current and have no outcome yet."""
+        return self._open_among(host, self._servable(host))
 
-    def hosts(self) -> list[str]:
-        """The canaries come first, so that they get the first forks."""
-        hosts = [host for host in self._run.targets if self.open(host)]
-        return list(dict.fromkeys([*self.canaries(), *hosts])) if hosts else []
-
-    def canaries(self) -> list[str]:
-        return list(dict.fromkeys(self.canary_by_build().values()))
-
-    def canary_by_build(self) -> dict[str, str]:
-        """For each build that no host runs yet, the first of its hosts by name."""
-        first: dict[str, str] = {}
+    def order(self) -> Order:
+        order = Order([], {}, set())
         for host in self._run.targets:
-            for due in self.installs(host):
-                if due.target.settings.install != "none" and not due.under_hold:
-                    first.setdefault(due.manifest["id"], host)
-        proven = self.proven() if first else set()
-        return {build_id: host for build_id, host in first.items() if build_id not in proven}
-
-    def proven(self) -> set[str]:
-        """The builds that need no canary, since a host of this run has them verified."""
-        return {
-            due.manifest["id"]
-            for host in self._run.targets
-            for due, current in self._servable(host)
-            if current and isinstance(due, Due) and due.target.settings.install != "none"
-        }
+            servable = list(self._servable(host))
+            order.proven.update(_installed_ids(item for item, current in servable if current))
+            if still_open := self._open_among(host, servable):
+                order.hosts.append(host)
+            for build_id in _installed_ids(still_open):
+                order.canaries.setdefault(build_id, host)
+        canaries = {build_id: host for build_id, host in order.canaries.items() if build_id not in order.proven}
+        return Order(list(dict.fromkeys([*canaries.values(), *order.hosts])), canaries, order.proven)
 
     def rollbacks(self, host: str) -> dict[str, Installed]:
         installs = self._run.facts[host]["installs"] if self._run.probed(host) else {}
@@ -113,6 +104,10 @@ class Pending:
     def environments(self, host: str) -> dict[str, Installed]:
         """Also those that the inventory no longer names."""
         return self.rollbacks(host) | (self._run.facts[host].get("unnamed", {}) if self._run.probed(host) else {})
+
+    def _open_among(self, host: str, servable: Iterable[tuple[Due | Staying, bool]]) -> list[Due | Staying]:
+        settled = {outcome.environment for outcome in self._run.host_outcomes.get(host) or []}
+        return [item for item, current in servable if not current and item.target.name not in settled]
 
     def _servable(self, host: str) -> Iterator[tuple[Due | Staying, bool]]:
         facts = self._run.facts.get(host)

@@ -12,7 +12,7 @@ from typing import Any
 from ...module_utils.errors import FleetError
 from ...module_utils.install.stock import import_name
 from ...module_utils.records.manifest import BYTECODE_FILE, Manifest, WheelFile, files_of
-from ...module_utils.storage import link_or_copy, locked
+from ...module_utils.storage import has_sha256, link_or_copy, locked
 from ...module_utils.wheels.result import Metadata, describe, manifest_of, read_metadata
 from ..recipe.target import Target
 from ..release.requirements import constraints_for
@@ -146,11 +146,18 @@ class Adopter:
 
     def _store(self, manifest: Manifest) -> None:
         copy = link_or_copy if self._base else shutil.copyfile  # a user's file may change later
+        stored = {
+            file["sha256"]: str(self._wheelhouse.folder(other["id"]) / path)
+            for other in self._wheelhouse.manifests()
+            for path, file in files_of(other).items()
+        }
         try:
             with self._wheelhouse.receiving(manifest) as incoming:
                 for path, file in files_of(manifest).items():
                     if file["sha256"] in self._own:
                         copy(str(self._own[file["sha256"]]), str(incoming / path))
+                    elif has_sha256(stored.get(file["sha256"], ""), file["sha256"]):
+                        shutil.copyfile(stored[file["sha256"]], incoming / path)
                     else:
                         self._resolver.fetch(path, incoming / path)
         except FleetError:

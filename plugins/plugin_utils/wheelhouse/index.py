@@ -9,14 +9,14 @@ from urllib.parse import quote
 from packaging.utils import canonicalize_name
 
 from ...module_utils.errors import without_credentials
-from ...module_utils.records.manifest import BYTECODE_FILE, Manifest, files_of
+from ...module_utils.records.manifest import Manifest, files_of, is_optional
 
 
 def index_pages(manifest: Manifest) -> dict[str, str]:
     """The pages by their paths beside the manifest."""
     projects: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for path, file in files_of(manifest).items():
-        if path == BYTECODE_FILE:
+        if is_optional(path):
             continue
         link = f"../../{quote(path)}#sha256={file['sha256']}"
         projects[canonicalize_name(file["name"].split("-")[0])].append((link, file["name"]))

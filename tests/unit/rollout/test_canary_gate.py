@@ -12,7 +12,7 @@ def through(folder, endings, limit=None, proven=False):
     """What becomes of hosts that arrive in turn and would end like this."""
     states = []
     for ending in endings:
-        outcome = Admission(folder, limit, lambda: proven).admit(
+        outcome = Admission(folder, limit, lambda: None if proven else "").admit(
             lambda state=ending: HostOutcome("lab", "", "a", state)
         )
         states.append(outcome.state if isinstance(outcome, HostOutcome) else "held")
@@ -44,7 +44,7 @@ def test_the_limit_holds_when_all_hosts_start_at_once(tmp_path):
                 return super()._note(seat, outcome)
 
     def host(number):
-        gate = OneWriter(tmp_path, 2, lambda: True)
+        gate = OneWriter(tmp_path, 2, lambda: None)
         start.wait()
         return gate.admit(lambda: HostOutcome(str(number), "", "a", "failed"))
 
@@ -57,7 +57,7 @@ def test_a_host_that_comes_before_the_canary_prepares_and_waits_for_its_verdict(
     steps, prepared = [], threading.Event()
 
     def arrive(host, install, prepare):
-        return Admission(tmp_path, None, lambda: False, lambda: "pc1").admit(install, host, prepare)
+        return Admission(tmp_path, None, lambda: "pc1").admit(install, host, prepare)
 
     def step(text, state):
         steps.append(text)
@@ -73,5 +73,5 @@ def test_a_host_that_comes_before_the_canary_prepares_and_waits_for_its_verdict(
 
 def test_a_canary_that_never_comes_holds_nobody_up(tmp_path, monkeypatch):
     monkeypatch.setattr(admission, "_SECONDS_RESERVED", 0.2)
-    gate = Admission(tmp_path, None, lambda: False, lambda: "pc1")
+    gate = Admission(tmp_path, None, lambda: "pc1")
     assert gate.admit(lambda: HostOutcome("pc2", "", "a", "ok"), "pc2").state == "ok"

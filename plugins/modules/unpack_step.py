@@ -1,0 +1,23 @@
+DOCUMENTATION = """
+module: unpack_step
+short_description: The part of tffleet.tensorflow.install that runs on a host which waits for its canary
+extends_documentation_fragment: tffleet.tensorflow.step
+"""
+
+from typing import Any, Dict
+
+from ..module_utils.entry import run_step
+from ..module_utils.home import Home
+from ..module_utils.install.unpacking import unpack_ahead
+from ..module_utils.install.wheels import Supply
+
+
+def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:
+    if check_mode:  # the action answers that from the probe's facts
+        return {"changed": False, "skipped": True}
+    supply = Supply(given["delivery"], given["url"])
+    return unpack_ahead(Home(given["home"]), given["wanted"], given["manifest"], supply)
+
+
+if __name__ == "__main__":
+    run_step(work)
