@@ -1,11 +1,12 @@
 """Lets the members of a Unix group, `tf_group`, change what any of them has made."""
 
+import collections
 import contextlib
 import grp
 import os
 import stat
 import struct
-from typing import Optional
+from typing import Counter, Optional, Tuple
 
 from .errors import FleetError
 from .files import matching
@@ -72,6 +73,7 @@ def _number_of(group: str) -> int:
 
 def _share_tree(top: str, number: int) -> None:
     """The top comes last, so that an interrupted walk is made again. No link is followed."""
+    names_seen: Counter[Tuple[int, int]] = collections.Counter()
     for _, _, files, folder in os.fwalk(os.path.realpath(top), topdown=False):
         mode = stat.S_IMODE(os.fstat(folder).st_mode)
         if mode & stat.S_ISVTX:  # every user may put files here, and they stay that user's
@@ -80,7 +82,7 @@ def _share_tree(top: str, number: int) -> None:
             with contextlib.suppress(OSError):  # a link, or another member's
                 descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
                 try:
-                    _share_file(descriptor, number)
+                    _share_file(descriptor, number, names_seen)
                 finally:
                     os.close(descriptor)
         with contextlib.suppress(OSError):  # the last call fails on a file system without ACLs
@@ -89,9 +91,11 @@ def _share_tree(top: str, number: int) -> None:
             os.setxattr(folder, "system.posix_acl_default", _DEFAULT_ACL)
 
 
-def _share_file(descriptor: int, number: int) -> None:
-    """A secret stays one, and a file with a second name may lie in someone's package cache too."""
+def _share_file(descriptor: int, number: int, names_seen: Counter[Tuple[int, int]]) -> None:
+    """A secret stays one, and a file with a name outside the tree may lie in someone's package cache too."""
     status = os.fstat(descriptor)
-    if stat.S_ISREG(status.st_mode) and status.st_mode & stat.S_IROTH and status.st_nlink == 1:
+    names_seen[status.st_dev, status.st_ino] += 1
+    is_all_inside = names_seen[status.st_dev, status.st_ino] == status.st_nlink
+    if stat.S_ISREG(status.st_mode) and status.st_mode & stat.S_IROTH and is_all_inside:
         os.fchown(descriptor, -1, number)
         os.fchmod(descriptor, status.st_mode & 0o777 | (status.st_mode & stat.S_IRWXU) >> 3)

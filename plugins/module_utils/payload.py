@@ -14,7 +14,7 @@ class _Importer(zipimport.zipimporter):
 
 def compile_once() -> None:
     """For what is imported from now on out of the archive that this file lies in, if it lies in one."""
-    loader = globals()["__loader__"]
+    loader = __spec__.loader
     if not isinstance(loader, zipimport.zipimporter):
         return
 

@@ -116,7 +116,7 @@ def test_a_file_system_without_links_gets_copies(bench, tmp_path, monkeypatch):
     assert (linked(site), (site / "lab/moved.txt").read_text()) == (set(), "moved")
 
 
-@pytest.mark.parametrize("name", ["../out", "/out", "lab/../../out", "lab-1.data/purelib/../out"])
+@pytest.mark.parametrize("name", ["../out", "/out", "lab/../../out", "lab-1.data/purelib/../out", "lab/grün"])
 def test_a_member_with_an_odd_name_is_left_to_the_installer(tmp_path, name):
     wheel = lab(tmp_path / "lab", FILES | {name: "out"})
     (tmp_path / "site/lab").mkdir(parents=True)

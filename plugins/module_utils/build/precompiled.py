@@ -97,12 +97,14 @@ def was_compiled_here(job: Job) -> bool:
     """Whether this builder has finished the same build for another Python, so that its disk cache has the users."""
 
     def core_of(other: Optional[Job]) -> object:
-        return other and (other["origin"], other["bazel_flags"], other["toolchain"]["compiler"])
+        options = other and (other["bazel_flags"], other["configure_env"].get("CC_OPT_FLAGS"))
+        return other and (other["origin"], other["toolchain"]["compiler"], options)
 
     home = Home(job["home"])
     others = (home.build(name) for name in names_in(home.builds) if name != job["id"])
+    uncleaned = (other for other in others if os.path.isdir(other.result) and os.path.isdir(other.output_base))
     try:
-        return any(os.path.isdir(other.result) and core_of(stored_job(other)) == core_of(job) for other in others)
+        return any(core_of(stored_job(other)) == core_of(job) for other in uncleaned)
     except (FleetError, OSError):  # a newer tffleet's, or another user's
         return False
 
@@ -128,8 +130,8 @@ def precompile(folder: BuildFolder, answer: str, environment: Mapping[str, str],
         for name in ("tensorflow", "third_party"):
             os.symlink(os.path.join(folder.checkout, name), os.path.join(root, name))
         os.symlink(os.path.join(folder.output_base, "external"), os.path.join(root, "external"))
-        runs = [pool.submit(make, header.path, model) for header in _HEADERS for model in header.models]
-        return list(filter(None, (run.result() for run in runs)))
+        pairs = [(header.path, model) for header in _HEADERS for model in header.models]
+        return list(filter(None, pool.map(lambda pair: make(*pair), pairs)))
 
 
 def _command_of(words: List[str]) -> Tuple[str, List[str]]:

@@ -20,7 +20,8 @@ from ..errors import FleetError
 from ..storage import remove_files
 
 _WORTH_IT = 8 << 20  # bytes in common, below which uv unpacks the whole wheel faster
-_INTO_SITE = re.compile(r"(?:[^/]+\.data/(?:pure|plat)lib/|(?![^/]+\.(?:data|dist-info)/))([^/].*[^/])")
+# The module's locale may have only ASCII.
+_INTO_SITE = re.compile(r"(?:[^/]+\.data/(?:pure|plat)lib/|(?![^/]+\.(?:data|dist-info)/))([ -~]+)")
 _RECORD = re.compile(r"[^/]+\.dist-info/RECORD")
 _BLOCK = 1 << 20
 _START = 4096
@@ -81,7 +82,7 @@ def _may_serve(path: str, member: zipfile.ZipInfo) -> bool:
     except OSError:
         return False
     same_mode = status.st_mode & ~stat.S_IWGRP == stat.S_IFREG | _mode_of(member)
-    return same_mode and status.st_size == member.file_size and not path.endswith(".py")
+    return same_mode and status.st_size == member.file_size and not path.endswith((".py", ".pyc"))
 
 
 def _is_same(path: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo, recorded: Optional[str]) -> bool:

@@ -49,7 +49,10 @@ def stage(
     beside = os.path.join(installers.scratch, "new")
     site = site_of(beside)
     os.makedirs(site)
-    _install(wheels, earlier and site_of(earlier), site, interpreter, installers)
+    if earlier:
+        _upgrade(wheels, site_of(earlier), site, interpreter, installers)
+    else:
+        installers.install(interpreter.path, wheels, site)
     installers.unpack_pip(beside)  # for `pip check`, also when there is no wheelhouse
     for record in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "RECORD")):
         with open(os.path.join(os.path.dirname(record), MODULES_FILE), "w", encoding="utf-8") as file:
@@ -69,14 +72,11 @@ def stage(
     os.rename(beside, folder)
 
 
-def _install(
-    wheels: List[str], earlier: Optional[str], site: str, interpreter: Interpreter, installers: Installers
-) -> None:
-    hollow = {wheel: earlier and hollow_out(wheel, earlier, installers.scratch) for wheel in wheels}
+def _upgrade(wheels: List[str], earlier: str, site: str, interpreter: Interpreter, installers: Installers) -> None:
+    hollow = {wheel: hollow_out(wheel, earlier, installers.scratch) for wheel in wheels}
     installers.install(interpreter.path, [hollow[wheel] or wheel for wheel in wheels], site)
-    for wheel in wheels:
-        if earlier and hollow[wheel]:
-            fill_in(wheel, earlier, site)
+    for wheel in filter(hollow.get, wheels):
+        fill_in(wheel, earlier, site)
 
 
 def compile_bytecode(folder: str, interpreter: Interpreter) -> None:

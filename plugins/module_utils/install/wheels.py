@@ -64,7 +64,7 @@ class Wheels:
             if stat.S_ISREG(status.st_mode) and status.st_uid == os.geteuid() and has_sha256(delivered, file["sha256"]):
                 os.makedirs(os.path.dirname(self.path(file)), exist_ok=True)
                 os.chmod(delivered, 0o644)
-                os.link(delivered, self.path(file))
+                os.replace(delivered, self.path(file))
                 return True
         return False
 

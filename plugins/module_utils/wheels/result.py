@@ -7,7 +7,6 @@ import re
 import shutil
 import tempfile
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import FleetError
@@ -102,16 +101,11 @@ def gather(
     dependencies, installers = os.path.join(folder, DEPENDENCIES_FOLDER), os.path.join(folder, INSTALLERS_FOLDER)
     for stale in (dependencies, installers):
         shutil.rmtree(stale, ignore_errors=True)
-    with ThreadPoolExecutor(1) as pool:
-        tools = pool.submit(_gather_installers, installers, python, environment)
-        return resolve(dependencies, python, requirements, constraints, environment), tools.result()
-
-
-def _gather_installers(destination: str, python: str, environment: Optional[Mapping[str, str]]) -> List[WheelFile]:
-    resolve(destination, python, _INSTALLERS, (), environment)
-    optional = [*_pip_wheel(python, destination), "--only-binary=:all:", *_OPTIONAL_INSTALLERS]
-    attempt(optional, destination, environment, _OPTIONAL_SECONDS)
-    return _wheels_in(destination)
+    resolved = resolve(dependencies, python, requirements, constraints, environment)
+    resolve(installers, python, _INSTALLERS, (), environment)
+    optional = [*_pip_wheel(python, installers), "--only-binary=:all:", *_OPTIONAL_INSTALLERS]
+    attempt(optional, folder, environment, _OPTIONAL_SECONDS)
+    return resolved, _wheels_in(installers)
 
 
 def write_result(

@@ -86,16 +86,18 @@ class Pending:
         return self._open_among(host, self._servable(host))
 
     def order(self) -> Order:
-        order = Order([], {}, set())
+        hosts: list[str] = []
+        first: dict[str, str] = {}
+        proven: set[str] = set()
         for host in self._run.targets:
             servable = list(self._servable(host))
-            order.proven.update(_installed_ids(item for item, current in servable if current))
+            proven.update(_installed_ids(item for item, current in servable if current))
             if still_open := self._open_among(host, servable):
-                order.hosts.append(host)
+                hosts.append(host)
             for build_id in _installed_ids(still_open):
-                order.canaries.setdefault(build_id, host)
-        canaries = {build_id: host for build_id, host in order.canaries.items() if build_id not in order.proven}
-        return Order(list(dict.fromkeys([*canaries.values(), *order.hosts])), canaries, order.proven)
+                first.setdefault(build_id, host)
+        canaries = {build_id: host for build_id, host in first.items() if build_id not in proven}
+        return Order(list(dict.fromkeys([*canaries.values(), *hosts])), canaries, proven)
 
     def rollbacks(self, host: str) -> dict[str, Installed]:
         installs = self._run.facts[host]["installs"] if self._run.probed(host) else {}

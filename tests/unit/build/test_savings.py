@@ -123,12 +123,21 @@ def test_each_set_of_options_gets_a_precompiled_header_of_its_own(home):
 
 
 @pytest.mark.parametrize(
-    ("flags", "finished", "expected"), [([], True, True), ([], False, False), (["--copt=-mavx"], True, False)]
+    ("changes", "folders", "expected"),
+    [
+        ({"configure_env": {"PYTHON_BIN_PATH": "/other/python"}}, "result bazel", True),
+        ({}, "bazel", False),
+        ({}, "result", False),
+        ({"bazel_flags": ["--copt=-mavx"]}, "result bazel", False),
+        ({"configure_env": {"CC_OPT_FLAGS": "-O3"}}, "result bazel", False),
+        ({"format": 99}, "result bazel", False),
+    ],
 )
-def test_nothing_is_precompiled_for_a_second_python(job, home, flags, finished, expected):
-    other = home.build("another")
-    Path(other.result if finished else other.root).mkdir(parents=True)
-    Path(other.job).write_text(json.dumps(job | {"id": "another", "bazel_flags": [*job["bazel_flags"], *flags]}))
+def test_nothing_is_precompiled_for_a_second_python(job, home, changes, folders, expected):
+    other, job["configure_env"] = home.build("another"), {}
+    for name in folders.split():
+        Path(other.root, name).mkdir(parents=True)
+    Path(other.job).write_text(json.dumps(job | {"id": "another"} | changes))
     assert was_compiled_here(job) == expected
 
 

@@ -53,6 +53,16 @@ def test_a_group_gets_no_folder_that_has_other_uses(tmp_path):
     assert [group_of(str(tmp_path / name)) for name in ("used", "new")] == [None, group]
 
 
+def test_a_group_gets_a_file_that_two_installs_link_to_but_none_with_a_name_elsewhere(tmp_path):
+    installs = tmp_path / "home/installs"
+    installs.mkdir(parents=True)
+    for name, other in (("a.so", installs / "b.so"), ("cached.so", tmp_path / "cached.so")):
+        (installs / name).touch(0o644)
+        os.link(installs / name, other)
+    share(str(tmp_path / "home"), grp.getgrgid(os.getegid()).gr_name)
+    assert [(installs / name).stat().st_mode & 0o777 for name in ("a.so", "cached.so")] == [0o664, 0o644]
+
+
 def test_a_noted_store_is_not_followed_once_it_is_another_users(tmp_path):
     require_root("giving a folder away")
     home, store = Home(str(tmp_path / "home")), Home(str(tmp_path / "env/lib/tffleet"))
