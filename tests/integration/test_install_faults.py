@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -69,6 +70,14 @@ def test_a_kill_while_the_environment_is_created(tmp_path, kind):
         bench.install(standin("A"))
         assert (bench.variant, bench.installed["drift"], bench.run("import pip")) == ("A", [], "")
         shutil.rmtree(bench.folder)
+
+
+def test_switches_within_one_second_are_all_recorded(tmp_path, monkeypatch):
+    monkeypatch.setattr(time, "strftime", lambda *_: "2026-01-01T00:00:00Z")
+    bench = prepared(tmp_path, "venv", "A")
+    for _ in range(2):
+        bench.install(standin("B"))
+        assert bench.roll_back()["switched"]
 
 
 @slow

@@ -58,7 +58,8 @@ def load_state(path: str) -> Optional[State]:
         state["earlier"] = builds_of(state)
         state["live"], state["previous"], state["staged"] = change["live"], change["previous"], change["staged"]
         state["rejected"], state["hold"] = change.get("rejected", []), change.get("hold")
-        if change["event"] not in state["history"]:
+        switches = [index for index, past in enumerate(state["history"]) if past["action"] in SWITCHES]
+        if change["event"] not in state["history"][max(switches, default=0) :]:  # an earlier one may have its second
             state["history"].append(change["event"])
     earlier = [build for role, build in generations_of(state) if role == "earlier"]
     state["earlier"] = [build for build in earlier if os.path.isdir(build["folder"])]
