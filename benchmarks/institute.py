@@ -7,11 +7,12 @@ from collections.abc import Callable
 from functools import partial
 
 from benchmarks.measure import in_turn, report
-from tests.support import gpu, standins
+from tests.support import bazels, gpu, standins
 from tests.support.controller import Controller
 from tests.support.facts import cpuinfo
 from tests.support.fleet import Fleet
 
+RELEASE = "1.15.0-rc3"
 HOSTS = ("gruenau", *(f"gruenau{number}" for number in range(1, 10)), *(f"desktop{number}" for number in range(1, 6)))
 WITH_CUDA = ("gruenau9", "desktop4", "desktop5")
 # Appends the processor time of each compile of the checkout's sources to a log.
@@ -35,11 +36,12 @@ def compiles(contender: Callable[[Controller], None]) -> tuple[int, float]:
         for name in HOSTS:
             host = fleet.add(name)
             host.run(["mount", "--bind", fleet.public / "cpuinfo", "/proc/cpuinfo"], root=True)
+            host.run(["ln", "-sf", bazels.program(standins.bazel_of(RELEASE)), "/usr/local/bin/bazel"], root=True)
             if name in WITH_CUDA:
                 gpu.add_gpu(host)
                 gpu.add_cudnn(host, "7.4.2", gpu.add_cuda(host, "10.1"))
         overlay = {
-            **standins.settings("1.15.0-rc3"),
+            **standins.settings(RELEASE),
             "tf_compiler": fleet.public / "gcc",
             "tf_configure_env": {},
             "tf_install": "none",
