@@ -6,6 +6,7 @@ The source is the stand-in, with real Bazel and GCC. The hosts only claim their 
 from collections.abc import Callable
 from functools import partial
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.headers import HEADERS, write_headers
 from benchmarks.measure import in_turn, report
 from tests.support import bazels, gpu, standins
 from tests.support.controller import Controller
@@ -63,7 +64,13 @@ def on_each_host(controller: Controller) -> None:
     plan = controller.tffleet("plan", "--json").succeeded().json()
     git_config = controller.fleet.public / "gitconfig"
     git_config.write_text("[safe]\ndirectory = *\n")
+    # The release does not compile on a current Linux without these, by hand either.
+    options = write_headers(str(controller.fleet.public / "headers"), list(HEADERS.values()))
+    compiler = controller.fleet.public / "gcc-by-hand"
+    compiler.write_text(f'#!/bin/sh\nexec {controller.fleet.public}/gcc "$@" {" ".join(options)}\n')
+    compiler.chmod(0o755)
     variables = {
+        "compiler": compiler,
         "builds": {host: build for build in plan["builds"] for host in build["hosts"]},
         "git_config": git_config,
     }

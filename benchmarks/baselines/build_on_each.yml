@@ -28,4 +28,4 @@
         chdir: "{{ checkout }}"
         creates: bazel-bin
       environment:
-        CC: "{{ tf_compiler }}"
+        CC: "{{ compiler }}"
