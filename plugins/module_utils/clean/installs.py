@@ -6,6 +6,7 @@ from typing import List, NamedTuple, Optional, Set
 from ..files import matching, text_of
 from ..home import Home
 from ..install.generations import builds_of
+from ..install.layout import SCRATCH_PREFIX
 from ..install.ledger import states_in
 from ..install.usage import Keeps, claims_on, installs_in_use
 from ..install.venvs import pins_in
@@ -33,7 +34,7 @@ def clean_installs(store: Home, sweep: Sweep, keeps: Keeps) -> Use:
                 if folder not in used and sweep.is_old(folder):
                     sweep.remove("installs", folder)
             # Whoever stages holds the lock.
-            for folder in matching(store.installs, ".staging-*"):
+            for folder in matching(store.installs, SCRATCH_PREFIX + "*"):
                 sweep.remove("temporary files", folder)
             for folder in filter(sweep.is_old, own_wheels(store)):
                 sweep.remove("caches", folder)

@@ -12,7 +12,7 @@ from ..home import Home
 from ..install.controller import stop_if_gone
 from ..install.findings import forget
 from ..install.generations import UNINSTALLED, builds_of
-from ..install.layout import OWN_PREFIX, POINTER_FILE, Interpreter, Place, pip_line_file, pointers_in
+from ..install.layout import OWN_PREFIX, POINTER_FILE, SCRATCH_PREFIX, Interpreter, Place, pip_line_file, pointers_in
 from ..install.ledger import event, remove_state, states_in, write_state
 from ..install.offer import withdraw_offer
 from ..install.offer_files import own_among, remove_own
@@ -177,7 +177,7 @@ class Uninstall:
             path for path, states in states_in(store).items() if not states or not self._leaves(states[0]["path"])
         ]
         if not others:
-            folders = [*own_installs(store), *matching(store.installs, ".staging-*", DOOMED + "*")]
+            folders = [*own_installs(store), *matching(store.installs, SCRATCH_PREFIX + "*", DOOMED + "*")]
             for folder in own_wheels(store):
                 self.sweep.remove("caches", folder)
         used = set(map(os.path.realpath, installs_in_use(store, self._leaving)))

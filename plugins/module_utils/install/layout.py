@@ -14,6 +14,7 @@ from ..storage import digest_of
 OWN_PREFIX = ("venv", "conda")  # the kinds that are a folder with a bin/python of their own
 POINTER_FILE = "tffleet.pth"
 IN_USE_FILE = "in-use"  # every process that has an install on its path holds a shared lock on it
+SCRATCH_PREFIX = ".staging-"  # of the folders beside the installs in which one is made
 _SITES = "lib*/python*/*-packages"
 BYPASS = "TFFLEET_BYPASS"  # with this variable set, an interpreter ignores the pointer
 

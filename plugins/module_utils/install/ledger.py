@@ -58,8 +58,8 @@ def load_state(path: str) -> Optional[State]:
         state["earlier"] = builds_of(state)
         state["live"], state["previous"], state["staged"] = change["live"], change["previous"], change["staged"]
         state["rejected"], state["hold"] = change.get("rejected", []), change.get("hold")
-        switches = [index for index, past in enumerate(state["history"]) if past["action"] in SWITCHES]
-        if change["event"] not in state["history"][max(switches, default=0) :]:  # an earlier one may have its second
+        last = max(_switches_in(state["history"]), default=0)  # an equal event before it was of the same second
+        if change["event"] not in state["history"][last:]:
             state["history"].append(change["event"])
     earlier = [build for role, build in generations_of(state) if role == "earlier"]
     state["earlier"] = [build for build in earlier if os.path.isdir(build["folder"])]
@@ -109,9 +109,13 @@ def _is_state(stored: Any) -> bool:
     return whole and isinstance(stored.get("path"), str) and isinstance(stored.get("history", []), list)
 
 
+def _switches_in(history: List[Event]) -> List[int]:
+    return [index for index, past in enumerate(history) if past["action"] in SWITCHES]
+
+
 def _recent(history: List[Event]) -> List[Event]:
     """Each host that shares a path adds an event, and those must not push out the switches."""
-    switches = [index for index, past in enumerate(history) if past["action"] in SWITCHES][-_SWITCHES_KEPT:]
+    switches = _switches_in(history)[-_SWITCHES_KEPT:]
     return [
         past for index, past in enumerate(history) if index in switches or len(history) - index <= _OTHER_EVENTS_KEPT
     ]

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from typing import List, Optional
 
+from ..files import matching
 from ..home import Home
 from ..process import attempt
 from ..storage import remove_files, write_text
@@ -15,12 +16,11 @@ from ..wheels.bytecode import plant_bytecode
 from ..wheels.bytecode_program import NEVER_IMPORTED
 from .contents import force_to_disk, record_contents
 from .installers import Installers
-from .layout import IN_USE_FILE, Interpreter, clean_environment, site_of
+from .layout import IN_USE_FILE, SCRATCH_PREFIX, Interpreter, clean_environment, site_of
 from .refit import fit
 from .reuse import fill_in, hollow_out
 from .trial import MODULES_FILE, modules_of
 
-_SCRATCH = ".staging-"
 _PLANTED_FILE = "bytecode-planted"
 _FEW_MODULES = 1500
 
@@ -29,11 +29,11 @@ def new_scratch(store: Home) -> str:
     """A folder beside the installs. The caller holds the lock, so any other such folder is of no more use."""
     clear_scratch(store)
     os.makedirs(store.installs, exist_ok=True)
-    return tempfile.mkdtemp(dir=store.installs, prefix=_SCRATCH)
+    return tempfile.mkdtemp(dir=store.installs, prefix=SCRATCH_PREFIX)
 
 
 def clear_scratch(store: Home) -> None:
-    for folder in glob.glob(os.path.join(glob.escape(store.installs), _SCRATCH + "*")):
+    for folder in matching(store.installs, SCRATCH_PREFIX + "*"):
         shutil.rmtree(folder, ignore_errors=True)
 
 
