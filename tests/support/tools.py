@@ -185,6 +185,7 @@ def first_release():
 
     def unpack(folder):
         archive = run(["git", "-C", REPOSITORY, "archive", FIRST_RELEASE], text=False).stdout
+        folder.mkdir()
         run(["tar", "-xC", folder], input=archive, text=False)
 
     known = run(["git", "-C", REPOSITORY, "cat-file", "-e", FIRST_RELEASE], check=False)
