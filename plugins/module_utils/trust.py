@@ -28,7 +28,7 @@ _READERS = (
     "SSL_CERT_FILE",  # OpenSSL, Python and uv
     "GIT_SSL_CAINFO",
     "PIP_CERT",
-    "REQUESTS_CA_BUNDLE",  # the pip that Bazel runs ignores PIP_ variables
+    "REQUESTS_CA_BUNDLE",
     "CURL_CA_BUNDLE",
     "CONDA_SSL_VERIFY",
     "MAMBA_SSL_VERIFY",

@@ -11,6 +11,7 @@ from ..records.job import Job
 _NETWORK = re.compile(
     r"(?i:(https?|ftp|all|no)_proxy)|(PIP|UV)_\w+|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|GIT_SSL_\w+|NETRC"
 )
+_USERS_PIP_FILES = ("~/.config/pip/pip.conf", "~/.pip/pip.conf")
 
 
 def network_variables(environ: Mapping[str, str], named: Sequence[str]) -> Dict[str, str]:
@@ -19,6 +20,28 @@ def network_variables(environ: Mapping[str, str], named: Sequence[str]) -> Dict[
 
 
 def build_environment(job: Job, network: Mapping[str, str]) -> Dict[str, str]:
+    return {**_for_bazels_pip(), **_clean_environment(job, network)}
+
+
+def pip_environment(job: Job, network: Mapping[str, str]) -> Dict[str, str]:
+    """With the user's own home, where pip's configuration may name the index."""
+    return {**_clean_environment(job, network), "HOME": os.path.expanduser("~")}
+
+
+def _for_bazels_pip() -> Dict[str, str]:
+    """From 2.14 on Bazel runs a pip of its own, which must use the same index as every other pip on the builder.
+
+    rules_python would run it with --isolated, which ignores PIP_ variables, and the private HOME hides the user's file.
+    """
+    own_file = next(filter(os.path.isfile, map(os.path.expanduser, _USERS_PIP_FILES)), None)
+    return {
+        "RULES_PYTHON_PIP_ISOLATED": "0",
+        "PIP_REQUIRE_VIRTUALENV": "0",  # Bazel's Python is in none
+        **({"PIP_CONFIG_FILE": own_file} if own_file else {}),
+    }
+
+
+def _clean_environment(job: Job, network: Mapping[str, str]) -> Dict[str, str]:
     home, toolchain = Home(job["home"]), job["toolchain"]
     private = {"HOME": Caches(home).user_home, "TMPDIR": home.build(job["id"]).tmp}
     for folder in private.values():
@@ -35,8 +58,3 @@ def build_environment(job: Job, network: Mapping[str, str]) -> Dict[str, str]:
         **job["configure_env"],
         **private,
     }
-
-
-def pip_environment(job: Job, network: Mapping[str, str]) -> Dict[str, str]:
-    """With the user's own home, where pip's configuration may name the index."""
-    return {**build_environment(job, network), "HOME": os.path.expanduser("~")}

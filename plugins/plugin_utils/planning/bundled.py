@@ -25,11 +25,7 @@ def with_bundle(order: Order, inputs: Inputs, folder: str | None) -> Order:
     served["source"]["bundled"] = delivery.source
     # As a URL, since pip splits the variable at spaces. The user's own folders may supply what the bundle lacks.
     links = [f"file://{quote(delivery.wheels)}", order["environment"].get("PIP_FIND_LINKS", "")]
-    served["environment"] = order["environment"] | {
-        "PIP_NO_INDEX": "1",
-        "PIP_FIND_LINKS": " ".join(links).strip(),
-        "RULES_PYTHON_PIP_ISOLATED": "0",  # or the pip that Bazel runs would ignore these
-    }
+    served["environment"] = order["environment"] | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": " ".join(links).strip()}
     return served
 
 
