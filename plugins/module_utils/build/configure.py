@@ -22,7 +22,7 @@ from .proof import prove_toolchain
 from .questions import run_configure
 from .remote import Remote, remote_for
 from .status import identity, read_status, stored_job
-from .supplies import prepare_supplies
+from .supplies import prepare_supplies, report_unused_repositories
 from .testing import named_and_patterns
 from .work import is_surveyed, survey_work
 
@@ -117,6 +117,7 @@ def _ask_bazel(job: Job, options: Options, network: Mapping[str, str], log: Log)
             bazel.run(["build", "--nobuild", "--noanalyze"], patterns, watch)
         survey_work(bazel, job, folder, log, watch)
         prove_toolchain(bazel, job, folder, watch)
+    report_unused_repositories(job, log)
 
 
 def _each_cause(error: FleetError) -> List[FleetError]:

@@ -9,6 +9,7 @@ from ..errors import FleetError
 from ..files import names_in, text_of
 from ..home import Home
 from ..process import attempt, run
+from ..provision.system_libraries import plain_name
 from ..records.job import Job
 from ..source.declarations import Declaration, declarations_in
 from ..storage import write_text
@@ -17,6 +18,7 @@ from .log import Log
 
 _BOUNDARIES = ("WORKSPACE", "WORKSPACE.bazel")
 _TOOL_SECONDS = 600
+_ALIKE = 0.85  # different repositories share much of their names: rules_cc and rules_go score 0.75
 _IS_APPLIED = ("--reverse", "--dry-run")
 _IN_CHECKOUT = {
     "org_tensorflow": "",
@@ -34,13 +36,26 @@ def prepare_supplies(job: Job, log: Log) -> None:
     roots = {name: os.path.join(folder.checkout, path) for name, path in _IN_CHECKOUT.items()}
     roots.update(_repositories(job))
     for name, given in _repositories(job).items():
-        if name not in declared:
-            # Bazel ignores the option for a name that it never meets, but other repositories declare names too.
-            alike = "".join(f" Is it {other}?" for other in difflib.get_close_matches(name, declared, 1))
-            log.say(f"tf_repositories names {name}, which TensorFlow's own files do not declare.{alike}")
         declaration = declared.get(name, Declaration(None, [], {}, []))
         if not _is_hand_made(given):
             _complete(given, os.path.join(folder.repositories, name), declaration, roots, log)
+
+
+def report_unused_repositories(job: Job, log: Log) -> None:
+    """Call it after Bazel's analysis. Bazel ignores, without a word, a folder for a name that it never meets.
+
+    The checkout cannot tell which names are valid, as Bazel itself and other repositories declare some too.
+    """
+    folder = Home(job["home"]).build(job["id"])
+    used = set(names_in(os.path.join(folder.output_base, "external")))
+    unused = sorted(set(_repositories(job)) - used)
+    declared = set(declarations_in(folder.checkout)) if unused else set()
+    # If a name is mistyped, Bazel has fetched the repository that was meant.
+    fetched = {plain_name(name): name for name in sorted((used & declared) - set(_repositories(job)))}
+    for name in unused:
+        alike = [] if name in declared else difflib.get_close_matches(plain_name(name), fetched, 1, _ALIKE)
+        guess = "".join(f" Is it {fetched[other]}?" for other in alike)
+        log.say(f"tf_repositories names {name}, but this build uses no repository of that name.{guess}")
 
 
 def supply_options(job: Job) -> List[str]:

@@ -4,7 +4,11 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.downloads import explain_download
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.supplies import prepare_supplies, supply_options
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.supplies import (
+    prepare_supplies,
+    report_unused_repositories,
+    supply_options,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.testing import commands_for
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from tests.support.trees import plant
@@ -70,6 +74,33 @@ def test_llvm_is_known_by_the_name_that_its_caller_gives_it(tmp_path):
 def test_a_whole_repository_is_used_where_it_lies(supplied, tmp_path):
     given = plant(tmp_path / "eigen", {"Core": "patched\n", "BUILD": "", "WORKSPACE": ""})
     assert supplied(repositories={"eigen": str(given)}) == [f"--override_repository=eigen={given}"]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_used", "guess"),
+    [
+        ("platforms", True, None),
+        ("rules_cc", True, None),
+        ("rules_cc", False, ""),
+        ("rules_proto", False, ""),
+        ("zlib_archive", False, " Is it zlib?"),
+        ("eigen", False, " Is it eigen_archive?"),
+        ("flatbufers", False, " Is it flatbuffers?"),
+    ],
+)
+def test_only_a_repository_that_bazel_did_not_use_is_doubted(job, home, tmp_path, name, is_used, guess):
+    folder, fetched = home.build(job["id"]), ["flatbuffers", "rules_go", "zlib", "tblib_archive", "eigen_archive"]
+    rules = [f'http_archive(name = "{each}", url = "https://host.test/a")\n' for each in [*fetched, "rules_proto"]]
+    plant(Path(folder.checkout), {"WORKSPACE": "".join(rules)})
+    plant(Path(folder.output_base), {f"external/{each}/WORKSPACE": "" for each in fetched + [name] * is_used})
+    job |= {"repositories": {name: str(plant(tmp_path / "given", {"WORKSPACE": ""}))}}
+    log = plant(tmp_path, {"log": ""}) / "log"
+
+    prepare_supplies(job, Log(str(log)))
+    report_unused_repositories(job, Log(str(log)))
+
+    doubt = f"tffleet: tf_repositories names {name}, but this build uses no repository of that name.{guess}\n"
+    assert log.read_text() == ("" if is_used else doubt)
 
 
 def test_folders_that_the_builder_lacks_are_named_together(supplied):
