@@ -106,6 +106,7 @@ def _build(home: Home, folder: str, state: State, wanted: Wanted, manifest: Mani
         "folder": folder,
         "package": import_name(manifest["package"]),
         "version": manifest["version"],
+        "wheel": manifest["wheel"]["sha256"],
         "expected": wanted["expected"],
         "libraries": runtime_libraries(home, wanted),
         "machines": {**(known["machines"] if known else {}), wanted["hostname"]: wanted["machine"]},
@@ -113,9 +114,12 @@ def _build(home: Home, folder: str, state: State, wanted: Wanted, manifest: Mani
 
 
 def _is_done(state: State, build: Build, wanted: Wanted, drifted: bool) -> bool:
-    if state["live"] == build and not drifted and not _ends_hold(state, wanted):
+    def is_it(recorded: Optional[Build]) -> bool:  # earlier releases did not record the wheel's hash
+        return recorded is not None and {**recorded, "wheel": build["wheel"]} == build
+
+    if is_it(state["live"]) and not drifted and not _ends_hold(state, wanted):
         return True
-    return not wanted["switch"] and state["staged"] == build
+    return not wanted["switch"] and is_it(state["staged"])
 
 
 def _ends_hold(state: State, wanted: Wanted) -> bool:
@@ -180,6 +184,8 @@ def _commit(place: Place, interpreter: Interpreter, state: State, build: Build, 
         change = return_to(build, state, by)
     elif not (live and live["id"]):
         change["previous"] = _stock_to_return_to(interpreter, build["package"])
+    if "run" in wanted:
+        change["event"]["run"] = wanted["run"]
     if wanted.get("rollback", {}).get("hold"):
         change["hold"] = change["event"]
     switch(place, interpreter, state, change)

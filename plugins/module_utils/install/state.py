@@ -13,6 +13,7 @@ from ..records.install import Installed, State, Whereabouts
 from .condition import changed_python, needs_making
 from .contents import damage_in
 from .findings import BROKEN, found_broken
+from .generations import SWITCHES
 from .layout import IN_USE_FILE, Place, locate, nearest_existing, pip_line_file, place_at, read_text
 from .ledger import examine_state, states_in
 from .offer import read_users
@@ -114,6 +115,7 @@ def _add_state(installed: Installed, home: Home, place: Place) -> None:
     installed["earlier"] = [{**build, "machines": {}} for build in state["earlier"]]
     installed["rejected"], installed["hold"] = state["rejected"], state["hold"]
     installed["last"] = state["history"][-1] if state["history"] else None
+    installed["switches"] = [past for past in state["history"] if past["action"] in SWITCHES][-2:]
     installed["drift"] = drift_of(home, place, state, fault)
     installed["users"] = read_users(place, live)
     if needs_making(place, state) and not (place.interpreter and os.path.isdir(place.interpreter.sites[0])):

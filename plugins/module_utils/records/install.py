@@ -34,7 +34,11 @@ class Expected(TypedDict):
     gpu: bool
 
 
-class Build(TypedDict):
+class _BuildLater(TypedDict, total=False):
+    wheel: str  # its SHA-256
+
+
+class Build(_BuildLater):
     """A build in an environment. A stock package that was set aside has no id."""
 
     id: Optional[str]
@@ -48,6 +52,7 @@ class Build(TypedDict):
 
 class _EventLater(TypedDict, total=False):
     version: Optional[str]
+    run: str  # for an install, when the controller began the run that made it
 
 
 class Event(_EventLater):
@@ -97,6 +102,7 @@ class _InstalledLater(TypedDict, total=False):
     earlier: List[Build]
     rejected: List[str]
     hold: Optional[Event]
+    switches: List[Event]  # the last two, the latest last
     group: Optional[str]  # that the store is shared with
     users: Optional[Users]
 
@@ -120,6 +126,7 @@ class Installed(_InstalledLater):
 
 
 class _WantedLater(TypedDict, total=False):
+    run: str  # as in an Event
     reinstall: bool
     unpacked: bool  # in this run, while its canary had not passed
     tried: ScriptTrial  # on another host, in this run
