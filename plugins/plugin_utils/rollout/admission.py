@@ -20,6 +20,8 @@ _PAUSE = 0.1
 _SECONDS_RESERVED = 10  # the canary may be busy with another build, or wait for a fork that the others hold
 # These say nothing about the build, so another host takes the canary's place.
 _OF_THE_HOST = ("bad-setting", "disk-full", "missing-tool", "unknown-format")
+# A host that ends so has not shown in this run that the build works, so another takes its place too.
+_UNVERIFIED = ("off", "held", "current", "updated")
 
 
 class Admission:
@@ -68,7 +70,7 @@ class Admission:
         if outcome.state == "failed":
             if self._limit is not None or outcome.cause not in _OF_THE_HOST:
                 self._failures[seat] = outcome
-        elif outcome.state != "off":  # a host that went away says nothing about the build
+        elif not outcome.cause and outcome.state not in _UNVERIFIED:
             self._marks["passed"] = True
         return outcome
 

@@ -25,6 +25,8 @@ def through(folder, endings, limit=None, proven=False):
         ("failed ok ok", {}, "failed held held"),
         ("failed ok", {"limit": 5}, "failed held"),
         ("off failed ok", {}, "off failed held"),
+        ("current failed ok", {}, "current failed held"),
+        ("held failed ok", {}, "held failed held"),
         ("ok failed failed ok", {}, "ok failed failed ok"),
         ("ok failed ok", {"limit": 0}, "ok failed held"),
         ("ok failed off ok failed ok", {"limit": 1}, "ok failed off ok failed held"),
@@ -33,6 +35,12 @@ def through(folder, endings, limit=None, proven=False):
 )
 def test_a_canary_goes_first_and_failures_are_limited(tmp_path, endings, options, states):
     assert through(tmp_path, endings.split(), **options) == states.split()
+
+
+def test_a_canary_that_was_stopped_lets_nobody_through(tmp_path):
+    stopped = HostOutcome("lab", "", "a", "stopped", "python-dependency")
+    assert Admission(tmp_path, None, lambda: "").admit(lambda: stopped) == stopped
+    assert through(tmp_path, ["failed", "ok"]) == ["failed", "held"]
 
 
 def test_the_limit_holds_when_all_hosts_start_at_once(tmp_path):
