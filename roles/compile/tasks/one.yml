@@ -5,9 +5,30 @@
     tffleet_order: "{{ lookup('tffleet.tensorflow.planned', 'order', compile_key) }}"
     # In check mode, what an earlier step would have made is not there.
     tffleet_ready: "{{ compile_until != 'source' and source_result.checkout is not none and provision_result.toolchain is not none }}"
+    tffleet_results:
+      - "{{ provision_lacking }}"
+      - "{{ provision_installed }}"
+      - "{{ source_result }}"
+      - "{{ provision_result }}"
+      - "{{ dependencies_result }}"
+      - "{{ dependencies_source }}"
+      - "{{ dependencies_tools }}"
+      - "{{ configure_result }}"
   # Ansible would drop this host, or end the playbook, for the sake of one builder.
   ignore_unreachable: true
   block:
+    # What a task registers lasts for the whole run, and a build that fails early leaves the rest as it was.
+    - name: Forget the results of the build before # noqa: var-naming[no-role-prefix]
+      ansible.builtin.set_fact:
+        provision_lacking: {}
+        provision_installed: {}
+        source_result: {}
+        provision_result: {}
+        dependencies_result: {}
+        dependencies_source: {}
+        dependencies_tools: {}
+        configure_result: {}
+
     - name: Prepare the build
       when: not tffleet_order.begun
       block:
@@ -54,7 +75,7 @@
         - name: Say what went where
           tffleet.tensorflow.equipment:
             order: "{{ tffleet_order }}"
-            packages: "{{ provision_installed | default({}) }}"
+            packages: "{{ provision_installed }}"
             source: "{{ source_result }}"
             tools: "{{ provision_result }}"
 
@@ -95,6 +116,10 @@
             bundle_needs: "{{ tffleet_order | tffleet.tensorflow.needs(source_result.checkout) }}"
           when: compile_until == 'pack'
 
+        - name: Stop if the builder was lost on the way
+          ansible.builtin.fail:
+          when: tffleet_results | selectattr('unreachable', 'defined') | list | length > 0
+
     - name: Submit the build
       ansible.builtin.import_tasks: order.yml
       vars:
@@ -107,9 +132,4 @@
         id: "{{ compile_key }}"
         failure: "{{ ansible_failed_result }}"
         step: "{{ ansible_failed_task.name }}"
-        earlier:
-          - "{{ source_result | default({}) }}"
-          - "{{ provision_result | default({}) }}"
-          - "{{ dependencies_result | default({}) }}"
-          - "{{ dependencies_source | default({}) }}"
-          - "{{ dependencies_tools | default({}) }}"
+        earlier: "{{ tffleet_results }}"

@@ -8,3 +8,4 @@
     time_limit: "{{ configure_time_limit }}"
   delegate_to: "{{ configure_order.builder }}"
   environment: "{{ configure_order.environment }}"
+  register: configure_result
