@@ -30,7 +30,10 @@ def package(folder, name, version="1.0", requires=(), code="", scripts=None):
         lines = ["[console_scripts]", *(f"{script} = {entry}" for script, entry in scripts.items()), ""]
         files[f"{name}-{version}.dist-info/entry_points.txt"] = "\n".join(lines).encode()
     folder.mkdir(exist_ok=True)
-    path = folder / f"{name}-{version}-py2.py3-none-any.whl"
+    return write_wheel(folder / f"{name}-{version}-py2.py3-none-any.whl", files, requires)
+
+
+def write_wheel(path, files, requires=()):
     runpy.run_path(_WRITER)["write_wheel"](path, files, requires)
     return path
 

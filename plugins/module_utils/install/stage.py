@@ -18,7 +18,6 @@ from .contents import force_to_disk, record_contents
 from .installers import Installers
 from .layout import IN_USE_FILE, SCRATCH_PREFIX, Interpreter, clean_environment, site_of
 from .refit import fit
-from .reuse import fill_in, hollow_out
 from .trial import MODULES_FILE, modules_of
 
 _PLANTED_FILE = "bytecode-planted"
@@ -41,18 +40,13 @@ def stage(
     folder: str,
     wheels: List[str],
     bytecode: Optional[str],
-    earlier: Optional[str],
     interpreter: Interpreter,
     installers: Installers,
 ) -> None:
-    """`earlier` is another build's folder, which may have some of the files."""
     beside = os.path.join(installers.scratch, "new")
     site = site_of(beside)
     os.makedirs(site)
-    if earlier:
-        _upgrade(wheels, site_of(earlier), site, interpreter, installers)
-    else:
-        installers.install(interpreter.path, wheels, site)
+    installers.install(interpreter.path, wheels, site)
     installers.unpack_pip(beside)  # for `pip check`, also when there is no wheelhouse
     for record in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "RECORD")):
         with open(os.path.join(os.path.dirname(record), MODULES_FILE), "w", encoding="utf-8") as file:
@@ -70,13 +64,6 @@ def stage(
         force_to_disk(beside)
         os.rename(folder, os.path.join(installers.scratch, "damaged"))
     os.rename(beside, folder)
-
-
-def _upgrade(wheels: List[str], earlier: str, site: str, interpreter: Interpreter, installers: Installers) -> None:
-    hollow = {wheel: hollow_out(wheel, earlier, installers.scratch) for wheel in wheels}
-    installers.install(interpreter.path, [hollow[wheel] or wheel for wheel in wheels], site)
-    for wheel in filter(hollow.get, wheels):
-        fill_in(wheel, earlier, site)
 
 
 def compile_bytecode(folder: str, interpreter: Interpreter) -> None:

@@ -12,7 +12,7 @@ from ..records.manifest import INSTALLERS_FOLDER, Manifest, content_of, files_of
 from .condition import needs_making
 from .controller import stop_if_gone
 from .environment import base_python, make_environment, refuse_foreign_folder
-from .generations import KEEP, builds_of, is_held
+from .generations import KEEP, is_held
 from .installers import Installers
 from .layout import IN_USE_FILE, OWN_PREFIX, Interpreter, Place, require_place
 from .ledger import read_state, write_state
@@ -95,13 +95,10 @@ def unpack(home: Home, place: Place, state: State, wanted: Wanted, manifest: Man
     if needed.environment:
         place = make_environment(home, place, state, wanted, installers)
     if needed.folder:
-        # A repair or tf_reinstall trusts nothing that is on the host.
-        kin = [] if os.path.lexists(folder) or wanted.get("reinstall") else builds_of(state)
-        earlier = next((build["folder"] for build in kin if build["id"]), None)
         files = [wheels.path(file) for file in (manifest["wheel"], *manifest["dependencies"])]
         bytecode = wheels.path(manifest["bytecode"]) if "bytecode" in manifest else None
         with _keeping_lock(folder, installers.scratch):
-            stage(folder, files, bytecode, earlier, interpreter_of(place, wanted), installers)
+            stage(folder, files, bytecode, interpreter_of(place, wanted), installers)
         share_new(folder)
     return place
 
