@@ -96,7 +96,7 @@ class ActionModule(FleetAction):
         elif not sweep.check_mode:
             record_claim(root, claim)
         clean_wheelhouse(root, claim, needed, unknown, sweep)
-        renew_front_page(self, setting, run.get(Plan).targets)
+        renew_front_page(self, setting, run.get(Plan).targets, [])
         self._wheelhouses[setting] = sweep.result
         return {"changed": bool(sweep.result["freed"])}
 

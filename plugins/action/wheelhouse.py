@@ -11,7 +11,8 @@ from ..plugin_utils.clean.needs import claim_of
 from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.internals.link import Link
 from ..plugin_utils.planning.plan import Plan
-from ..plugin_utils.run import Run
+from ..plugin_utils.reporting.live import live_hosts
+from ..plugin_utils.run import Assignments, Run
 from ..plugin_utils.settings.paths import shared_location
 from ..plugin_utils.wheelhouse.front_page import renew_front_page
 from ..plugin_utils.wheelhouse.index import index_pages
@@ -25,6 +26,8 @@ class ActionModule(FleetAction):
         try:
             if arguments["action"] == "read":
                 return self._read(setting)
+            if arguments["action"] == "describe":
+                return self._describe(setting)
             return {"changed": self._stock(setting)}
         except (AnsibleConnectionFailure, FleetError, OSError) as error:
             # The copy on the controller still serves, and the next run catches up.
@@ -37,6 +40,16 @@ class ActionModule(FleetAction):
         Run.of(self.host).shared[setting] = Listing(
             str(result["root"]), {item["id"]: item for item in result["manifests"]}
         )
+        return {"changed": False}
+
+    def _describe(self, setting: str) -> dict[str, Any]:
+        run = Run.of(self.host)
+        purpose = run.get(Assignments).purpose
+        if purpose not in ("plan", "provision") and not self.check_mode:
+            live = live_hosts(run, setting, self.scope.sources)
+            # Whoever only looks at the fleet may lack the right to write there.
+            quiet = purpose == "status"
+            renew_front_page(self, setting, run.get(Plan).targets, live, answers=setting in run.shared, quiet=quiet)
         return {"changed": False}
 
     def _stock(self, setting: str) -> bool:
@@ -61,7 +74,6 @@ class ActionModule(FleetAction):
             record_claim(str(local.root), claim)
             if remote:
                 self.step("clean", action="claim", wheelhouse=remote.root, claim=claim, older_than=0)
-        renew_front_page(self, setting, run.get(Plan).targets)
         return changed
 
     def _pull(self, root: str, manifest: Manifest, local: Wheelhouse, link: Link) -> bool:

@@ -4,6 +4,8 @@ import glob
 import os
 from typing import Dict, Iterable, Iterator, List, Optional, Tuple
 
+from .errors import without_credentials
+
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Written last into each folder under tf_home/tools. A folder without it is half made.
 FINISHED = "tffleet-tool.json"
@@ -15,6 +17,17 @@ def text_of(path: str, limit: int = -1) -> str:
             return file.read(limit).decode("utf-8", "replace")
     except OSError:
         return ""
+
+
+def last_lines(path: str, count: int = 25, limit: int = 6000) -> str:
+    """The end of a log, in whole lines: half of a URL could hold a password that is no longer seen as one."""
+    try:
+        with open(path, "rb") as file:
+            start = file.seek(max(0, file.seek(0, os.SEEK_END) - limit))
+            lines = file.read(limit).decode("utf-8", "replace").splitlines()
+    except OSError:
+        return ""
+    return without_credentials("\n".join(lines[1 if start else 0 :][-count:]))
 
 
 def names_in(folder: str) -> List[str]:

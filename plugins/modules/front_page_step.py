@@ -8,12 +8,14 @@ import os
 from typing import Any, Dict
 
 from ..module_utils.entry import run_step
-from ..module_utils.front_page import read_stock, write_page
+from ..module_utils.front_page import read_stock, record_live, write_page
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     root = os.path.expanduser(os.path.expandvars(given["wheelhouse"]))
     if "page" not in given:
+        if not check_mode:
+            record_live(root, given["live"])
         return {"changed": False, "stock": read_stock(root)}
     if not check_mode:
         write_page(root, given["page"], given["stamp"])

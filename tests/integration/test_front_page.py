@@ -1,17 +1,16 @@
 """The wheelhouse's front page: on disk, in Chromium and with pip."""
 
-import functools
 import html
-import http.server
 import json
 import re
 import shlex
 import shutil
 import sys
-import threading
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.front_page import record_live
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import content_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.front_page import renew_local_page
 from tests.support import browser, standins
 from tests.support.facts import cpuinfo
@@ -83,18 +82,83 @@ def test_a_researcher_learns_whether_the_cpu_can_run_each_wheel(root, dark):
     assert (faults, images) == ([], 0)
 
 
-def test_a_served_page_names_its_own_address_and_offers_pip_no_wheel_by_itself(root):
+def test_a_name_means_one_host_and_never_its_namesake_in_another_domain(root):
+    manifests = [json.loads(path.read_text()) for path in sorted(root.glob("builds/*/manifest.json"))]
+    own, other = (f"{manifest['id']}-{content_of(manifest)}" for manifest in manifests)
+    hosts = [
+        ("node1.chem.example", "node1", {"default": own}),
+        ("node1.physics.example", "node1", {"default": other}),
+        ("node2", "node2.physics.example", {"default": other}),
+        ("10.0.0.1", "pi", {"default": own}),
+        ("both", "both", {"new": other, "old": own}),
+    ]
+    for name, hostname, builds in hosts:
+        live = {key: {"build": build, "version": "2", "faults": {}} for key, build in builds.items()}
+        record_live(str(root), [{"name": name, "hostname": hostname, "inventory": "one", "environments": live}])
+    own, other = own[:16], other[:16]
+    expected = {
+        "node1.chem.example": [own],
+        "NODE1.physics.example.": [other],
+        "node1.chem": [own],
+        "node1.biology.example": [],
+        "node1": [],
+        "node2.physics.example": [other],
+        "node2.chem.example": [],
+        "pi": [own],
+        "10": [],
+        "both": [own, other],
+    }
+    typed = ", ".join(f"({browser.typing('machine', name)}, {FITS})" for name in expected)
+    cards = dict(zip(expected, browser.evaluate([(page_of(root), 800)], f"[{typed}]")[0], strict=True))
+    assert {
+        name: sorted(key for key, text, _ in found if " is for" in text) for name, found in cards.items()
+    } == expected
+    assert "could be any of 2 hosts" in cards["node1"][0][1]
+    assert {text.rpartition(", ")[2] for _, text, _ in cards["both"]} == {"environment new.", "environment old."}
+
+
+def test_a_host_is_told_the_wheel_that_is_live_after_a_rollback_a_failure_and_an_uninstall(fleet, controller):
+    fleet.add("node1")
+    network = {"tf_network_env": standins.settings("2.14.1")["tf_network_env"]}
+    pages, ids = [], []
+
+    def then(command, wheel):
+        controller.inventory(network | {"tf_wheel": wheel})
+        ids.append((controller.tffleet(command, "--json").json()["hosts"][0]["id"] or "")[:16])
+        pages.append(((controller.wheelhouse / "index.html").read_text(), 800))
+
+    dying = standins.wheel("C", broken="signal")
+    then("rollout", standins.wheel("A"))
+    then("rollout", standins.wheel("B"))
+    then("rollback", standins.wheel("B"))
+    then("rollout", dying)
+    then("uninstall", dying)
+
+    seen = browser.evaluate(pages, f"({browser.typing('machine', 'node1')}, {FITS})")
+    first, second, _, failed, _ = ids
+    recommended = [[key for key, text, _ in cards if text == "This wheel is for node1."] for cards in seen]
+    assert recommended == [[first], [second], [first], [first], []]
+    assert seen[3][0][0] == first
+    assert [second, "This wheel was rolled back on node1.", False] in seen[3]
+    assert [failed, "This wheel failed (illegal-instruction) on node1.", False] in seen[3]
+
+
+def test_a_served_page_gives_a_line_that_pip_accepts_and_offers_pip_no_wheel_by_itself(root):
     page_of(root)
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=root.parent)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/wheel%20house"
+    pip = [sys.executable, "-m", "pip", "download", "--isolated", "--disable-pip-version-check", "--dest", root.parent]
+    with browser.serving(root.parent) as port:
+        url = f"http://{browser.SERVER}:{port}/wheel%20house"
         (line,) = (line for line in pip_lines(browser.served(f"{url}/index.html#top")) if HASWELL in line[4])
-        server.shutdown()
+        proxy = ["--proxy", f"http://127.0.0.1:{port}"]
+        bare = {"PIP_CONFIG_FILE": "/dev/null"}
+        # The sample's wheels are made up, so pip gets no further than fetching one.
+        fetched = run([*pip, *proxy, *line[3:5], *line[6:], "six"], env=bare, check=False)
+    assert f"Downloading {url}/builds/{HASWELL}/dependencies/six" in fetched.stdout
+    assert line in pip_lines(page_of(root, url))
+    assert "--trusted-host" not in page_of(root, "https://wheels.invalid") + page_of(root, "http://localhost:8")
     assert line[4] == f"{url}/builds/{HASWELL}/simple/"
     assert line[5].startswith(f"tensorflow @ {url}/builds/{HASWELL}/tensorflow-2.12.0")
-    pip = [sys.executable, "-m", "pip", "download", "--isolated", "--no-index", "--disable-pip-version-check"]
-    refused = run([*pip, "--find-links", root / "index.html", "--dest", root.parent, "tensorflow"], check=False)
+    refused = run([*pip, "--no-index", "--find-links", root / "index.html", "tensorflow"], check=False)
     assert "from versions: none" in refused.stderr
 
 

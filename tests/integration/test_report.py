@@ -86,7 +86,7 @@ def test_speed_is_told_in_words_and_drawn_to_scale(seen):
 
 def test_five_hundred_hosts_fit_a_short_page_and_are_in_order(seen):
     page = seen["large"]
-    assert len({hint for hint, width in page["marks"] if width >= 9 and hint}) == 500 - 12  # those that are off
+    assert len({hint for hint, width in page["marks"] if width >= 9 and hint}) == 500
     assert page["height"] < 2400
     assert len(page["hosts"]) == 500
     assert [name for name in page["hosts"] if name.startswith("pc")][8:11] == ["pc9", "pc10", "pc11"]
@@ -118,6 +118,60 @@ def test_a_search_or_a_click_leads_to_all_that_is_known_of_a_host(pages):
     assert "tffleet rollout -l pc1\n" in text
     assert [text.split()[0] for kind, _, text in by_cpu if kind == "host"] == [f"lab{n}" for n in range(1, 10)]
     assert clicked
+
+
+def test_a_search_finds_the_hosts_that_its_words_name(pages):
+    report = example_report(500)
+    machines = {machine["host"]: machine for machine in report["machines"]}
+    labs, old = {f"lab{n}" for n in range(1, 10)}, {host for host in machines if host.startswith("old")}
+    off = {host for host, machine in machines.items() if machine["state"] == "off"}
+    drifted = {host for host, machine in machines.items() if machine["state"] == "drifted"}
+    expected = {
+        "out-of-memory": labs - off,
+        "Out of memory": labs - off,
+        "cc1plus": labs - off,
+        "not installed": {row["host"] for row in report["hosts"] if row["state"] == "not installed"},
+        "core 2": old,
+        "cuda": {"server2"},
+        "tesla": {"server2"},
+        "lab[1-9]": labs,
+        "pc[9:11], old1": {"pc9", "pc10", "pc11", "old1"},
+        "old*": old,
+        "off": off,
+        "core 2 drifted": old & drifted,
+        "old* drifted": old & drifted,
+        "avx512f": {host for host in machines if host.startswith("server")},
+        "avx": machines.keys() - old,
+        "broken": set(),
+        "memory of disk": set(),
+        "pc[(": set(),
+        "": set(machines),
+    }
+    assert old & drifted
+    found = 'Array.from(document.querySelectorAll(".host:not([hidden])"), e => e.dataset.hosts)'
+    script = ", ".join(f"({browser.typing('search', words)}, {found})" for words in expected)
+    (answers,) = browser.evaluate([(pages[500], 1200)], f"[{script}]")
+    assert dict(zip(expected, map(set, answers), strict=True)) == expected
+
+
+def test_back_returns_from_a_host_to_the_list_and_to_the_search(pages):
+    script = """
+        const pause = () => new Promise(done => setTimeout(done, 300)), seen = [];
+        const after = (name, act) => new Promise(done => (window.addEventListener(name, done, {once: true}), act()));
+        const top = element => Math.round(element.getBoundingClientRect().top);
+        for (const words of ["", "lab2"]) {
+            document.getElementById("search").value = words;
+            document.getElementById("search").dispatchEvent(new window.Event("input"));
+            window.scrollTo(0, 120);
+            const link = document.querySelector(".task a[href='#host-lab1']"), before = top(link);
+            const host = document.getElementById("host-lab1");
+            await after("hashchange", () => link.click()).then(pause);
+            const isShown = host.checkVisibility() && top(host) >= 0 && top(host) < 500;
+            await after("hashchange", () => window.history.back()).then(pause);
+            seen.push([isShown, top(link) - before, document.getElementById("search").value]);
+        }
+        return seen;"""
+    assert browser.used(pages[40], script) == [[True, 0, ""], [True, 0, "lab2"]]
 
 
 def test_the_page_reads_fully_in_the_dark_and_without_its_script(pages, seen):

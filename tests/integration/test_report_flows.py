@@ -2,11 +2,13 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
 from tests.support import browser, builds, standins
 from tests.support.compiler import FaultyCompiler
+from tests.support.machine import wait_until
 
 READ = f"""({{
     verdict: document.querySelector("h1").innerText,
@@ -71,7 +73,19 @@ def test_a_build_that_fails_at_any_stage_is_told_as_the_terminal_told_it(fleet, 
     assert re.search(r"wait for it .* after 0:\d\d:\d\d.*undeclared_name", compiled)
     assert "Log:" not in page["tasks"]["download"]["text"]
 
+    # A second try fails elsewhere, and nobody waits for it.
     gcc.release("matmul.c")
+    gcc.reject("conv.c")
+    controller.tffleet("build", "--detach", "-l", "compile,waiting")
+    status = f"/home/tf/.local/share/tffleet/builds/{wheels['compile']['id']}/status.json"
+    wait_until(lambda: '"failed"' in fleet["compile"].read(status), "the second failure", 300)
+    query = f"builds[?id=='{wheels['compile']['id']}'] | [0]"
+    again = controller.tffleet("report", "-l", "compile", "--query", query).json()
+    assert "conv.c" in again["failure"]["tail"]
+    log = again["log"]
+    assert "conv.c" in (Path(log).read_text() if log[0] == "/" else fleet["compile"].read(log.removeprefix("compile:")))
+
+    gcc.release("conv.c")
     controller.run(*shlex.split(page["tasks"]["compile waiting"]["command"])).succeeded()
     assert read_report(controller, tmp_path / "mended.html")["tasks"].keys() == {"source", "download", "check"}
 

@@ -1,12 +1,17 @@
 """Headless Chromium, on files."""
 
+import contextlib
+import functools
 import html
+import http.server
 import json
 import os
 import re
 import shutil
 import tempfile
+import threading
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from tests.support.machine import require, run
 
@@ -25,6 +30,14 @@ _QUIET = [
 _HARNESS = """<!DOCTYPE html><meta charset="utf-8"><pre id="found"></pre>{frames}<script>
 onload = () => found.textContent = JSON.stringify(Array.from(frames, window => (document => {script})(window.document)))
 </script>"""
+_USER = """<!DOCTYPE html><meta charset="utf-8"><pre id="found"></pre><img src="/ended"><script>
+const frame = Object.assign(document.createElement("iframe"), {src: "page.html", width: 1200, height: 600});
+frame.onload = () => setTimeout(() => (async (window, document) => { SCRIPT })(frames[0], frames[0].document)
+    .catch(String).then(value => { found.textContent = JSON.stringify(value); fetch("/ended", {method: "POST"}); }));
+document.body.append(frame);
+</script>"""
+# The browser finds this name on loopback, and pip, which is given a proxy, does not look it up.
+SERVER = "wheels.invalid"
 # What a reader cannot see or read: text that leaves the window or is cut off sideways, and text of too little contrast.
 FAULTS = """(() => {
     const style = element => window.getComputedStyle(element);
@@ -56,7 +69,7 @@ def evaluate(pages, script, dark=False, scripts=True):
         f'<iframe {sandbox} width="{width}" srcdoc="{html.escape(page)}"></iframe>' for page, width in pages
     )
     dom = _chromium(_HARNESS.format(frames=frames, script=script), dark, "--dump-dom")
-    return json.loads(html.unescape(re.search(r'<pre id="found">(.*?)</pre>', dom, re.DOTALL)[1]))
+    return _found(dom)
 
 
 def typing(field, text):
@@ -84,5 +97,42 @@ def _chromium(page, dark, *options, url=None):
         file = Path(folder, "page.html")
         file.write_text(page, "utf-8")
         own = [f"--user-data-dir={folder}/profile", f"--blink-settings=preferredColorScheme={int(not dark)}"]
-        own += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", *["--no-sandbox"] * (os.geteuid() == 0)]
+        own += [f"--host-resolver-rules=MAP {SERVER} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        own += ["--no-sandbox"] * (os.geteuid() == 0)
         return run([program, *_QUIET, *own, *options, url or file.as_uri()], env={**os.environ, "HOME": folder}).stdout
+
+
+@contextlib.contextmanager
+def serving(folder):
+    """The port of a web server on loopback. It also acts as a proxy that answers for every name from that folder."""
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            return super().translate_path(urlsplit(path).path)
+
+        def do_POST(self):  # from `used`, whose page must not count as loaded before its script has ended
+            self.server.ended.set()
+            self.send_error(404)
+
+        def do_GET(self):
+            if self.path == "/ended":
+                self.server.ended.wait(300)
+            super().do_GET()
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=folder)) as server:
+        server.ended = threading.Event()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.server_port
+        server.shutdown()
+
+
+def used(page, script):
+    """What the body of an asynchronous function returns in a page that has an address, and so a history."""
+    with tempfile.TemporaryDirectory() as folder, serving(folder) as port:
+        Path(folder, "page.html").write_text(page, "utf-8")
+        Path(folder, "user.html").write_text(_USER.replace("SCRIPT", script), "utf-8")
+        return _found(served(f"http://127.0.0.1:{port}/user.html"))
+
+
+def _found(dom):
+    return json.loads(html.unescape(re.search(r'<pre id="found">(.*?)</pre>', dom, re.DOTALL)[1]))

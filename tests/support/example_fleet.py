@@ -29,12 +29,14 @@ def example_report(count, text=None):
         stem, cpu = ("lab", "ivybridge") if number % 200 in (27, 28, 29) else _KINDS[_kind(number)][:2]
         cpus[f"{stem}{sum(name.startswith(stem) for name in cpus) + 1}"] = cpu
     facts = {host: host_facts(cpu) for host, cpu in cpus.items()}
+    if "server2" in facts:
+        facts["server2"] |= {"gpus": [{"name": "Tesla T4", "capability": "7.5"}], "driver": "535.183.01"}
     plan = make_plan(survey_of(facts))
     ids, builds = {target.host: target.id for target in plan.targets}, {build.id: build for build in plan.builds}
     rows = [status_row(host, ids[host], text) | _trouble(number, host, text) for number, host in enumerate(facts)]
     for row in rows:
-        if row.get("installed"):
-            facts[row["host"]]["installs"] = {"default": installed(row["installed"])}
+        if live := ids[row["host"]] if row["state"] == "off" else row.get("installed"):
+            facts[row["host"]]["installs"] = {"default": installed(live)}
     facts["pc1"]["builds"] = {FAILED: failed_status(text)}
     if "lab1" in ids:
         facts["lab1"]["builds"] = {ids["lab1"]: failed_status(text)}

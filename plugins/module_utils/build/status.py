@@ -7,6 +7,7 @@ status that says `running` is never believed on its own word.
 import os
 from typing import Dict, List, Optional
 
+from ..files import last_lines
 from ..home import BuildFolder, Home, is_active
 from ..records.job import JOB_FORMAT, Job
 from ..records.status import STATUS_FORMAT, BuildStatus
@@ -62,8 +63,12 @@ def new_status(build_id: str, state: str, step: str, elapsed: float = 0.0) -> Bu
 
 
 def read_statuses(home: Home) -> Dict[str, BuildStatus]:
-    statuses = ((name, read_status(home.build(name))) for name in build_ids(home))
-    return {name: status for name, status in statuses if status}
+    found = ((name, read_status(home.build(name))) for name in build_ids(home))
+    statuses = {name: status for name, status in found if status}
+    for name, status in statuses.items():
+        if status["state"] == "failed":
+            status["tail"] = last_lines(home.build(name).log)
+    return statuses
 
 
 def build_ids(home: Home) -> List[str]:

@@ -13,7 +13,11 @@ class Finding(TypedDict):
     remedy: str
 
 
-class BuildStatus(TypedDict):
+class _Probed(TypedDict, total=False):
+    tail: str  # the end of a failed build's log
+
+
+class BuildStatus(_Probed):
     format: int
     id: str
     state: str  # queued, running, interrupted (its runner is gone), done, failed or cancelled

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,9 @@ from ansible.errors import AnsibleConnectionFailure
 from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetError, printable, without_credentials
-from ...module_utils.front_page import Stock, read_stock, write_page
+from ...module_utils.front_page import Stock, read_stock, record_live, write_page
+from ...module_utils.records.live import LiveHost
+from ...module_utils.records.manifest import content_of
 from ...module_utils.storage import digest_of
 from ..internals.action import FleetAction
 from ..recipe.target import Target
@@ -22,24 +25,37 @@ from .index import pip_line
 from .store import local_folder
 
 TEMPLATES = Path(__file__).parent / "templates"
-_DESIGN = 1  # raised when the page changes, so that wheelhouses get the new one
+_DESIGN = 2  # raised when the page changes, so that wheelhouses get the new one
 
 
-def renew_front_page(action: FleetAction, setting: str, targets: Iterable[Target]) -> None:
-    """`action` runs on the wheelhouse's host, if it has one. The page is no reason to fail a run."""
+def renew_front_page(
+    action: FleetAction,
+    setting: str,
+    targets: Iterable[Target],
+    live: list[LiveHost],
+    answers: bool = True,
+    quiet: bool = False,
+) -> None:
+    """Record what is live, and write the page. Neither is a reason to fail a run.
+
+    `action` runs on the wheelhouse's host, if it has one, and `answers` says whether that host has answered.
+    """
     if action.check_mode:
         return
     urls = {target.settings.wheelhouse_url for target in targets if target.settings.wheelhouse == setting}
     url = min(filter(None, urls), default=None)
+    place = shared_location(setting)
     try:
-        if place := shared_location(setting):
-            stock = action.step("front_page", wheelhouse=place.folder)["stock"]
+        record_live(str(local_folder(setting)), live)
+        if not place:
+            renew_local_page(str(local_folder(setting)), url)
+        elif answers:
+            stock = action.step("front_page", wheelhouse=place.folder, live=live)["stock"]
             if stamp := _stamp_if_due(stock, url):
                 action.step("front_page", wheelhouse=place.folder, page=front_page(stock, url), stamp=stamp)
-        else:
-            renew_local_page(str(local_folder(setting)), url)
     except (AnsibleConnectionFailure, FleetError, OSError) as error:
-        Display().warning(printable(f"The front page of the wheelhouse {setting} is out of date: {error}"))
+        if not quiet:
+            Display().warning(printable(f"The front page of the wheelhouse {setting} is out of date: {error}"))
 
 
 def renew_local_page(root: str, url: str | None) -> None:
@@ -51,7 +67,7 @@ def renew_local_page(root: str, url: str | None) -> None:
 def _stamp_if_due(stock: Stock, url: str | None) -> str | None:
     if stock["foreign"] or (stock["stamp"] is None and not stock["manifests"]):
         return None
-    stamp = digest_of([_DESIGN, stock["manifests"], stock["hosts"], stock["root"], url])
+    stamp = digest_of([_DESIGN, stock["manifests"], stock["live"], stock["claimed"], stock["root"], url])
     return None if stamp == stock["stamp"] else stamp
 
 
@@ -59,13 +75,55 @@ def front_page(stock: Stock, url: str | None) -> str:
     """Without a URL the lines name the folder, and a browser that got the page from a server puts that in."""
     base = without_credentials(url).rstrip("/") if url else Path(stock["root"]).absolute().as_uri()
     known = {manifest["id"]: manifest for manifest in stock["manifests"]}
+    machines = _machines(stock)
     wheels = [
-        describe(manifest, known) | {"hosts": stock["hosts"].get(key, []), "pip_line": pip_line(base, manifest)}
+        describe(manifest, known) | _uses(key, machines) | {"pip_line": pip_line(base, manifest)}
         for key, manifest in known.items()
     ]
-    wheels.sort(key=lambda wheel: (bool(wheel["hosts"]), wheel["release"], len(wheel["cpu_needs"])), reverse=True)
-    environment = page_environment(jinja2.FileSystemLoader(TEMPLATES))
-    return environment.get_template("front.html.j2").render(wheels=wheels, guessed_base=None if url else base)
+    wheels.sort(
+        key=lambda wheel: (bool(wheel["hosts"]), not wheel["faults"], wheel["release"], len(wheel["cpu_needs"])),
+        reverse=True,
+    )
+    template = page_environment(jinja2.FileSystemLoader(TEMPLATES)).get_template("front.html.j2")
+    return template.render(wheels=wheels, machines=machines, guessed_base=None if url else base)
+
+
+def _machines(stock: Stock) -> list[dict[str, Any]]:
+    """Each host with the names that a reader may type, the wheels that it `runs`, and the `faults` of others there."""
+    ids = {f"{manifest['id']}-{content_of(manifest)}": manifest["id"] for manifest in stock["manifests"]}
+    held = set(ids.values())
+    machines: list[dict[str, Any]] = [
+        {
+            "host": host,
+            "names": [host.lower()],
+            "runs": dict.fromkeys(sorted(held & {*claimed}), ""),
+            "faults": {},
+        }
+        for host, claimed in stock["claimed"].items()
+    ]
+    for host in stock["live"]:
+        running: dict[str, list[str]] = defaultdict(list)
+        faults = {}
+        for name, environment in host["environments"].items():
+            faults |= {ids[build]: fault for build, fault in environment["faults"].items() if build in ids}
+            if (build := environment["build"] or "") in ids and build not in environment["faults"]:
+                running[ids[build]].append(name)
+        # Where a host has several wheels, each card says which of its environments it means.
+        runs = {key: f", environment {' and '.join(names)}" * (len(running) > 1) for key, names in running.items()}
+        names = list(dict.fromkeys([host["name"].lower(), host["hostname"].lower()]))
+        machines.append({"host": host["name"], "names": names, "runs": runs, "faults": faults})
+    return machines
+
+
+def _uses(build_id: str, machines: list[dict[str, Any]]) -> dict[str, Any]:
+    faults = defaultdict(list)
+    for machine in machines:
+        if build_id in machine["faults"]:
+            faults[machine["faults"][build_id]].append(machine["host"])
+    return {
+        "hosts": [machine["host"] for machine in machines if build_id in machine["runs"]],
+        "faults": [f"It {fault} on {folded(hosts)}." for fault, hosts in faults.items()],
+    }
 
 
 def page_environment(loader: jinja2.BaseLoader) -> jinja2.Environment:

@@ -1,10 +1,11 @@
 """Each build's folder is a static PEP 503 index of the wheel and its dependencies."""
 
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 from html import escape
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from packaging.utils import canonicalize_name
 
@@ -34,7 +35,14 @@ def pip_line(url: str, manifest: Manifest) -> str:
     wheel = f"{build}/{quote(manifest['wheel']['name'])}#sha256={manifest['wheel']['sha256']}"
     index = f"{build}/simple/"
     wanted = [f"{manifest['package']} @ {wheel}", *manifest.get("extra_packages", [])]
-    return shlex.join(["pip", "install", "--force-reinstall", "--index-url", index, *wanted])
+    return shlex.join(["pip", "install", "--force-reinstall", "--index-url", index, *wanted, *_trust(build)])
+
+
+def _trust(url: str) -> list[str]:
+    """pip ignores an index on plain HTTP, unless it is on loopback or is named as trusted."""
+    parts = urlsplit(url)
+    is_loopback = re.fullmatch(r"localhost|127\.[\d.]+|::1", parts.hostname or "")
+    return ["--trusted-host", parts.netloc] if parts.scheme == "http" and not is_loopback else []
 
 
 def _page(links: Iterable[tuple[str, str]]) -> str:

@@ -12,6 +12,13 @@
 - name: Uninstall
   ansible.builtin.import_tasks: steps.yml
 
+- name: Renew the wheelhouses' pages
+  ansible.builtin.include_role:
+    name: tffleet.tensorflow.summary
+    tasks_from: pages
+    rolespec_validate: false
+  when: lookup('tffleet.tensorflow.planned', 'leads')
+
 - name: Report, and fail the host if anything went wrong
   tffleet.tensorflow.summary:
     of: host

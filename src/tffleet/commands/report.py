@@ -3,11 +3,16 @@ import re
 import shlex
 from dataclasses import replace
 from datetime import datetime, timezone
+from typing import Any
 
 import click
+import yaml
+from ansible.parsing.splitter import parse_kv
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import without_credentials
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.reading import wheelhouses_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import DECLARATIONS
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.comparisons import read_comparisons
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
 from tffleet.display.console import print_json, print_note
@@ -18,7 +23,9 @@ from tffleet.report.sources import read_past
 from tffleet.statuses import Status
 from tffleet.surveys import probed_survey, stored_survey
 
-_PLAIN_SETTING = re.compile(r"tf_(?!network_env|remote_cache_credential)\w+=[\w./~+,-]*")
+_CONNECTION = {f"ansible_{name}" for name in ("user", "port", "host", "connection", "python_interpreter", "become")}
+# A URL's query, or an option or a variable for another program that is named like a credential.
+_SECRET_SIGN = re.compile(r"://\S*\?|(header|auth\w*|token|secret|passw\w*|credentials?|key)['\"]?[=:]", re.IGNORECASE)
 
 
 @click.command()
@@ -44,7 +51,7 @@ def report(path: str, title: str, fleet: Fleet, output: Output) -> Status:
     comparisons = [item for wheelhouse in wheelhouses for item in read_comparisons(wheelhouse)]
     past = read_past(wheelhouses, {} if survey.facts.keys() >= set(survey.hosts) else stored_survey(fleet).facts)
     made = datetime.now(timezone.utc).isoformat(timespec="seconds")
-    content = report_of(summary, survey, comparisons, made, past, options_of(fleet))
+    content = report_of(summary, survey, comparisons, made, past, options_of(fleet), withheld_from(fleet))
     if output.for_scripts:
         print_json(content, output)
     elif path == "-":
@@ -58,7 +65,31 @@ def report(path: str, title: str, fleet: Fleet, output: Output) -> Status:
 
 
 def options_of(fleet: Fleet) -> str:
-    """What the page's commands need to reach the same fleet. A value given with -e may be a secret, and stays out."""
-    shown = [item for item in fleet.extra_vars if item.startswith("@") or _PLAIN_SETTING.fullmatch(item)]
+    """What the page's commands need to reach the same fleet, with the same settings. Secrets stay out."""
+    shown = [item for item in fleet.extra_vars if _is_public(item)]
     bare = replace(fleet, inventory=(), limit=None, extra_vars=tuple(shown), check=False, verbose=0)
     return shlex.join([*(word for source in fleet.inventory for word in ("-i", source)), *bare.arguments()])
+
+
+def withheld_from(fleet: Fleet) -> list[str]:
+    """The names of the variables that `options_of` leaves out, for the reader to add."""
+    return list(dict.fromkeys(name for item in fleet.extra_vars if not _is_public(item) for name in _variables(item)))
+
+
+def _is_public(item: str) -> bool:
+    return item.startswith("@") or all(_is_plain(name, value) for name, value in _variables(item).items())
+
+
+def _is_plain(name: str, value: Any) -> bool:
+    if name == "tf_environments" and isinstance(value, dict):
+        overrides = (own for own in value.values() if isinstance(own, dict))
+        return all(_is_plain(*override) for own in overrides for override in own.items())
+    declared = DECLARATIONS.get(name.removeprefix("tf_")) if name.startswith("tf_") else None
+    is_known = name in _CONNECTION or (declared is not None and not declared.secret and name != "tf_on_finish")
+    text = str(value)
+    return is_known and without_credentials(text) == text and not _SECRET_SIGN.search(text)
+
+
+def _variables(item: str) -> dict[str, Any]:
+    """Read one value of -e as Ansible does."""
+    return dict(yaml.safe_load(item) if item.startswith("{") else parse_kv(item))

@@ -8,7 +8,7 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.plan i
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
 from tffleet.report.builds import AT_HAND, builds_of
-from tffleet.report.hosts import environments_of, machine_of
+from tffleet.report.hosts import environments_of, last_known, machine_of
 from tffleet.report.sources import Past, Row
 from tffleet.report.tasks import rank, tasks_of
 
@@ -23,19 +23,25 @@ def report_of(
     made: str,
     past: Past | None = None,
     options: str = "",
+    withheld: Sequence[str] = (),
 ) -> Row:
     """`summary` is that of `tffleet status`, and the survey has the facts of the hosts that answered it."""
     plan, past = make_plan(survey), past or Past()
     hosts = environments_of(summary["hosts"], plan, survey, past)
-    builds = builds_of(hosts, plan, survey, past)
+    absent = last_known(summary["hosts"], survey, past)
+    builds = builds_of([*hosts, *absent], plan, survey, past)
     refusals = _refusals(summary["hosts"], plan, survey)
     tasks = tasks_of(hosts, refusals, builds, options)
     return {
         "format": REPORT_FORMAT,
         "made": made,
         "options": options,
+        "withheld": list(withheld),
         "tasks": tasks,
-        "machines": _machines(hosts, tasks, plan, survey, past),
+        "machines": [
+            machine | {"last_known": [row for row in absent if row["host"] == machine["host"]]}
+            for machine in _machines(hosts, tasks, plan, survey, past)
+        ],
         "hosts": hosts,
         "builds": list(builds.values()),
         "failures": _merged([*_host_failures(hosts, refusals), *_build_failures(builds)]),

@@ -2,7 +2,9 @@
 
 import contextlib
 import shlex
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError, without_credentials
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts import Facts
@@ -45,7 +47,7 @@ def _installed(row: Row, facts: Facts | None) -> Row:
 
 def _wished(row: Row, target: Target | None, past: Past) -> Row:
     if target is None:
-        return {"wheel": None, "pin": None, "compiled": False, "switch": True, "failure": None}
+        return {"wheel": None, "pin": None, "compiled": False, "extras": False, "switch": True, "failure": None}
     settings = target.settings
     # An adoption fails before an environment has its Python's version in its name.
     names = (row["environment"], row["environment"].rpartition("-py")[0])
@@ -55,9 +57,28 @@ def _wished(row: Row, target: Target | None, past: Past) -> Row:
         "wheel": settings.wheel and without_credentials(settings.wheel),
         "pin": settings.pin,
         "compiled": not (settings.wheel or settings.pin) and target.build in (None, target.id),
+        "extras": target.build is not None,
         "switch": settings.switch,
         "failure": None if row["state"] == "current" else next(standing, None),
     }
+
+
+def last_known(rows: Sequence[Row], survey: Survey, past: Past) -> list[Row]:
+    """The environments of the hosts that are off: what each ran when it last answered, and what it is to run."""
+    off = {row["host"] for row in rows if row["state"] == "off"} - survey.facts.keys()
+    facts = {host: past.facts[host] for host in survey.hosts if host in off and host in past.facts}
+    known: dict[tuple[str, str], Row] = defaultdict(lambda: {"installed": None, "version": None, "wanted": None})
+    for target in make_plan(replace(survey, hosts=list(facts), facts=facts, absences={}), "status").targets:
+        live = (facts[target.host]["installs"].get(target.name) or {"live": None})["live"]
+        known[target.host, target.name]["wanted"] = target.id
+        if live:
+            known[target.host, target.name] |= {"installed": live["id"], "version": live["version"]}
+    for host in past.live:
+        if host["name"] in off and (host["name"] not in facts or facts[host["name"]]["hostname"] == host["hostname"]):
+            for name, found in host["environments"].items():
+                build_id = found["build"] and found["build"].partition("-")[0]
+                known[host["name"], name] |= {"installed": build_id, "version": found["version"]}
+    return [{"host": host, "environment": name, **row} for (host, name), row in known.items()]
 
 
 def machine_of(host: str, survey: Survey, past: Past) -> Row:

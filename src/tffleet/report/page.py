@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.fron
 )
 from tffleet.display.console import duration, printable
 from tffleet.display.plan import ID_SHOWN
+from tffleet.report.search import VOCABULARY, build_terms, host_terms, task_terms
 from tffleet.report.sources import Row
 from tffleet.report.tasks import command_for, rank
 
@@ -32,14 +34,17 @@ _Key = TypeVar("_Key")
 def render(report: Row, title: str) -> str:
     environment = page_environment(jinja2.FileSystemLoader([Path(__file__).parent / "templates", TEMPLATES]))
     environment.filters |= {"duration": duration, "short": _short, "tone": _tone, "moment": _moment, "pace": _pace}
+    environment.filters["passages"] = _passages
     machines = sorted(report["machines"], key=lambda machine: _natural(machine["host"]))
     builds = {build["id"]: build for build in report["builds"]}
     tasks = defaultdict(list)
     for task in report["tasks"]:
         for host in task["hosts"]:
             tasks[host].append(task)
+    absent = [row | {"state": "off"} for machine in machines for row in machine["last_known"]]
     marked = (row | {"state": _state_shown(row, tasks[row["host"]])} for row in report["hosts"])
-    rows = sorted(marked, key=lambda row: (rank(row["state"]), _natural(row["host"])))
+    rows = sorted([*marked, *absent], key=lambda row: (rank(row["state"]), _natural(row["host"])))
+    environments = _grouped(report["hosts"], lambda row: row["host"])
     states = Counter((machine["state"], machine["needs_attention"]) for machine in machines)
     page = environment.get_template("page.html.j2").render(
         title=title,
@@ -47,7 +52,11 @@ def render(report: Row, title: str) -> str:
         machines=machines,
         attention=sum(machine["needs_attention"] for machine in machines),
         states=sorted(states.items(), key=lambda item: (not item[0][1], rank(item[0][0]))),
-        environments=_grouped(report["hosts"], lambda row: row["host"]),
+        environments=environments,
+        vocabulary=VOCABULARY,
+        host_terms=lambda machine: host_terms(machine, environments[machine["host"]], tasks[machine["host"]], builds),
+        task_terms=task_terms,
+        build_terms=build_terms,
         tasks=tasks,
         builds=builds,
         wanted=sorted((build for build in builds.values() if build["hosts"]), key=lambda build: -len(build["hosts"])),
@@ -83,6 +92,17 @@ def _pace(workload: Row) -> tuple[str, str, str]:
     if workload["high"] < 1:
         return "bad", "Slower", f"takes {1 / workload['ratio']:.2f} times as long"
     return "idle", "No clear difference", ""
+
+
+def _passages(message: str) -> list[tuple[bool, list[str]]]:
+    """A message's runs of lines, each with whether it is folded away. Tools give their reason first, or as they end."""
+    lines = message.splitlines()
+
+    def is_minor(index: int) -> bool:
+        return 2 <= index < len(lines) - 3 and not re.search(r"\berror\b", lines[index], re.IGNORECASE)
+
+    runs = ((minor, [lines[index] for index in run]) for minor, run in groupby(range(len(lines)), is_minor))
+    return [(minor and len(run) > 1, run) for minor, run in runs]
 
 
 def _grouped(rows: Iterable[Row], key: Callable[[Row], _Key]) -> dict[_Key, list[Row]]:

@@ -1,16 +1,13 @@
 """All that a report is made from, besides the summary of `status` and the survey."""
 
-import contextlib
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-import click
-
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import without_credentials
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.files import last_lines
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.front_page import read_live
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts import Facts
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.live import LiveHost
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.failures import (
     FailedBuild,
     FailedInstall,
@@ -19,7 +16,6 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.fail
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
 
 Row = dict[str, Any]
-_TAIL_LINES, _TAIL_BYTES = 25, 6000
 
 
 @dataclass(frozen=True)
@@ -29,8 +25,9 @@ class Past:
     builds: Mapping[str, FailedBuild] = field(default_factory=dict)
     installs: Mapping[str, FailedInstall] = field(default_factory=dict)
     logs: Mapping[str, str] = field(default_factory=dict)  # paths, by id
-    tails: Mapping[str, str] = field(default_factory=dict)  # the ends of failed builds' logs, by id
+    tails: Mapping[str, str] = field(default_factory=dict)  # the ends of those logs
     facts: Mapping[str, Facts] = field(default_factory=dict)  # also of hosts that are off now
+    live: Sequence[LiveHost] = ()  # newer than those facts, which a run gathers before it installs
 
 
 def read_past(wheelhouses: list[Wheelhouse], facts: Mapping[str, Facts]) -> Past:
@@ -42,13 +39,5 @@ def read_past(wheelhouses: list[Wheelhouse], facts: Mapping[str, Facts]) -> Past
         # A try that failed before it had a log must not be given that of an earlier one.
         if key in logs and not (failure["log"] or logs[key] in failure["message"]):
             del logs[key]
-    return Past(builds, installs, logs, {key: _tail(Path(logs[key])) for key in builds.keys() & logs.keys()}, facts)
-
-
-def _tail(log: Path) -> str:
-    with contextlib.suppress(OSError), log.open("rb") as file:
-        start = file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        lines = click.unstyle(file.read().decode("utf-8", "replace")).splitlines()
-        # The first may be the end of a line, and so of a URL whose password would not be seen as one.
-        return without_credentials("\n".join(lines[1 if start else 0 :][-_TAIL_LINES:]))
-    return ""
+    live = [host for wheelhouse in wheelhouses for host in read_live(str(wheelhouse.root))]
+    return Past(builds, installs, logs, {key: last_lines(path) for key, path in logs.items()}, facts, live)

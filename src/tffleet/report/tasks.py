@@ -90,7 +90,7 @@ def _needs(row: Row, build: Row | None, blocked: bool) -> Iterator[tuple[Need, s
     elif failure:
         yield _failed_install(failure, command)
     elif state != "broken":
-        yield _due(row, command)
+        yield _due(row, command, _supply(row, build, command))
 
 
 def _broken(row: Row, command: str) -> tuple[Need, str]:
@@ -126,9 +126,20 @@ def _failed_install(failure: Row, command: str) -> tuple[Need, str]:
     return Need("install failed", title, failure["remedy"], command, failure["cause"]), failure["message"]
 
 
-def _due(row: Row, command: str) -> tuple[Need, str]:
+def _supply(row: Row, build: Row | None, command: str) -> str:
+    """Say how far the wanted wheel is from being at hand."""
+    if command == "build":
+        return "The wheel has yet to be built."
+    if build and build["state"] == "done":
+        return "The wheel is finished on its builder, and has yet to be collected."
+    if not build or build["state"] not in AT_HAND:
+        lacking = "The packages that go with the wheel have" if row["extras"] else "The wheel has"
+        return f"{lacking} not been fetched yet, and nothing is compiled for that."
+    return "The wheel is ready, so nothing is compiled."
+
+
+def _due(row: Row, command: str, supply: str) -> tuple[Need, str]:
     state = row["state"]
-    supply = "The wheel has yet to be built." if command == "build" else "The wheel is ready, so nothing is compiled."
     if state == "drifted":
         remedy = f"It still works. The command verifies or repairs it. {supply}"
         return Need(state, "Changed since it was verified", remedy, command), "; ".join(row["drift"])

@@ -1,6 +1,8 @@
 """What the report tells an admin to do."""
 
+import re
 import shlex
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -10,7 +12,7 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.limit
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from tests.support.example_fleet import MADE, example_report, failed_status, manifest, status_row, survey_of
 from tests.support.facts import host_facts
-from tffleet.commands.report import options_of
+from tffleet.commands.report import options_of, withheld_from
 from tffleet.options import Fleet
 from tffleet.report.content import report_of
 from tffleet.report.page import render
@@ -37,7 +39,7 @@ def report(row, built=True, status=None, noted=None, install=None, values=None):
     [
         (ABSENT, {}, "not installed", "rollout", "nothing is compiled"),
         (ABSENT, {"built": False}, "not installed", "build", "yet to be built"),
-        (ABSENT, {"built": False, "status": RUNNING | {"state": "done"}}, "not installed", "rollout", "Nothing"),
+        (ABSENT, {"built": False, "status": RUNNING | {"state": "done"}}, "not installed", "rollout", "collected"),
         (ABSENT, {"built": False, "status": RUNNING, "noted": GIVEN_UP}, "building", "build", "It is running on pc1"),
         (
             ABSENT,
@@ -51,6 +53,16 @@ def report(row, built=True, status=None, noted=None, install=None, values=None):
         (ABSENT, {"noted": GIVEN_UP}, "not installed", "rollout", "nothing is compiled"),
         (ABSENT, {"install": NOTED | {"state": "failed", "wanted": BUILD.id}}, "install failed", "rollout", "mirror"),
         (ABSENT, {"install": NOTED | {"state": "failed", "wanted": "other"}}, "not installed", "rollout", "Nothing"),
+        (
+            ABSENT | {"id": None, "wanted": None},
+            {"values": {"tf_wheel": "tensorflow-cpu==2.15.99"}},
+            *("not installed", "rollout", "The wheel has not been fetched"),
+        ),
+        (
+            ABSENT | {"wanted": "0" * 64},
+            {"values": {"tf_version": "2.14.1", "tf_extra_packages": ["pandas"]}},
+            *("not installed", "rollout", "with the wheel have not been fetched"),
+        ),
         ({"state": "outdated", "staged": BUILD.id}, {}, "staged", "rollout", "makes it live"),
         (
             {"state": "outdated", "staged": BUILD.id},
@@ -111,3 +123,58 @@ def test_commands_reach_the_same_fleet_and_hold_no_secret():
     secret = ("ansible_password=x", "tf_remote_cache_credential=x", "tf_source=https://a:x@h/r", "tf_mkl=1 pw=x")
     given = Fleet(("my lab.yml",), "pc1", ("tf_version=2.18.0", "@more.yml", *secret), become=True, verbose=3)
     assert options_of(given) == "-i 'my lab.yml' --extra-vars=tf_version=2.18.0 --extra-vars=@more.yml --become"
+    assert withheld_from(given) == ["ansible_password", "tf_remote_cache_credential", "tf_source", "tf_mkl", "pw"]
+
+
+@pytest.mark.parametrize(
+    ("item", "is_repeated"),
+    [
+        ("tf_wheel=tflite-runtime==2.14.0", True),
+        ("tf_cpu='Core 2' tf_mkl=true ansible_user=admin", True),
+        ('{"tf_extra_packages": ["pandas>=2"], "tf_environments": {"old": {"tf_version": "2.8.0"}}}', True),
+        ("tf_source=https://git.example/tensorflow.git", True),
+        ("tf_source=https://git.example/tensorflow.zip?sig=x", False),
+        ("tf_bazel_flags=--remote_header=x-api=x", False),
+        ('{"tf_environments": {"old": {"tf_network_env": {"A": "x"}}}}', False),
+    ],
+)
+def test_a_setting_is_repeated_in_the_commands_or_the_page_says_that_it_is_not(item, is_repeated):
+    given = Fleet(extra_vars=(item,))
+    assert shlex.split(options_of(given)) == [f"--extra-vars={item}"] * is_repeated
+    page = render(report(ABSENT) | {"withheld": withheld_from(given)}, "")
+    assert ("Add to each command" in page) != is_repeated
+
+
+@pytest.mark.parametrize("noted", [{}, {BUILD.id: GIVEN_UP | {"step": None, "log": "/logs/first.log"}}])
+@pytest.mark.parametrize("last", ["first try", "second try"])
+def test_a_failed_build_shows_the_log_of_its_last_try(noted, last):
+    facts = {"pc1": host_facts(builds={BUILD.id: failed_status() | {"tail": last}})}
+    past = Past(noted, logs={BUILD.id: "/logs/first.log"}, tails={BUILD.id: "first try"})
+    (build,) = report_of({"hosts": [status_row("pc1", BUILD.id) | ABSENT]}, survey_of(facts), [], MADE, past)["builds"]
+    on_builder = f"pc1:{facts['pc1']['home']}/builds/{BUILD.id}/"
+    assert build["log"].startswith("/logs/first.log" if last == "first try" else on_builder)
+    assert (build["failure"]["tail"], build["failure"]["cause"]) == (last, "out-of-memory")
+
+
+def test_a_host_that_is_off_shows_what_the_last_run_left_there_and_still_wants_its_wheel():
+    facts = {"pc1": host_facts()}  # as the probe found it before the first install
+    environments = {"default": {"build": f"{BUILD.id}-0123abcd", "version": "2.14.1", "faults": {}}}
+    live = {"name": "pc1", "hostname": facts["pc1"]["hostname"], "inventory": "", "environments": environments}
+    off = {"host": "pc1", "environment": "", "id": None, "state": "off", "cause": "unreachable"}
+    survey = replace(survey_of(facts, manifests={BUILD.id: manifest(BUILD)}), facts={})
+    content = report_of(
+        {"hosts": [off | {"message": "", "remedy": ""}]}, survey, [], MADE, Past({}, {}, {}, {}, facts, [live])
+    )
+    assert [build["hosts"] for build in content["builds"]] == [["pc1"]]
+    page = " ".join(re.sub("<[^>]*>", " ", render(content, "").partition("<script>")[0]).split())
+    assert f"when it last answered Installed tensorflow 2.14.1 {BUILD.id[:8]}" in page
+    assert "no host here wants" not in page.lower()
+
+
+def test_the_reason_that_pip_gives_last_is_not_folded_away():
+    lines = ["`pip wheel` ended with status 1:", *(f"Looking in {n}" for n in range(9)), "ERROR: No such version"]
+    failure = NOTED | {"state": "failed", "wanted": BUILD.id, "message": "\n".join([*lines, *["[notice]"] * 6])}
+    page = render(report(ABSENT, install=failure), "")
+    shown = re.sub("<details.*?</details>|<article[^>]*>", "", page[page.index('id="tasks"') :], flags=re.DOTALL)
+    assert "ERROR: No such version" in shown.partition("</section>")[0]
+    assert "Looking in 5" not in shown.partition("</section>")[0]
