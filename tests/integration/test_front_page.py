@@ -155,7 +155,8 @@ def test_a_served_page_gives_a_line_that_pip_accepts_and_offers_pip_no_wheel_by_
         fetched = run([*pip, *proxy, *line[3:5], *line[6:], "six"], env=bare, check=False)
     assert f"Downloading {url}/builds/{HASWELL}/dependencies/six" in fetched.stdout
     assert line in pip_lines(page_of(root, url))
-    assert "--trusted-host" not in page_of(root, "https://wheels.invalid") + page_of(root, "http://localhost:8")
+    for safe in ("https://wheels.invalid", "http://localhost:8"):
+        assert [len(line) for line in pip_lines(page_of(root, safe))] == [6, 6]
     assert line[4] == f"{url}/builds/{HASWELL}/simple/"
     assert line[5].startswith(f"tensorflow @ {url}/builds/{HASWELL}/tensorflow-2.12.0")
     refused = run([*pip, "--no-index", "--find-links", root / "index.html", "tensorflow"], check=False)
