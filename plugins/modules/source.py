@@ -43,6 +43,13 @@ options:
         type: list
         elements: dict
         default: []
+      edits:
+        description:
+          - Made after the patches. In every file whose name is C(file), C(replacement) takes the place of each match of
+            the regular expression C(pattern).
+        type: list
+        elements: dict
+        default: []
       refresh:
         description: Resolve the ref or the archive anew.
         type: bool
@@ -101,6 +108,7 @@ _SOURCE = {
     "ref": {"type": "str", "required": True},
     "sha256": {"type": "str"},
     "patches": {"type": "list", "elements": "dict", "default": []},
+    "edits": {"type": "list", "elements": "dict", "default": []},
     "refresh": {"type": "bool", "default": False},
     "debian_mirror": {"type": "str"},
     "debian_snapshot": {"type": "str"},

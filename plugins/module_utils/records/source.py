@@ -11,7 +11,17 @@ class Patch(TypedDict):
     commit: Optional[str]  # or a commit to cherry-pick
 
 
-class Source(TypedDict):
+class Edit(TypedDict):
+    file: str  # a name without a folder: every file of that name is edited
+    pattern: str  # a regular expression
+    replacement: str
+
+
+class _SourceLater(TypedDict, total=False):
+    edits: List[Edit]  # made after the patches, which were written for the source without them
+
+
+class Source(_SourceLater):
     kind: str  # git, archive or debian
     location: str
     ref: str  # tf_version: 2.8.0 also finds the tag v2.8.0

@@ -11,6 +11,7 @@ from ..records.source import Checkout, Offer, Origin, Source
 from ..storage import digest_of, read_replaceable, staged, write_json
 from .archive_store import is_unverified, obtain_archive
 from .debian.store import DebianStore
+from .edits import apply_edits
 from .git import Mirror, has_its_objects, spellings_of
 from .patches import apply_patches, identity_of
 
@@ -82,6 +83,7 @@ def _make(
     with staged(folder.checkout) as new:
         resolved.write_tree(new)
         apply_patches(new, source["patches"], resolved.commits)
+        apply_edits(new, source.get("edits", []))
         # Kept as they were: ./configure rewrites some of them.
         files = telling_files(new)
         stamp = {"format": STAMP_FORMAT, "request": _request(source), "origin": origin, "files": files}
@@ -143,7 +145,7 @@ def _has_what_it_shares(home: Home, checkout: Checkout) -> bool:
 def _request(source: Source) -> str:
     patches = [identity_of(patch) for patch in source["patches"]]
     location = without_credentials(source["location"])
-    return digest_of([source["kind"], location, source["ref"], source["sha256"], patches])
+    return digest_of([source["kind"], location, source["ref"], source["sha256"], patches, *source.get("edits", [])])
 
 
 def _origin(source: Source, resolved: _Resolved) -> Origin:

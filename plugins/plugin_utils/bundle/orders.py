@@ -15,6 +15,7 @@ from ..planning.plan import Order
 from ..planning.requests import Request, Requests
 from ..planning.survey import Survey
 from ..problems import Problem
+from ..recipe.faults import MENDED
 from .store import entry_name
 
 
@@ -39,7 +40,8 @@ def plan_gathering(survey: Survey, connected: str) -> Gathering:
             problems = list(_problems(request, survey.facts.get(host), own, connected))
             gathering.problems.extend(replace(problem, host=host) for problem in problems)
             if request.recipe and not any(problem.severity == "error" for problem in problems):
-                demand = demands.setdefault(entry_name(request.recipe.inputs), Demand({}, request.release))
+                inputs = {name: value for name, value in request.recipe.inputs.items() if name != MENDED}
+                demand = demands.setdefault(entry_name(inputs), Demand({}, request.release))
                 demand.recipes.setdefault(host, request.recipe)
     for demand in demands.values():
         planned = plan_build(demand, Choice(connected, "it is connected"), False, _without_bundle(guessed, connected))

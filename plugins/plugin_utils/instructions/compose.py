@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import CudaLibrary
 from ...module_utils.records.needs import CompilerNeed, CudaNeed, PythonNeed
-from ...module_utils.records.source import Patch
+from ...module_utils.records.source import Edit, Patch
 from ..cpu.flags import flags_for
 from ..problems import Problem
+from ..recipe.faults import faults_of
 from ..recipe.model import Recipe
 from ..release.model import Release
 from ..release.requirements import bounds_for
@@ -34,6 +35,10 @@ class Instructions:
     problems: list[Problem]
 
     @property
+    def edits(self) -> list[Edit]:
+        return [edit for fix in self.fixes for edit in fix.edits]
+
+    @property
     def command(self) -> list[str]:
         return ["bazel", "build", *self.bazel_flags, *self.targets]
 
@@ -52,6 +57,7 @@ def instructions_for(
     architecture = recipe.cpu.architecture if recipe.cpu else None
     context = Context(settings, release, architecture, python, compiler, cuda, tuple(libraries))
     fixes, problems = _usable_fixes(context)
+    fixes += [fault.fix for fault in faults_of(recipe.inputs)]
     bazel = bazel or _bazel_for(context, fixes)
     try:
         cpu_flags = flags_for(recipe.cpu, compiler["kind"], compiler["version"]) if recipe.cpu else None

@@ -151,6 +151,7 @@ def _source(recipe: Recipe, instructions: Instructions, builder: Settings, refre
         "ref": settings.version or "",
         "sha256": settings.source_sha256,
         "patches": [*instructions.patches, *recipe.patches],
+        "edits": instructions.edits,
         "refresh": refresh,
         "debian_mirror": builder.debian_mirror or settings.debian_mirror,
         "debian_snapshot": builder.debian_snapshot,

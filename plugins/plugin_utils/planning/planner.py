@@ -15,7 +15,7 @@ from .adoption import plan_adoptions
 from .builders import Builders, Choice, Demand
 from .builds import Planned, plan_build
 from .plan import Order, Placement, Plan
-from .requests import Request, Requests
+from .requests import Request, Requests, fault_of
 from .survey import Purpose, Survey
 
 
@@ -74,10 +74,21 @@ def _host_problems(requests: Sequence[Request], survey: Survey) -> list[Problem]
             found = target_problems(request.recipe, request.release, survey.facts.get(host))
             own = [replace(problem, environment=request.target.name) for problem in found]
             problems += overridden(own, settings.skip_checks, host)
+        problems += overridden(_fault_problems(request.target, survey), settings.skip_checks, host)
     probed = [request.target for request in requests if request.target.host in survey.facts]
     for problem in install_problems(probed, survey.facts, survey.manifests):
         problems += overridden([problem], skipped[problem.host], problem.host or "")
     return problems
+
+
+def _fault_problems(target: Target, survey: Survey) -> list[Problem]:
+    if target.settings.pin and target.id and (fault := fault_of(target.id, survey)):
+        remedy = "Take tf_pin out, and run `tffleet build`, which makes the wheel with the fix."
+        return [Problem("error", "verification-failed", f"tf_pin: {fault}", remedy, environment=target.name)]
+    if target.fault:
+        remedy = "`tffleet build` replaces it. Compute again what users have quantized with it."
+        return [Problem("warning", "verification-failed", target.fault, remedy, environment=target.name)]
+    return []
 
 
 def _admitted(requests: Iterable[Request], problems: Iterable[Problem]) -> list[Request]:

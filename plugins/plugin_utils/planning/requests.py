@@ -9,10 +9,12 @@ from packaging.version import Version
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
+from ...module_utils.records.manifest import build_of
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
 from ..problems import Problem
 from ..recipe.cuda import cuda_for
+from ..recipe.faults import faults_of, unmended_in
 from ..recipe.model import Recipe
 from ..recipe.python import python_for
 from ..recipe.target import Target
@@ -50,8 +52,14 @@ class Requests:
                 except FleetError as error:
                     problems.append(Problem.of(error, host, environment))
                 else:
-                    requests.setdefault(request.target.name, request)
+                    requests.setdefault(request.target.name, self._with_fault(request))
         return list(requests.values()), problems
+
+    def _with_fault(self, request: Request) -> Request:
+        facts = self._survey.facts.get(request.target.host)
+        installed = facts["installs"].get(request.target.name) if facts else None
+        fault = fault_of(installed["id"], self._survey, request.recipe) if installed and installed["id"] else None
+        return replace(request, target=replace(request.target, fault=fault)) if fault else request
 
     def _request(self, host: str, environment: str, settings: Settings, requested_python: str) -> Request:
         facts: Facts | None = self._survey.known(host)
@@ -79,6 +87,17 @@ class Requests:
         return Request(
             replace(target, id=adopted_id(target, self._survey)) if target.build else target, cpu, recipe, release
         )
+
+
+def fault_of(build_id: str, survey: Survey, wanted: Recipe | None = None) -> str | None:
+    """Why that build must be replaced. One that the wheelhouse lacks is known by the id that `wanted` once had."""
+    manifest = survey.described.get(build_id)
+    built = (build_of(manifest) if manifest else None) or build_id
+    if built in survey.described:
+        faults = unmended_in(survey.described[built]["recipe"])
+    else:
+        faults = faults_of(wanted.inputs) if wanted and built == wanted.unmended_id else []
+    return f"Build {build_id[:16]} must be replaced: {'; '.join(row.effect for row in faults)}." if faults else None
 
 
 def pinned_id(pin: str, facts: Facts | None, survey: Survey) -> str:

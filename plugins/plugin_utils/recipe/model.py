@@ -13,6 +13,7 @@ from ...module_utils.storage import digest_of
 from ..cpu.features import Cpu
 from ..settings.model import DECLARATIONS, Settings
 from ..versions import canonical_ref
+from .faults import MENDED, faults_of
 
 # Settings that enter the id as they are. One at its default is left out, so that a new setting changes no old id.
 _SHAPING = [name for name, about in DECLARATIONS.items() if about.shapes and not about.resolved]
@@ -48,11 +49,18 @@ class Recipe:
             inputs["io_source"] = without_credentials(self.settings.io_source)
         if self.cuda:
             inputs["cuda"] = {name: value for name, value in self.cuda.items() if name != "paths"}
+        if faults := faults_of(inputs):
+            inputs[MENDED] = [fault.key for fault in faults]
         return inputs
 
     @cached_property
     def id(self) -> str:
         return digest_of(self.inputs)
+
+    @cached_property
+    def unmended_id(self) -> str:
+        """The id that this request had before its wrong numbers were known."""
+        return digest_of({name: value for name, value in self.inputs.items() if name != MENDED})
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -20,6 +20,7 @@ class Target:
     python: PythonNeed
     cuda: CudaNeed | None
     build: str | None = None  # with tf_extra_packages, the id of the build that they are added to
+    fault: str | None = None  # why the build that is live there now must be replaced
 
 
 def machine_of(target: Target, facts: Facts) -> Machine:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ...module_utils.records.source import Edit
+
 
 class Row(NamedTuple):
     series: str
@@ -66,7 +68,17 @@ class Fix:
     flags: tuple[str, ...] = ()
     commits: tuple[str, ...] = ()
     diff: str | None = None
+    edits: tuple[Edit, ...] = ()
     bazel: str | None = None
     sysroot: str | None = None
     lld: bool = False
     headers: tuple[str, ...] = ()  # of provision.headers.HEADERS
+
+
+class WrongNumbers(NamedTuple):
+    """Code of the full wheel that compiles, and computes wrongly on some CPUs."""
+
+    key: str  # it enters the id of each recipe that gets the fix
+    features: str  # the CPU feature that turns the code on, and then those that it cannot do without
+    effect: str  # what a wheel without the fix does
+    fix: Fix

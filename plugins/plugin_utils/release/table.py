@@ -6,7 +6,8 @@ release's configure.py and .bazelversion, as Spack's py-tensorflow package recor
 scripts/write-pages makes docs/releases.md of this file. docs/recipes.md says which rows rest on less.
 """
 
-from .rows import Bound, BuildPackage, Fix, Limit, Row, StockWheel
+from ...module_utils.records.source import Edit
+from .rows import Bound, BuildPackage, Fix, Limit, Row, StockWheel, WrongNumbers
 
 # Up to 1.12 the source states no maximum, but its configs are in tools/bazel.rc, which Bazel 0.19 stopped reading.
 # From 2.10 it states one version, and Bazel keeps compatible within a major version.
@@ -264,6 +265,27 @@ STOCK_WHEELS = (
     StockWheel("tflite_runtime", "aarch64", "2.14", "", "2.34"),
     StockWheel("tflite_runtime", "armv7l", "2.7-2.13", "neon", "2.17"),
     StockWheel("tflite_runtime", "armv7l", "2.14", "neon", "2.34"),
+)
+
+# A fix here changes the id, since the wheels that were built without it must be replaced.
+WRONG_NUMBERS = (
+    # The headers of 1.4 to 2.22 all have it. Without the vector code, Eigen casts as it does in PyPI's wheel.
+    WrongNumbers(
+        "avx512-quantizing",
+        "avx512dq avx512f avx2 avx",
+        "it quantizes wrongly, as TensorFlow's AVX-512 cast from float to qint8 and qint16 scrambles the values' order",
+        Fix(
+            "Leave out the AVX-512 casts from float to qint8 and qint16, which scramble their lanes",
+            ISSUES + "49944",
+            edits=(
+                Edit(
+                    file="TypeCastingAVX512.h",
+                    pattern=r"(<\s*float,\s*QInt(?:8|16)\s*>[^}]*?VectorizedCast\s*=\s*)1",
+                    replacement=r"\g<1>0",
+                ),
+            ),
+        ),
+    ),
 )
 
 # Applied unasked, when all of a row's conditions hold. Each names its public source.

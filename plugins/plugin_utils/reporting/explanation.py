@@ -9,6 +9,7 @@ from ...module_utils.errors import FleetError, without_credentials
 from ..planning.builds import source_kind
 from ..planning.plan import Plan, PlannedBuild
 from ..planning.survey import Survey
+from ..recipe.faults import faults_of
 from ..settings.model import DECLARATIONS
 
 _PACKAGING_SCRIPT = "//tensorflow/tools/pip_package:build_pip_package"
@@ -82,7 +83,8 @@ def _checkout(recipe: dict[str, Any]) -> list[str]:
         lines = [f"# unpack {shlex.quote(source)} and enter it"]
     else:
         lines = ["apt-get source tensorflow  # its WORKSPACE is replaced: see docs/sources.md", "cd tensorflow-*/"]
-    return lines + ["# apply tf_patches"] * ("patches" in recipe)
+    mends = [f"# edit {edit['file']}: {row.fix.name}" for row in faults_of(recipe) for edit in row.fix.edits]
+    return lines + ["# apply tf_patches"] * ("patches" in recipe) + mends
 
 
 def _tag(ref: str) -> str:

@@ -28,6 +28,8 @@ def standing(target: Target, facts: Facts, manifest: Manifest | None) -> HostOut
         state = "not installed"
     elif drift:
         state = "drifted"
+    elif target.fault:
+        state = "outdated"
     elif wanted:
         state = "current"
     elif hold:
@@ -37,6 +39,7 @@ def standing(target: Target, facts: Facts, manifest: Manifest | None) -> HostOut
     else:
         state = "outdated"
     notes = drift if wanted else [f"wanted: {(target.id or target.settings.wheel or '')[:16]}", *drift]
+    notes = [target.fault.rstrip("."), *notes] if target.fault else notes
     notes += [hold_note(installed)] if installed and hold else []
     details = {
         "wanted": target.id,
@@ -47,6 +50,7 @@ def standing(target: Target, facts: Facts, manifest: Manifest | None) -> HostOut
         "last": last,
         "works": None,
         "drift": drift,
+        "fault": target.fault,
         "hold": hold,
         "pin": target.id if target.settings.pin else None,
     }
@@ -65,6 +69,7 @@ def unnamed_standing(host: str, name: str, installed: Installed) -> HostOutcome:
         "last": installed["last"],
         "works": None,
         "drift": list(installed["drift"]),
+        "fault": None,
         "hold": None,
         "pin": None,
     }

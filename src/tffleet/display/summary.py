@@ -68,7 +68,7 @@ def _outcome(row: Row) -> dict[str, Cell]:
 def _standing(row: Row) -> dict[str, Cell]:
     works: dict[bool | None, Cell] = {True: ("yes", "green"), False: ("no", "red"), None: ""}
     wanted, last = row.get("wanted", row["id"]), row.get("last")
-    explained = "drift" not in row or row["state"] in ("held", "not in inventory")
+    explained = "drift" not in row or row.get("fault") or row["state"] in ("held", "not in inventory")
     return {
         "Works": works[row.get("works")],
         "Version": row.get("version") or "",
