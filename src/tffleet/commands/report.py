@@ -2,7 +2,6 @@ import os
 import re
 import shlex
 from dataclasses import replace
-from datetime import datetime, timezone
 from typing import Any
 
 import click
@@ -11,15 +10,11 @@ from ansible.parsing.splitter import parse_kv
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import without_credentials
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.reading import wheelhouses_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import current_report
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import DECLARATIONS
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.comparisons import read_comparisons
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
 from tffleet.display.console import print_json, print_note
 from tffleet.options import Fleet, Output, fleet_options, output_options
-from tffleet.report.content import report_of
 from tffleet.report.page import render
-from tffleet.report.sources import read_past
 from tffleet.statuses import Status
 from tffleet.surveys import probed_survey, stored_survey
 
@@ -47,11 +42,8 @@ def report(path: str, title: str, fleet: Fleet, output: Output) -> Status:
     It checks each host as `status` does. With --json it prints what the page would say, and writes no page.
     """
     summary, survey = probed_survey("status", fleet)
-    wheelhouses = [Wheelhouse(name) for name in wheelhouses_of(survey.settings[host] for host in survey.hosts)]
-    comparisons = [item for wheelhouse in wheelhouses for item in read_comparisons(wheelhouse)]
-    past = read_past(wheelhouses, {} if survey.facts.keys() >= set(survey.hosts) else stored_survey(fleet).facts)
-    made = datetime.now(timezone.utc).isoformat(timespec="seconds")
-    content = report_of(summary, survey, comparisons, made, past, options_of(fleet), withheld_from(fleet))
+    stored = {} if survey.facts.keys() >= set(survey.hosts) else stored_survey(fleet).facts
+    content = current_report(summary, survey, stored, options_of(fleet), withheld_from(fleet))
     if output.for_scripts:
         print_json(content, output)
     elif path == "-":

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import jinja2
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Row
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.tasks import command_for, rank
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.front_page import (
     TEMPLATES,
     page_environment,
@@ -17,8 +19,6 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.fron
 from tffleet.display.console import duration, printable
 from tffleet.display.plan import ID_SHOWN
 from tffleet.report.search import VOCABULARY, build_terms, host_terms, task_terms
-from tffleet.report.sources import Row
-from tffleet.report.tasks import command_for, rank
 
 # The looks differ in shape as well as in colour. Any other state is idle.
 _LOOKS = {

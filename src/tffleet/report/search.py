@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from tffleet.report.sources import Row
-from tffleet.report.tasks import URGENCY
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Row
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.tasks import URGENCY
 
 # Each means just itself, also in a fleet where nothing has it.
 VOCABULARY = (*URGENCY, "current", "held", "cuda", "gpu", "avx", "mkl")

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.limit import expand_ranges
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import report_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Past
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.tasks import command_for
 from tests.support.example_fleet import MADE, example_report, failed_status, manifest, status_row, survey_of
 from tests.support.facts import host_facts
 from tffleet.commands.report import options_of, withheld_from
 from tffleet.options import Fleet
-from tffleet.report.content import report_of
 from tffleet.report.page import render
-from tffleet.report.sources import Past
-from tffleet.report.tasks import command_for
 
 (BUILD,) = make_plan(survey_of({"pc1": host_facts()})).builds
 ABSENT = {"state": "not installed", "installed": None}

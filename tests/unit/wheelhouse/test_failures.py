@@ -1,12 +1,12 @@
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import read_past
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.failures import (
     read_failures,
     update_failures,
 )
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
-from tffleet.report.sources import read_past
 
 
 def failure(at="2026-01-01T00:00:00+00:00", log=None):

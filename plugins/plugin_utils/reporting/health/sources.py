@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.files import last_lines
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.front_page import read_live
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts import Facts
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.live import LiveHost
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.failures import (
+from ....module_utils.files import last_lines
+from ....module_utils.front_page import read_live
+from ....module_utils.records.facts import Facts
+from ....module_utils.records.live import LiveHost
+from ...wheelhouse.failures import (
     FailedBuild,
     FailedInstall,
     read_failures,
 )
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
+from ...wheelhouse.store import Wheelhouse
 
 Row = dict[str, Any]
 

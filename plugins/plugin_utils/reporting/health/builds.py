@@ -1,24 +1,24 @@
 """All that is known of each build: from the plan, the wheelhouse, its builder and earlier runs."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
-import click
-
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.collector import outcome_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.plan import Plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.description import (
+from ....module_utils.home import Home
+from ...build.collector import outcome_of
+from ...planning.plan import Plan
+from ...planning.survey import Survey
+from ...wheelhouse.description import (
     compiler_flags,
     cuda_in_words,
     describe,
 )
-from tffleet.report.sources import Past, Row
+from .sources import Past, Row
 
 AT_HAND = ("built", "adopted")
 UNDER_WAY = ("running", "queued")
 UNTRIED = "not in the wheelhouse"
+_COLOURS = re.compile(r"\x1b\[[;?0-9]*[a-zA-Z]")
 # Of several builders' tries, the first of these has the last word.
 _PRECEDENCE = (*UNDER_WAY, "done", "interrupted", "failed", "cancelled")
 
@@ -52,7 +52,7 @@ def _build(key: str, hosts: Sequence[Row], plan: Plan, survey: Survey, past: Pas
         "built": built,
         "hosts": list(dict.fromkeys(host["host"] for host in hosts if host["wanted"] == key)),
         "progress": _progress(status) if status and not failure and not manifest else None,
-        "failure": failure and failure | {"tail": tail and click.unstyle(tail)},
+        "failure": failure and failure | {"tail": tail and _COLOURS.sub("", tail)},
         "log": past.logs.get(key) if manifest and not failure else log,
     }
 

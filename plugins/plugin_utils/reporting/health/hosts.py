@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError, without_credentials
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts import Facts
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.target import target_cpu
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.plan import Plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.failures import install_key, wish_of
-from tffleet.report.sources import Past, Row
+from ....module_utils.errors import FleetError, without_credentials
+from ....module_utils.records.facts import Facts
+from ...cpu.target import target_cpu
+from ...planning.plan import Plan
+from ...planning.planner import make_plan
+from ...planning.survey import Survey
+from ...recipe.target import Target
+from ...wheelhouse.failures import install_key, wish_of
+from .sources import Past, Row
 
 _AS_STATUS_SAYS = (
     *("host", "environment", "state", "installed", "version", "works", "last", "path", "previous", "staged"),

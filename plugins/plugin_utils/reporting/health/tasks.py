@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
-from tffleet.display.plan import ID_SHOWN
-from tffleet.report.builds import AT_HAND, UNDER_WAY
-from tffleet.report.sources import Row
+from ...wording import folded
+from .builds import AT_HAND, UNDER_WAY
+from .sources import Row
 
 # The most urgent first: what users cannot run, what stands in the way, and then what is merely due.
 URGENCY = (
@@ -16,6 +15,7 @@ URGENCY = (
     *("not installed", "outdated", "rolled back", "staged", "building", "not in inventory", "off"),
 )
 _SETTLED = ("current", "not to install")
+_ID_SHOWN = 12
 
 
 class Need(NamedTuple):
@@ -62,7 +62,7 @@ def _task(need: Need, members: list[tuple[Row, str]], options: str) -> Row:
         "environments": sorted({row["environment"] for row, _ in members} - {""}),
         "messages": [{"message": message, "hosts": names} for message, names in said.items() if message],
         "command": command_for(need.action, hosts, options),
-        "logs": need.build and f"tffleet logs {need.build[:ID_SHOWN]} {options}".rstrip(),
+        "logs": need.build and f"tffleet logs {need.build[:_ID_SHOWN]} {options}".rstrip(),
     }
 
 

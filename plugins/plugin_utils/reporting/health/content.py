@@ -2,18 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timezone
 from typing import Any
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.plan import Plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
-from tffleet.report.builds import AT_HAND, builds_of
-from tffleet.report.hosts import environments_of, last_known, machine_of
-from tffleet.report.sources import Past, Row
-from tffleet.report.tasks import rank, tasks_of
+from ....module_utils.records.facts import Facts
+from ...planning.plan import Plan
+from ...planning.planner import make_plan
+from ...planning.reading import wheelhouses_of
+from ...planning.survey import Survey
+from ...wheelhouse.comparisons import read_comparisons
+from ...wheelhouse.store import Wheelhouse
+from .builds import AT_HAND, builds_of
+from .hosts import environments_of, last_known, machine_of
+from .sources import Past, Row, read_past
+from .tasks import rank, tasks_of
 
 REPORT_FORMAT = 1
 _TOLD = ("cause", "message", "remedy")
+
+
+def current_report(
+    summary: Mapping[str, Any],
+    survey: Survey,
+    stored_facts: Mapping[str, Facts],
+    options: str = "",
+    withheld: Sequence[str] = (),
+) -> Row:
+    """Make the report from what the wheelhouses hold now. `stored_facts` are those of the hosts that are off."""
+    wheelhouses = [Wheelhouse(name) for name in wheelhouses_of(survey.settings[host] for host in survey.hosts)]
+    comparisons = [item for wheelhouse in wheelhouses for item in read_comparisons(wheelhouse)]
+    made = datetime.now(timezone.utc).isoformat(timespec="seconds")
+    return report_of(summary, survey, comparisons, made, read_past(wheelhouses, stored_facts), options, withheld)
 
 
 def report_of(
