@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from typing import Dict, Iterable, Iterator, List, Optional, Tuple
 
 from .errors import without_credentials
@@ -9,6 +10,7 @@ from .errors import without_credentials
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Written last into each folder under tf_home/tools. A folder without it is half made.
 FINISHED = "tffleet-tool.json"
+_COLOURS = re.compile(r"\x1b\[[;?0-9]*[a-zA-Z]")
 
 
 def text_of(path: str, limit: int = -1) -> str:
@@ -24,7 +26,7 @@ def last_lines(path: str, count: int = 25, limit: int = 6000) -> str:
     try:
         with open(path, "rb") as file:
             start = file.seek(max(0, file.seek(0, os.SEEK_END) - limit))
-            lines = file.read(limit).decode("utf-8", "replace").splitlines()
+            lines = _COLOURS.sub("", file.read(limit).decode("utf-8", "replace")).splitlines()
     except OSError:
         return ""
     return without_credentials("\n".join(lines[1 if start else 0 :][-count:]))

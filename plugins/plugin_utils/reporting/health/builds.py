@@ -1,6 +1,5 @@
 """All that is known of each build: from the plan, the wheelhouse, its builder and earlier runs."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +17,6 @@ from .sources import Past, Row
 AT_HAND = ("built", "adopted")
 UNDER_WAY = ("running", "queued")
 UNTRIED = "not in the wheelhouse"
-_COLOURS = re.compile(r"\x1b\[[;?0-9]*[a-zA-Z]")
 # Of several builders' tries, the first of these has the last word.
 _PRECEDENCE = (*UNDER_WAY, "done", "interrupted", "failed", "cancelled")
 
@@ -52,7 +50,7 @@ def _build(key: str, hosts: Sequence[Row], plan: Plan, survey: Survey, past: Pas
         "built": built,
         "hosts": list(dict.fromkeys(host["host"] for host in hosts if host["wanted"] == key)),
         "progress": _progress(status) if status and not failure and not manifest else None,
-        "failure": failure and failure | {"tail": tail and _COLOURS.sub("", tail)},
+        "failure": failure and failure | {"tail": tail},
         "log": past.logs.get(key) if manifest and not failure else log,
     }
 
