@@ -1,19 +1,7 @@
 ---
 # Says what each host should have, what it has and whether that works. It changes no install.
-- name: Probe
-  ansible.builtin.import_playbook: survey.yml
-  vars:
-    tffleet_purpose: status
-
-- name: Verify
-  hosts: "{{ query('tffleet.tensorflow.pending', 'statuses') }}"
-  gather_facts: false
-  tasks:
-    - name: Verify
-      ansible.builtin.import_role:
-        name: tffleet.tensorflow.status
-        tasks_from: steps
-        rolespec_validate: false # it would be one more task for every host
+- name: Probe and verify
+  ansible.builtin.import_playbook: verify.yml
 
 - name: Summary
   ansible.builtin.import_playbook: summary.yml

@@ -1,13 +1,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction, say
-from ..plugin_utils.planning.fact_store import FactStore
 from ..plugin_utils.planning.plan import Plan, assign_stewards
 from ..plugin_utils.planning.planner import make_plan
-from ..plugin_utils.planning.reading import placed, read_survey
+from ..plugin_utils.planning.reading import placed
 from ..plugin_utils.planning.survey import Purpose
 from ..plugin_utils.problems import Problem
 from ..plugin_utils.recipe.target import Target
@@ -21,16 +19,12 @@ _PURPOSES: dict[str, Purpose] = {"build": "build", "provision": "provision", "in
 class ActionModule(ControllerAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         run, inventory = Run.of(self.host), self.scope.inventory
-        roster, facts = run.roster(), run.facts.read_all()
-        shared = [manifest for listing in run.shared.read_all().values() for manifest in listing.manifests.values()]
         earlier = run.get(Plan) if run.has(Plan) else None
         purpose = self._purpose(arguments["purpose"], run)
-        survey = read_survey(roster.hosts, roster.settings, inventory, facts, run.absences.read_all(), shared, purpose)
-        off = [host for host, problem in survey.absences.items() if problem.cause == "unreachable"]
-        remembered = FactStore(self.scope.sources).load(set(off) & set(roster.hosts))
-        plan = make_plan(replace(survey, adopted=run.adopted.read_all(), remembered=remembered), purpose)
+        survey = run.survey(self.scope, purpose)
+        plan = make_plan(survey, purpose)
         _store(run, plan)
-        answering = [host for host in roster.hosts if host in facts]
+        answering = [host for host in survey.hosts if host in survey.facts]
         wheelhouses = placed(ids_by_wheelhouse(plan.targets), inventory.hosts)
         adoptions = [adoption for adoption in plan.adoptions if not adoption.cached]
         courier = answering[0] if answering and wheelhouses and purpose != "provision" else None

@@ -9,7 +9,7 @@ import os
 import pickle
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote, unquote
@@ -21,9 +21,11 @@ from ansible.plugins.lookup import LookupBase
 from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import Facts
 from ..module_utils.storage import digest_of, write_json
+from .internals.scope import Scope
+from .planning.fact_store import FactStore
 from .planning.plan import Adoption, Order, Plan, Stewards
-from .planning.reading import wheelhouses_of
-from .planning.survey import Purpose
+from .planning.reading import read_survey, wheelhouses_of
+from .planning.survey import Purpose, Survey
 from .problems import BuildOutcome, Equipment, HostOutcome, Problem
 from .recipe.target import Target
 from .settings.model import HostSettings
@@ -169,6 +171,15 @@ class Run:
 
     def roster(self) -> Roster:
         return Roster(list(self.members), self.settings.read_all()) if self.is_alone else self.get(Roster)
+
+    def survey(self, scope: Scope, purpose: Purpose) -> Survey:
+        """Gather all that this run has learnt so far."""
+        roster, facts, absences = self.roster(), self.facts.read_all(), self.absences.read_all()
+        shared = [manifest for listing in self.shared.read_all().values() for manifest in listing.manifests.values()]
+        survey = read_survey(roster.hosts, roster.settings, scope.inventory, facts, absences, shared, purpose)
+        off = {host for host, problem in absences.items() if problem.cause == "unreachable"}
+        remembered = FactStore(scope.sources).load(off & set(roster.hosts))
+        return replace(survey, adopted=self.adopted.read_all(), remembered=remembered)
 
     def includes(self, host: str) -> bool:
         return host in (self.members if self.is_alone else self.settings)

@@ -31,6 +31,9 @@ def _run(arguments: list[str]) -> int:
     if arguments[:1] in (["diagnose"], ["--version"]):
         collection.load_without_ansible()
     elif reason := collection.load():
+        if arguments[:1] == ["check"]:  # to a monitoring system, status 2 means CRITICAL
+            print("TFFLEET UNKNOWN -", *reason.replace("|", "/").split())
+            return 3
         print(f"error bad-setting: {reason}\n  Remedy: Correct ansible.cfg or the ANSIBLE_ variable.", file=sys.stderr)
         return Status.REFUSED
     from tffleet.commands.group import run  # it imports the collection, which must be found first

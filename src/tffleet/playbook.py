@@ -45,9 +45,14 @@ Watcher = Callable[[Folder, list[Step]], None]  # called a few times a second, w
 
 
 def run_playbook(
-    name: str, fleet: Fleet, passwords: dict[str, str], variables: Mapping[str, object] | None, watch: Watcher
+    name: str,
+    fleet: Fleet,
+    passwords: dict[str, str],
+    variables: Mapping[str, object] | None,
+    watch: Watcher,
+    needed: str = "summary",
 ) -> dict[str, Any]:
-    """The JSON files that the playbook wrote, by name, with `answered` and `cancelled`. Raises if it has no summary."""
+    """The JSON files that the playbook wrote, by name, with `answered` and `cancelled`. Raises without `needed`."""
     with tempfile.TemporaryDirectory(prefix="tffleet-") as private:
         folder = Folder(Path(private, "output"))
         events = Events(lambda steps: watch(folder, steps), fleet.verbose > 0)
@@ -79,7 +84,7 @@ def run_playbook(
         if events.stopped_by:
             raise events.stopped_by
         written = {file.stem: folder.read(file.stem) for file in folder.path.glob("*.json")}
-    if "summary" not in written:
+    if needed not in written:
         fleet.open()  # says better than Ansible what is wrong with an inventory or a limit
         raise events.failure()
     return written | {"answered": events.answered, "cancelled": events.cancelled}

@@ -26,6 +26,7 @@ _COMMANDS = {
     "logs": "logs",
     "cancel": "flow",
     "report": "report",
+    "check": "check",
     "diagnose": "diagnose",
     "clean": "clean",
     "uninstall": "generations",
