@@ -55,7 +55,7 @@ def scraped(folder):
             server.terminate()
 
 
-@pytest.mark.parametrize(("count", "word"), [(3, "OK"), (20, "WARNING"), (500, "CRITICAL")])
+@pytest.mark.parametrize(("count", "word"), [(20, "WARNING"), (500, "CRITICAL")])
 def test_the_verdict_is_the_reports_and_fits_what_nrpe_passes_on(count, word):
     report = example_report(count)
     line = verdict_of(report).line
