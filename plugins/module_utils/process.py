@@ -12,6 +12,8 @@ from .errors import FleetError, without_credentials
 
 NOT_FOUND = 127
 TIMED_OUT = 124
+KILLED = "The kernel's usual reason is a lack of memory. Free some, and run again."
+_FULL = "Free space on the disk that is named, as with `tffleet clean --older-than 0`, or set tf_home to a larger one."
 _QUOTED_LINES = 15
 _GLANCE = 0.5
 
@@ -25,6 +27,10 @@ class Finished(NamedTuple):
     def tail(self) -> str:
         lines = (self.stdout + self.stderr).strip().splitlines()[-_QUOTED_LINES:]
         return without_credentials("\n".join(line[:400] for line in lines))
+
+    @property
+    def filled_the_disk(self) -> bool:
+        return any(words in self.stdout + self.stderr for words in ("No space left on device", "Disk quota exceeded"))
 
 
 def attempt(
@@ -85,9 +91,13 @@ def run(
     env: Optional[Mapping[str, str]] = None,
     timeout: Optional[float] = None,
 ) -> str:
-    """Run a command and return its output, or raise `cause` with the end of what it printed."""
+    """Run a command and return its output, or raise `cause`, unless the host lacked disk or memory for it."""
     finished = attempt(argv, cwd, env, timeout)
     if finished.status != 0:
+        if finished.filled_the_disk:
+            cause, remedy = "disk-full", _FULL
+        elif finished.status == -signal.SIGKILL:
+            cause, remedy = "out-of-memory", KILLED
         raise FleetError(cause, f"`{as_typed(argv)}` ended with status {finished.status}:\n{finished.tail}", remedy)
     return finished.stdout
 

@@ -9,9 +9,11 @@ import time
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.pythons import describe_python
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.environment import make_venv
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
 from tests.integration.workbench import KILLED, Workbench, pypi, standin
-from tests.support import standins
+from tests.support import standins, tools
 from tests.support.machine import require_root
 
 slow = pytest.mark.slow
@@ -124,6 +126,13 @@ def leave_free(disk, size):
     status = os.statvfs(disk)
     used = (status.f_blocks - status.f_bfree) * status.f_frsize
     subprocess.run(["mount", "-o", f"remount,size={used + size}", disk], check=True)
+
+
+@pytest.mark.parametrize("room", [4 << 10, 1 << 20])  # venv's own files do not fit, and pip does not
+def test_a_disk_that_fills_while_a_builds_venv_is_made(small_disk, room):
+    leave_free(small_disk, room)
+    with pytest.raises(FleetError, match=r"^disk-full: "):
+        make_venv(describe_python(tools.SYSTEM_PYTHON), str(small_disk / "venv"))
 
 
 # Room for nothing, for the wheel alone, for half of what uv needs, and for half of what pip needs when it stands in.

@@ -125,6 +125,14 @@ def test_a_branch_is_pinned_until_refresh_and_kept_if_it_has_not_moved(check_out
     assert (changed, notes(checkout)) == (True, "two\n")
 
 
+@pytest.mark.parametrize("left", ["", TEMPLATE_LIKE[:5], "\0" * len(TEMPLATE_LIKE)])
+def test_a_checkout_that_a_power_cut_damaged_is_made_anew(check_out, left):
+    script = Path(check_out()[0]["path"], "configure.py")
+    script.write_text(left)
+    assert check_out()[1]
+    assert script.read_text() == TEMPLATE_LIKE
+
+
 def test_the_checkout_of_a_running_build_is_left_alone(check_out, upstream, home):
     check_out()
     upstream.commit({"notes": "two\n"})

@@ -8,6 +8,7 @@ from typing import Mapping, Optional
 from ..errors import FleetError
 from ..files import text_of
 from ..home import BuildFolder
+from ..source.checkout import STAMP
 from ..storage import remove_files, write_text
 from .log import Failure, Log
 from .processes import end_processes
@@ -42,6 +43,13 @@ def run_configure(folder: BuildFolder, environment: Mapping[str, str], log: Log,
         end_processes(folder)
     if status != 0:
         raise _explained("".join(printed), Failure(log.findings(status)))
+    if not text_of(answers):
+        remove_files(os.path.join(folder.checkout, STAMP))
+        raise FleetError(
+            "unknown",
+            "./configure ended without writing any options, so the checkout's script is empty or damaged.",
+            "Run the same command again, which makes the checkout anew. If it stays, check tf_source and tf_patches.",
+        )
     write_text(answers, without_native_tools(text_of(answers)))
 
 

@@ -13,6 +13,11 @@ SPACK = GITHUB + "spack/spack-packages/tree/develop/repos/spack_repo/builtin/pac
 CUDA_LIBRARY = r"lib(cudart|cudnn|cublas|cufft|curand|cusolver|cusparse|cupti|nccl|nvinfer|nvrtc|nvJitLink)"
 CUDA_PART = r"(cuda|CUDA|cudnn|cuDNN|cublas|cufft|curand|cusolver|cusparse|cupti|nccl|NCCL|nvcc|libdevice)"
 
+# Whose code raised an exception, by the file that its traceback ends in. That is "" where the log shows no traceback.
+IN_TENSORFLOW = r"^$|-packages/(tensorflow\w*|tensorboard|(tf_)?keras\w*|tflite_runtime)/|\.runfiles/"
+IN_A_PACKAGE = r"^$|-packages/|\.runfiles/"
+NOT_IN_A_PACKAGE = r"^(?!.*-packages/)"
+
 
 class Rank(IntEnum):
     """How much a line says about the root cause. From HINT on, a rank counts only if no better one was seen."""
@@ -44,6 +49,9 @@ class Signature(NamedTuple):
     explains: Tuple[str, ...] = ()
     despite_noise: bool = False  # it is a failure even where it is printed as a warning
     given: Optional[str] = None  # a pattern for another line, without which this one is harmless
+    unless: Optional[str] = None  # a pattern for another line, with which this one is harmless
+    raised_in: Optional[str] = None  # a pattern for the file whose code raised the exception
+    overrules: Tuple[str, ...] = ()  # causes whose remedies are for another tool than the one that this line shows
 
     @property
     def advice(self) -> str:

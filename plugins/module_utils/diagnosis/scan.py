@@ -3,7 +3,7 @@
 import functools
 import heapq
 import re
-from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
 from ..errors import without_credentials
 from ..records.status import Finding
@@ -14,6 +14,12 @@ from .signatures import NOISE, RECOVERIES, SIGNATURES
 
 _QUOTED = 1000
 _NOISE = re.compile("|".join(NOISE))
+_FRAME = re.compile(r'File "([^"]+)", line [0-9]+')
+# These frames only pass an error on. The fault is their caller's.
+_GO_BETWEEN = re.compile(r"<frozen |<__array|/importlib/|/numpy/|/six\.py|, in (__getattr__|__array__|_load)$")
+_OTHER_EXCEPTION = re.compile(r"\w(Error|Exception): |Traceback \(most")
+_OF_TRACEBACKS = (b'File "', b"Error: ", b"Exception: ", b"Traceback (most")
+_TRACEBACK_SIZE = 3000  # how far above an exception its last frames may be
 
 
 class _Sighting(NamedTuple):
@@ -67,12 +73,13 @@ _compiled = functools.lru_cache(maxsize=None)(re.compile)
 
 
 @functools.lru_cache(maxsize=None)
-def _matchers() -> Tuple[List[_Matcher], List[_Matcher], List[_Matcher]]:
-    """Those of the signatures, of the recoveries, and of the lines that some signatures depend on."""
+def _matchers() -> Tuple[List[_Matcher], ...]:
+    """Those of the signatures, of the recoveries, and of the lines that signatures name in `given` and `unless`."""
     return (
         [_Matcher(row, pattern) for row, signature in enumerate(SIGNATURES) for pattern in signature.patterns],
         [_Matcher(row, recovery.pattern) for row, recovery in enumerate(RECOVERIES)],
         [_Matcher(row, signature.given) for row, signature in enumerate(SIGNATURES) if signature.given],
+        [_Matcher(row, signature.unless) for row, signature in enumerate(SIGNATURES) if signature.unless],
     )
 
 
@@ -91,26 +98,39 @@ def diagnose_file(path: str, offset: int = 0) -> List[Finding]:
 
 def diagnose_chunks(chunks: Iterable[bytes]) -> List[Finding]:
     seen: Dict[int, _Sighting] = {}
-    harmless = {row for row, signature in enumerate(SIGNATURES) if signature.given}
+    not_given = {row for row, signature in enumerate(SIGNATURES) if signature.given}
+    excused: Set[int] = set()
+    previous = b""
     for number, block in enumerate(plain_blocks(chunks)):
         vocabulary = Vocabulary(block)
-        failures, recoveries, givens = ([one for one in kind if one.clues.are_in(vocabulary)] for kind in _matchers())
-        keywords = {word.encode() for one in failures + recoveries + givens for word in one.clues.keywords}
-        text = sift(block, sorted(keywords))
-        if text:
-            _note_sightings(seen, number, text + "\n", failures, recoveries)
-            harmless -= {given.row for given in givens if any(given.lines(text + "\n"))}
-    return _findings(_by_weight(sorted(sighting for row, sighting in seen.items() if row not in harmless)))
+        possible = [[one for one in kind if one.clues.are_in(vocabulary)] for kind in _matchers()]
+        failures, recoveries, givens, excuses = possible
+        keywords = {word.encode() for kind in possible for one in kind for word in one.clues.keywords}
+        above = ""  # a traceback may begin in the block before
+        if any(SIGNATURES[one.row].raised_in for one in failures):
+            keywords.update(_OF_TRACEBACKS)
+            above = sift(previous[-_TRACEBACK_SIZE:], _OF_TRACEBACKS) + "\n"
+        text = above + sift(block, sorted(keywords)) + "\n"
+        _note_sightings(seen, number, text, len(above), failures, recoveries)
+        not_given -= {given.row for given in givens if any(given.lines(text))}
+        excused |= {excuse.row for excuse in excuses if any(excuse.lines(text))}
+        previous = block
+    return _findings(_by_weight(sorted(seen[row] for row in seen.keys() - not_given - excused)))
 
 
 def _note_sightings(
-    seen: Dict[int, _Sighting], block: int, text: str, failures: Sequence[_Matcher], recoveries: Sequence[_Matcher]
+    seen: Dict[int, _Sighting],
+    block: int,
+    text: str,
+    start: int,
+    failures: Sequence[_Matcher],
+    recoveries: Sequence[_Matcher],
 ) -> None:
     """Keep the first line of each signature, but none that a later success has overcome."""
     starts: Dict[int, int] = {}
     for matcher in recoveries:
         causes = RECOVERIES[matcher.row].causes
-        for offset, _ in list(matcher.lines(text))[-1:]:
+        for offset, _ in list(matcher.lines(text, start))[-1:]:
             for row in (row for row, signature in enumerate(SIGNATURES) if causes is None or signature.cause in causes):
                 seen.pop(row, None)
                 starts[row] = max(offset, starts.get(row, 0))
@@ -118,16 +138,30 @@ def _note_sightings(
         row, signature = matcher.row, SIGNATURES[matcher.row]
         if row in seen and seen[row].place[0] < block:
             continue
-        for offset, line in matcher.lines(text, starts.get(row, 0)):
+        for offset, line in matcher.lines(text, starts.get(row, start)):
+            if signature.raised_in and not _compiled(signature.raised_in).search(_raiser(text, offset)):
+                continue
             if signature.explains or signature.despite_noise or not _NOISE.search(line):
                 sighting = _Sighting(signature.rank, (block, offset), row, matcher.quote(line))
                 seen[row] = min(sighting, seen.get(row, sighting))
                 break
 
 
+def _raiser(text: str, offset: int) -> str:
+    """The file whose code raised the exception on the line at `offset`, or "" if no traceback leads to that line."""
+    for line in reversed(text[max(0, offset - _TRACEBACK_SIZE) : offset].splitlines()):
+        frame = _FRAME.search(line)
+        if frame and not _GO_BETWEEN.search(line):
+            return frame.group(1)
+        if not frame and _OTHER_EXCEPTION.search(line) and not _NOISE.search(line):
+            break
+    return ""
+
+
 def _by_weight(sightings: List[_Sighting]) -> List[_Sighting]:
     """The failures, after the warnings that explain the first of them. Other warnings are dropped."""
-    failures = [sighting for sighting in sightings if not sighting.signature.explains]
+    overruled = {cause for sighting in sightings for cause in sighting.signature.overrules}
+    failures = [one for one in sightings if not one.signature.explains and one.signature.cause not in overruled]
     if not failures:
         return []
     first = failures[0]

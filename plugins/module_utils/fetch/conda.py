@@ -41,7 +41,7 @@ def create_prefix(client: str, prefix: str, specs: Sequence[str]) -> None:
             "Choose another version, or install this one on the host yourself.",
         )
     raise FleetError(
-        "disk-full" if "No space left" in output else "download-failed",
+        "disk-full" if finished.filled_the_disk else "download-failed",
         f"`{as_typed(command)}` ended with status {finished.status}:\n{finished.tail}",
         "Check the host's disk and its way to conda-forge. Proxies and CONDA_* variables go in tf_network_env.",
     )

@@ -3,9 +3,7 @@
 import signal
 
 from ..errors import FleetError
-from ..process import Finished
-
-_KILLED = "The kernel's usual reason is a lack of memory. Free some, and run again."
+from ..process import KILLED, Finished
 
 
 def failure(what: str, finished: Finished, cause: str, remedy: str) -> FleetError:
@@ -22,7 +20,7 @@ def failure(what: str, finished: Finished, cause: str, remedy: str) -> FleetErro
     if finished.status == -signal.SIGILL:
         return FleetError("illegal-instruction", message, SIGNATURE_NAMED["sigill"].advice)
     if finished.status == -signal.SIGKILL:
-        return FleetError("out-of-memory", message, _KILLED)
+        return FleetError("out-of-memory", message, KILLED)
     unrecognised = {signature.advice for signature in SIGNATURES if not signature.source}
     for finding in diagnose_text(finished.stdout + finished.stderr):
         if finding["cause"] not in ("unknown", "compile-error"):

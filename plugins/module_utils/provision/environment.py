@@ -19,6 +19,7 @@ _OLDEST_PIP = (20, 3)
 _LAST_PIP = {"2.7": "pip<21", "3.5": "pip<21", "3.6": "pip<22"}
 # The last series that makes environments for Python 2.7 and 3.6.
 VIRTUALENV = "virtualenv<20.22"
+_ENSUREPIP = ("ensurepip", "--upgrade", "--default-pip")
 _REMEDY = "Mend this Python, or name another in tf_python."
 
 
@@ -60,8 +61,11 @@ def provide_environment(
 def make_venv(base: Python, folder: str) -> str:
     """Make a virtual environment with a usable pip, and return its interpreter."""
     environment = private_environment()
+    python = os.path.join(folder, "bin", "python")
     if base["venv"]:
-        run([base["path"], "-m", "venv", folder], "missing-tool", _REMEDY, cwd="/", env=environment)
+        # venv would run ensurepip itself, and hide why it failed.
+        for command in ([base["path"], "-m", "venv", "--without-pip", folder], [python, "-Im", *_ENSUREPIP]):
+            run(command, "missing-tool", _REMEDY, cwd="/", env=environment)
     else:
         with tempfile.TemporaryDirectory() as scratch:
             helper = python_with_pip(base["path"])
@@ -70,7 +74,6 @@ def make_venv(base: Python, folder: str) -> str:
             command = [helper, "-m", "virtualenv", *options, folder]
             run(command, "missing-tool", _REMEDY, cwd="/", env={**environment, "PYTHONPATH": scratch})
         link_libpython(base["path"], folder)
-    python = os.path.join(folder, "bin", "python")
     if any(line.startswith("pip==") and numbers(line[5:]) < _OLDEST_PIP for line in installed_in(folder)):
         # An index without pip is no reason to stop: the old one may do.
         pip = _LAST_PIP.get(leading(base["version"], 2), "pip")

@@ -122,7 +122,7 @@ def _existing(home: Home, build_id: str, companion: bool, source: Source) -> Tup
     if set(spellings_of(source["ref"])) & set(spellings_of(stamp["origin"]["ref"])):  # 2.8.0 is v2.8.0
         asked["ref"] = stamp["origin"]["ref"]
     fits = stamp["request"] == _request(asked) and not is_anothers(folder.checkout)
-    fits = fits and _has_what_it_shares(home, checkout)
+    fits = fits and _has_what_it_shares(home, checkout) and not _is_cut_short(checkout)
     return (checkout, not source["refresh"]) if fits else (None, False)
 
 
@@ -133,6 +133,12 @@ def _by_its_job(build: BuildFolder, folder: BuildFolder, companion: bool) -> Che
         message = f"{os.path.join(folder.checkout, STAMP)} is damaged, and the build there is still running."
         raise FleetError("unknown", message, "Wait for its end, or run `tffleet cancel`. Then run the command again.")
     return {"path": folder.checkout, "origin": own["origin"], "files": telling_files(folder.checkout)}
+
+
+def _is_cut_short(checkout: Checkout) -> bool:
+    """A power cut leaves new files empty, short or full of zeros. What ./configure rewrites is none of those."""
+    now = {name: text.rstrip("\0") for name, text in telling_files(checkout["path"]).items()}
+    return any(text != now.get(name) and text.startswith(now.get(name, "")) for name, text in checkout["files"].items())
 
 
 def _has_what_it_shares(home: Home, checkout: Checkout) -> bool:

@@ -192,6 +192,6 @@ def _create(folder: str) -> None:
 
 
 def _failure(finished: Finished, cause: str, what: str, remedy: str) -> FleetError:
-    if re.search("No space left on device|Disk quota exceeded", finished.stderr):
+    if finished.filled_the_disk:
         cause, remedy = "disk-full", REMEDIES["disk-full"]
     return FleetError(cause, f"{what}:\n{finished.tail}", remedy)

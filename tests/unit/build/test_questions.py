@@ -14,6 +14,8 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.questions import run_configure
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 
+ANSWERS = "open('.tf_configure.bazelrc', 'w').write('build --action_env A=1')"
+
 
 @pytest.fixture
 def configure(job, home):
@@ -43,6 +45,13 @@ def test_a_question_that_follows_a_rejected_answer_has_that_cause(configure):
         configure("print('Invalid compute capability: 6,1')\ninput('Please specify a list: ')")
 
 
+def test_an_emptied_configure_is_not_blamed_on_the_settings_and_loses_its_checkout(configure, job, home):
+    stamp = Path(home.build(job["id"]).checkout, ".tffleet-source.json")
+    with pytest.raises(FleetError, match=r"unknown: .*script is empty or damaged"):
+        configure("open('.tffleet-source.json', 'w')")
+    assert not stamp.exists()
+
+
 def test_a_configure_that_never_ends_is_ended_with_its_children(configure, job, home):
     program = "import subprocess\nsubprocess.Popen(['sleep', '600'], start_new_session=True).wait()"
     with pytest.raises(FleetError, match="had not ended"):
@@ -62,7 +71,7 @@ def test_the_native_flag_that_old_releases_add_for_tools_is_dropped(configure):
 
 
 def test_the_log_keeps_odd_bytes_and_no_credential(configure):
-    folder = configure("import os\nos.write(1, b'\\xff via http://me:sec')\nos.write(1, b'ret@proxy/')")
+    folder = configure(f"import os\nos.write(1, b'\\xff via http://me:sec')\nos.write(1, b'ret@proxy/')\n{ANSWERS}")
     assert Path(folder.log).read_bytes().endswith(b"\xff via http://proxy/\n")
 
 

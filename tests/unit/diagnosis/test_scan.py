@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ansible_collections.tffleet.tensorflow.plugins.filter.diagnose import diagnose
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.scan import diagnose_file
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.sieve import BLOCK_SIZE
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.signatures import SIGNATURES
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.signatures import SIGNATURE_NAMED, SIGNATURES
 
 ACTION = "ERROR: /w/BUILD:9:11: Compiling a.cc failed: (Exit 1): gcc failed: error executing command\n"
 END = "\nFAILED: Build did NOT complete successfully\n"
@@ -80,7 +80,11 @@ HEALTHY = [
     "2024-01-01 00:00:00.0: E cuda_dnn.cc:9261] Unable to register cuDNN factory: Attempting to register factory\n"
     "2024-01-01 00:00:00.0: W py_utils.cc:38] TF-TRT Warning: Could not find TensorRT\n"
     "2024-01-01 00:00:00.0: E stream_executor_internal.h:177] SetPriority unimplemented for this stream.",
+    "E0000 00:00:1.0 7 cuda_platform.cc:51] failed call to cuInit: UNKNOWN ERROR (303)\n"
     "W0000 00:00:1.0 7 gpu_device.cc:2342] Cannot dlopen some GPU libraries.\nSkipping registering GPU devices...",
+    "W dso_loader.cc:64] Could not load dynamic library 'libcudart.so.11.0'; dlerror: cannot open shared object file",
+    # A small card that drives the screen.
+    "I gpu_device.cc:1] Ignoring visible gpu device (device: 1, compute capability: 6.1) with core count: 2.",
     "2024-01-01 00:00:00.0: E cuda_driver.cc:266] failed call to cuInit: CUDA_ERROR_NO_DEVICE: no CUDA-capable device",
     "WARNING: failed to write to the disk cache: No space left on device",
     "  WARNING: Retrying (Retry(total=0)) after connection broken by 'ReadTimeoutError: x'",
@@ -190,3 +194,71 @@ def test_a_rules_or_scripts_own_words_are_quoted(line):
     above = "ERROR: /w/BUILD:2:9: in wheel rule //:wheel:\nTraceback (most recent call last):\n"
     (finding,) = diagnose(above + line + "\nERROR: Analysis of target '//:wheel' failed; build aborted:" + END)
     assert (finding["cause"], finding["line"]) == ("unknown", line)
+
+
+def traceback(line, *files):
+    frames = "".join(f'  File "{file}", line 1, in <module>\n    raise ImportError("a: b")\n' for file in files)
+    return f'Traceback (most recent call last):\n  File "/home/u/run.py", line 1, in <module>\n{frames}{line}\n'
+
+
+def advises(log, name):
+    return diagnose(log)[0]["remedy"] == SIGNATURE_NAMED[name].advice
+
+
+SITE = "/env/lib/python3.12/site-packages/"
+NO_IMP = "ModuleNotFoundError: No module named 'imp'"
+NO_DECODE = "AttributeError: 'str' object has no attribute 'decode'"
+NO_ALIAS = "AttributeError: module 'numpy' has no attribute 'object'."
+NO_PYWRAP = "ImportError: No module named pywrap_tensorflow_internal"
+
+
+@pytest.mark.parametrize(
+    ("line", "files", "name"),
+    [
+        (NO_IMP, [SITE + "tensorflow/python/a.py"], "removed-from-python"),
+        (NO_IMP, [SITE + "tensorflow/a.py", SITE + "astor/a.py", "<frozen importlib._bootstrap>"], "old-dependency"),
+        (NO_IMP, [SITE + "flatbuffers/compat.py"], "flatbuffers-of-2018"),
+        (NO_IMP, [], "own-program"),
+        (NO_DECODE, [SITE + "tensorflow/python/keras/saving/hdf5_format.py"], "h5py-3"),
+        (NO_DECODE, [SITE + "redis/client.py"], "exception"),
+        (NO_DECODE, [], "own-exception"),
+        (NO_ALIAS, [SITE + "tensorflow/dtypes.py", SITE + "numpy/__init__.py"], "numpy-aliases"),
+        (NO_ALIAS, [SITE + "numpy/__init__.py"], "own-program"),
+        (NO_PYWRAP, ["tensorflow/python/pywrap_tensorflow.py"], "source-tree"),
+        (NO_PYWRAP, [SITE + "tensorflow/python/pywrap_tensorflow.py"], "no-compiled-parts"),
+        ("MemoryError", [SITE + "pip/_vendor/a.py"], "python-memory"),
+        ("MemoryError", ["/o/bazel-out/a.runfiles/a.py"], "killed"),
+    ],
+)
+def test_the_remedy_depends_on_whose_code_raised_the_error(line, files, name):
+    assert advises(traceback(line, *files), name)
+    assert advises("".join(f"node1: {row}\n" for row in traceback(line, *files).splitlines()), name)
+
+
+def test_an_earlier_traceback_is_not_taken_for_that_of_a_later_error():
+    assert advises(traceback("KeyError: 'a'", SITE + "flatbuffers/a.py") + NO_IMP, "removed-from-python")
+
+
+@pytest.mark.parametrize("shift", range(10, 250, 40))
+def test_a_traceback_is_followed_across_a_blocks_edge(shift):
+    log = " " * (BLOCK_SIZE - shift) + "\n" + traceback(NO_IMP, SITE + "flatbuffers/compat.py")
+    assert advises(log, "flatbuffers-of-2018")
+
+
+@pytest.mark.parametrize(
+    ("log", "name"),
+    [
+        ("a.cu.cc(4): error: no matching function", "nvcc-kernel"),
+        ("a.h:4:1: error: no matching function\n1 error generated when compiling for sm_86.", "clang-kernel"),
+        ("a.cu.cc:4:1: error: no matching function", "compiler-message"),
+        (
+            "a.c:1:1: error: no f [-Wimplicit-function-declaration]\nERROR: Failed building wheel for a",
+            "source-package",
+        ),
+        ("urllib.error.URLError: <urlopen error timed out>", "transfer"),
+        ("ERROR: git@h.test: Permission denied (publickey).", "ssh-key"),
+        ("OSError: Could not find library geos_c", "exception"),
+    ],
+)
+def test_the_remedy_is_for_the_tool_that_failed(log, name):
+    assert [finding["remedy"] for finding in diagnose(log)] == [SIGNATURE_NAMED[name].advice]

@@ -644,6 +644,16 @@ SIGNATURES = (
         example="gcc: error: unrecognized command line option '-std=c++14'",
     ),
     Signature(
+        name="nvcc-flag",
+        cause="compiler-unsupported-flag",
+        rank=Rank.BROAD,
+        patterns=(r"nvcc fatal +: Unknown option",),
+        wrong="nvcc does not know an option: it is the host compiler's, or that of another version of CUDA.",
+        remedy="If it is from tf_copts or tf_bazel_flags, take it out. Otherwise set tf_cuda to the tested version.",
+        source="https://docs.nvidia.com/cuda/cuda-compiler-driver-nvcc/",
+        example="nvcc fatal   : Unknown option '-fopenmp'",
+    ),
+    Signature(
         name="flag",
         cause="compiler-unsupported-flag",
         rank=Rank.BROAD,
@@ -654,7 +664,6 @@ SIGNATURES = (
             r"error: (bad|unknown|invalid) (value|feature modifier) .*-(march|mtune|mcpu|std)",
             r"error: .*-Werror=.*no option",
             r"error: attribute.*target.* is unknown",
-            r"nvcc fatal +: Unknown option",
         ),
         wrong=(
             "The compiler does not know a flag: it is too old, or the flag is another compiler's or another "

@@ -26,7 +26,7 @@ SIGNATURES = (
             r"The native (http_archive|new_http_archive|git_repository) rule is deprecated",
             r"ERROR.*WORKSPACE file is disabled",
             r"(use|flag|[Uu]se|with) .?--incompatible_\w+=false",
-            r"ERROR.*name '\w+' is not defined",
+            r"ERROR: .*name '\w+' is not defined",
             r"cfg must be either 'host' or 'target'",
             r"(ERROR|Error in \w+:).*(unexpected keyword|has no (field|method)|no such attribute"
             r"|does not have mandatory provider)",
@@ -78,7 +78,7 @@ SIGNATURES = (
             r"No toolchain found for cpu",
             r"ERROR.*(syntax error at|function '\w+' does not exist|is experimental and thus unavailable"
             r"|does not contain symbol)",
-            r"ERROR.*(No matching toolchains found|missing value for mandatory attribute|is not defined\.?$)",
+            r"ERROR: .*(No matching toolchains found|missing value for mandatory attribute|is not defined\.?$)",
         ),
         wrong=(
             "Bazel cannot load the checkout's rules, which mostly means that they are written for another version of "
@@ -357,6 +357,7 @@ SIGNATURES = (
         cause="python-dependency",
         patterns=(
             r"rror.*Could not find (requirements_lock|.?python)",
+            r"^ *Could not find requirements_lock",
             r"rror.*Specified python version: \S+ .*(not|Python versions)",
         ),
         wrong="Bazel brings its own Python, and the release has no packages pinned for the version that was asked for.",
@@ -381,6 +382,25 @@ SIGNATURES = (
         ),
         source=ISSUES + "53640",
         example="Python Configuration Error: Problem getting numpy include path.",
+    ),
+    Signature(
+        name="clang-without-version",
+        cause="ccache",
+        despite_noise=True,
+        given=r"(in disable_clang_offsetof_extension|Error: 'NoneType' object has no attribute)",
+        patterns=(r"current clang installation version unknown",),
+        wrong=(
+            "configure cannot read a version from the clang that it was given, mostly ccache's link, and then crashes."
+        ),
+        remedy=(
+            "Set tf_compiler to the real Clang, such as /usr/bin/clang, and take the compiler's path out of "
+            "tf_configure_env. Or add pull request 126064 with tf_patches."
+        ),
+        source=ISSUES + "125939",
+        example=(
+            "WARNING: current clang installation version unknown.\n"
+            "AttributeError: 'NoneType' object has no attribute 'split'"
+        ),
     ),
     Signature(
         name="path-for-a-shell",

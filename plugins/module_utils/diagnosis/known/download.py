@@ -163,16 +163,6 @@ SIGNATURES = (
             r"ERROR.*(java\.net\.\w+Exception|javax\.net\.ssl|Error (cloning repository|accessing registry))",
             r"rror extracting .*(Unexpected end|[Tt]runcated|EOF|not in the .gz|Not in GZIP)",
             r"rror running .git (fetch|clone)",
-            r"fatal: unable to access '",
-            r"fatal: (early EOF|[Tt]he remote end hung up unexpectedly)",
-            r"error: RPC failed",
-            r"ould not (download Bazel|fetch URL)",
-            r"ERROR: Could not install packages due to .*(Connection|Max retries|SSL|[Pp]roxy)",
-            r"(ReadTimeout|Proxy|SSL|URL|CondaHTTP|\.HTTP|\.Connection)Error:",
-            r"ERROR: HTTP error [0-9]+",
-            r"E: Failed to fetch ",
-            r"curl: \((5|6|7|18|22|28|35|56|60)\) ",
-            r"gzip: stdin: (unexpected end of file|not in gzip format)",
             r"rror downloading (from )?https?:",
         ),
         wrong="A download broke off or timed out.",
@@ -185,6 +175,39 @@ SIGNATURES = (
             "ERROR: no such package '@llvm//': java.io.IOException: Error downloading [https://h.test/l.tgz] to "
             "/o/l.tgz: Read timed out"
         ),
+    ),
+    Signature(
+        name="transfer",
+        cause="download-failed",
+        rank=Rank.BROAD,
+        patterns=(
+            r"fatal: unable to access '",
+            r"fatal: (early EOF|[Tt]he remote end hung up unexpectedly)",
+            r"error: RPC failed",
+            r"ould not (download Bazel|fetch URL)",
+            r"ERROR: Could not install packages due to .*(Connection|Max retries|SSL|[Pp]roxy)",
+            r"(ReadTimeout|Proxy|SSL|URL|CondaHTTP|\.HTTP|\.Connection)Error:",
+            r"ERROR: HTTP error [0-9]+",
+            r"E: Failed to fetch ",
+            r"curl: \((5|6|7|18|22|28|35|56|60)\) ",
+            r"gzip: stdin: (unexpected end of file|not in gzip format)",
+        ),
+        wrong="A download by git, pip, conda or another program broke off or was refused.",
+        remedy=(
+            "Run again. Behind a proxy, or for a mirror of the index, set tf_network_env. For a host with no network, "
+            "use `tffleet bundle`."
+        ),
+        source="https://pip.pypa.io/en/stable/user_guide/",
+        example="pip._vendor.urllib3.exceptions.ReadTimeoutError: Read timed out.",
+    ),
+    Signature(
+        name="ssh-key",
+        cause="download-failed",
+        patterns=(r"Permission denied \(publickey",),
+        wrong="The server accepts no SSH key of this user's. No file's mode is wrong.",
+        remedy="Give the user a key that the server knows, or for git use an https address, as in tf_source.",
+        source="https://docs.github.com/en/authentication/troubleshooting-ssh/error-permission-denied-publickey",
+        example="git@h.test: Permission denied (publickey).\nfatal: Could not read from remote repository.",
     ),
     Signature(
         name="pip-certificate",

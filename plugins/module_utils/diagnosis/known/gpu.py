@@ -2,6 +2,8 @@
 
 from ..rows import CUDA_LIBRARY, GITHUB, ISSUES, Rank, Signature
 
+_NO_GPU = r"(failed call to cuInit|Could not load dynamic library .libcuda\.so)"
+
 SIGNATURES = (
     Signature(
         name="driver-mismatch",
@@ -84,7 +86,7 @@ SIGNATURES = (
         name="no-device",
         cause="cuda-runtime-missing",
         despite_noise=True,
-        given=r"(tffleet refuses: .*GPU|Error: .*(GPU|gpu))",
+        given=r"(tffleet refuses: .*GPU|Error: .*(GPU|gpu)|Num GPUs Available: +0)",
         patterns=(r"failed call to cuInit: .*(CUDA_ERROR_NO_DEVICE|UNKNOWN ERROR \((34|303)\))",),
         wrong=(
             "The process sees no GPU: the driver is not loaded, the container or batch job was given none, or "
@@ -97,6 +99,23 @@ SIGNATURES = (
         source=ISSUES + "808",
         example=(
             "E cuda_driver.cc:481] failed call to cuInit: CUDA_ERROR_NO_DEVICE\ntffleet refuses: TensorFlow sees no GPU"
+        ),
+    ),
+    Signature(
+        name="no-libcuda",
+        cause="cuda-runtime-missing",
+        despite_noise=True,
+        given=r"kernel reported version is: [0-9]",
+        patterns=(r"libcuda reported version is: .*unable to find libcuda",),
+        wrong="TensorFlow skips the GPU: the driver's kernel module is loaded, and its libcuda is not to be found.",
+        remedy=(
+            "Install the driver's libraries in the module's version, or start the container with --gpus. No tf_ "
+            "setting mends that."
+        ),
+        source="https://www.tensorflow.org/install/docker",
+        example=(
+            "I cuda_diagnostics.cc:200] libcuda reported version is: NOT_FOUND: was unable to find libcuda.so DSO\n"
+            "I cuda_diagnostics.cc:204] kernel reported version is: 535.54.3"
         ),
     ),
     Signature(
@@ -175,7 +194,7 @@ SIGNATURES = (
         cause="cuda-runtime-missing",
         patterns=(
             rf"(Error|libraries): {CUDA_LIBRARY}\S*\.so[0-9.]*: cannot open shared object file",
-            r"Error.*Could not (find|load) (dynamic )?(library|cudnn)",
+            rf"Error.*Could not (find|load) ((dynamic )?library .?{CUDA_LIBRARY}|cudnn)",
             r"ould not load library libcudnn",
             r"Unable to load any of .libcudnn",
             r"Error: .*version .lib(cu|nccl|nv)\S+ not found",
@@ -189,10 +208,47 @@ SIGNATURES = (
         example="ImportError: libcublas.so.9.0: cannot open shared object file: No such file or directory",
     ),
     Signature(
+        name="cusolver-10",
+        cause="cuda-runtime-missing",
+        despite_noise=True,
+        given=r"opened dynamic library lib(cudart|cublas)\.so\.11",
+        patterns=(r"Could not load dynamic library .libcusolver\.so\.10.;",),
+        wrong=(
+            "TensorFlow skips the GPU: a wheel for CUDA 11.0, as PyPI's 2.4 is, wants libcusolver.so.10, and CUDA "
+            "11.1 and later have libcusolver.so.11."
+        ),
+        remedy=(
+            "Set tf_cuda to 11.0 and run `tffleet rollout`, or set tf_version to 2.5 or later. By hand, a link named "
+            "libcusolver.so.10 to libcusolver.so.11 also serves."
+        ),
+        source=ISSUES + "49167",
+        example=(
+            "I dso_loader.cc:49] Successfully opened dynamic library libcudart.so.11.0\n"
+            "W dso_loader.cc:60] Could not load dynamic library 'libcusolver.so.10'; dlerror: no such file"
+        ),
+    ),
+    Signature(
+        name="unloaded-library",
+        cause="cuda-runtime-missing",
+        rank=Rank.BROAD,
+        despite_noise=True,
+        unless=_NO_GPU,
+        # Every host asks for libcudart and TensorRT at the import. These are asked for when a GPU has been found.
+        patterns=(r"Could not (load dynamic|dlopen) library .lib(cudnn|cublas|cufft|curand|cusolver|cusparse)",),
+        wrong="TensorFlow skips the GPU, because it cannot load the library that the line names, in just that version.",
+        remedy=(
+            "Run `tffleet rollout`, which supplies the libraries for tf_cuda. By hand, install that version and add "
+            "its folder to LD_LIBRARY_PATH."
+        ),
+        source=ISSUES + "34287",
+        example="W dso_loader.cc:64] Could not load dynamic library 'libcudnn.so.8'; dlerror: no such file",
+    ),
+    Signature(
         name="skipped-gpu",
         cause="cuda-runtime-missing",
         despite_noise=True,
-        given=r"(Found device [0-9]+ with properties|NUMA node|tffleet refuses: )",
+        rank=Rank.BROAD,
+        unless=_NO_GPU,
         patterns=(r"Cannot dlopen some GPU libraries",),
         wrong=(
             "TensorFlow sees a GPU and does not use it, because it cannot load a library of CUDA or cuDNN in the "
@@ -200,14 +256,11 @@ SIGNATURES = (
         ),
         remedy=(
             "Run `tffleet rollout`, which supplies the libraries for tf_cuda. By hand, install those versions and "
-            "add their folders to LD_LIBRARY_PATH, for 2.16 also those of pip's nvidia packages. "
+            "add their folders to LD_LIBRARY_PATH, from 2.16 also those of pip's nvidia packages. "
             "TF_CPP_MAX_VLOG_LEVEL=3 names the library."
         ),
         source=ISSUES + "66987",
-        example=(
-            "I gpu_device.cc:1561] Found device 0 with properties:\n"
-            "W gpu_device.cc:1598] Cannot dlopen some GPU libraries."
-        ),
+        example="W gpu_device.cc:1598] Cannot dlopen some GPU libraries.",
     ),
     Signature(
         name="no-kernels",
@@ -267,16 +320,13 @@ SIGNATURES = (
     Signature(
         name="ignored-gpu",
         cause="unsupported-compute-capability",
-        rank=Rank.SUMMARY,
-        explains=("unknown",),
-        patterns=(r"Ignoring visible gpu device .*capability",),
+        rank=Rank.BROAD,
+        despite_noise=True,
+        patterns=(r"Ignoring visible gpu device .* with Cuda compute capability",),
         wrong="TensorFlow ignores this GPU, which is older than any that the wheel was built for.",
         remedy="Unset tf_wheel, and add the GPU's capability to tf_cuda_capabilities.",
         source="https://www.tensorflow.org/install/pip",
-        example=(
-            "I gpu_device.cc:1717] Ignoring visible gpu device (device: 0) with Cuda compute capability 3.0.\n"
-            "RuntimeError: no GPU was found"
-        ),
+        example="I gpu_device.cc:1717] Ignoring visible gpu device (device: 0) with Cuda compute capability 3.0.",
     ),
     Signature(
         name="cublas-run",

@@ -1,6 +1,13 @@
 """Importing TensorFlow."""
 
-from ..rows import GITHUB, ISSUES, SPACK, Rank, Signature
+from ..rows import GITHUB, IN_A_PACKAGE, IN_TENSORFLOW, ISSUES, NOT_IN_A_PACKAGE, SPACK, Rank, Signature
+
+_WHATS_NEW = "https://docs.python.org/3/whatsnew/3.12.html"
+_REMOVED_FROM_PYTHON = (
+    r"Error: No module named .(imp|imghdr|cgi|pipes)'",
+    r"Error: module .(collections|inspect|pkgutil). has no attribute",
+    r"Error: cannot import name .\w+. from .(collections|inspect).",
+)
 
 SIGNATURES = (
     Signature(
@@ -97,6 +104,7 @@ SIGNATURES = (
     Signature(
         name="source-tree",
         cause="import-from-source-tree",
+        raised_in=NOT_IN_A_PACKAGE,
         patterns=(
             r"Error: cannot import name .?(build_info|_?pywrap_)",
             r"Error: cannot import name .\w+_pb2. from .tensorflow\.",
@@ -107,6 +115,26 @@ SIGNATURES = (
         remedy="Start the Python in tf_install_path from a folder outside TensorFlow's source.",
         source=ISSUES + "13526",
         example="ImportError: cannot import name 'build_info'",
+    ),
+    Signature(
+        name="no-compiled-parts",
+        cause="python-dependency",
+        rank=Rank.BROAD,
+        raised_in=r"-packages/",
+        patterns=(
+            r"Error: cannot import name .?(build_info|_?pywrap_)",
+            r"Error: No module named .?(tensorflow\.python\.)?(platform\.)?(build_info|_?pywrap_tensorflow)",
+        ),
+        wrong="The installed TensorFlow lacks its compiled parts, or they are for another Python or platform.",
+        remedy=(
+            "Run `tffleet rollout -e tf_reinstall=true`. If tf_wheel is set, name a wheel for this Python. If the "
+            "traceback ends in another package, set tf_version to the release that it is made for."
+        ),
+        source="https://www.tensorflow.org/install/errors",
+        example=(
+            '  File "/env/site-packages/tensorflow/python/pywrap_tensorflow.py", line 58, in <module>\n'
+            "ImportError: No module named '_pywrap_tensorflow_internal'"
+        ),
     ),
     Signature(
         name="source-tree-hint",
@@ -153,15 +181,20 @@ SIGNATURES = (
     Signature(
         name="numpy-aliases",
         cause="abi-mismatch",
+        raised_in=IN_A_PACKAGE,
         patterns=(r"Error: module .numpy. has no attribute",),
         wrong="NumPy 1.24 and 2 removed names, such as np.object, that older releases use.",
-        remedy="Add `numpy<1.24` to tf_constraints, or set tf_version to a later release.",
+        remedy=(
+            "Add `numpy<1.24` to tf_constraints, or take a later version of the package that uses the name: for "
+            "TensorFlow itself, with tf_version."
+        ),
         source=SPACK,
         example="AttributeError: module 'numpy' has no attribute 'object'.",
     ),
     Signature(
         name="numpy-120",
         cause="abi-mismatch",
+        raised_in=IN_TENSORFLOW,
         patterns=(r"Error: Cannot convert a symbolic Tensor .* to a numpy array",),
         wrong="Releases up to 2.6 do not work with NumPy 1.20 and later.",
         remedy="Add `numpy<1.20` to tf_constraints, or set tf_version to 2.7 or later.",
@@ -211,6 +244,7 @@ SIGNATURES = (
     Signature(
         name="protobuf-too-old",
         cause="abi-mismatch",
+        raised_in=r"^$|_pb2\w*\.py|-packages/",
         patterns=(
             r"Error: Detected (mismatched|incompatible) Protobuf",
             r"Error: cannot import name .(builder|runtime_version). from .google\.protobuf",
@@ -252,6 +286,7 @@ SIGNATURES = (
     Signature(
         name="keras-version",
         cause="abi-mismatch",
+        raised_in=IN_A_PACKAGE,
         patterns=(
             r"Another metric with the same name already exists",
             r"Cannot register 2 metrics with the same name",
@@ -349,6 +384,7 @@ SIGNATURES = (
     Signature(
         name="h5py-3",
         cause="abi-mismatch",
+        raised_in=r"^$|hdf5_format|keras/\S*saving",
         patterns=(r"AttributeError: 'str' object has no attribute 'decode'",),
         wrong="h5py 3 returns text where the Keras of releases up to 2.4 expects bytes.",
         remedy="Add `h5py<3` to tf_constraints.",
@@ -365,20 +401,74 @@ SIGNATURES = (
         example="AttributeError: module 'gast' has no attribute 'Num'",
     ),
     Signature(
-        name="removed-from-python",
+        name="no-setuptools",
         cause="python-dependency",
-        patterns=(
-            r"Error: No module named .(distutils|imp|imghdr|pkg_resources|setuptools)",
-            r"Error: module .(collections|inspect|pkgutil). has no attribute",
-            r"Error: cannot import name .\w+. from .(collections|inspect).",
-        ),
-        wrong="The code uses something that this Python or setuptools has dropped.",
-        remedy=(
-            "For distutils and pkg_resources, add `setuptools<81` to tf_extra_packages. Otherwise set tf_python to a "
-            "version that the release was tested with."
-        ),
+        patterns=(r"Error: No module named .(distutils|pkg_resources|setuptools)",),
+        wrong="The code uses distutils or pkg_resources, which this Python or setuptools has dropped.",
+        remedy="Add `setuptools<81` to tf_extra_packages.",
         source=GITHUB + "tensorflow/tensorboard/issues/7107",
         example="ModuleNotFoundError: No module named 'distutils'",
+    ),
+    Signature(
+        name="removed-from-python",
+        cause="python-dependency",
+        raised_in=IN_TENSORFLOW,
+        patterns=_REMOVED_FROM_PYTHON,
+        wrong="The code uses something that this Python has dropped.",
+        remedy="Set tf_python to a version that the release was tested with.",
+        source=_WHATS_NEW,
+        example="ModuleNotFoundError: No module named 'imghdr'",
+    ),
+    Signature(
+        name="flatbuffers-of-2018",
+        cause="python-dependency",
+        raised_in=r"/flatbuffers/",
+        patterns=(r"Error: No module named .imp'",),
+        wrong=(
+            "This flatbuffers is too old for the Python. piwheels offers one of 2018 as version 20181003210633, "
+            "which pip takes for the newest."
+        ),
+        remedy="Add `flatbuffers>=23.5.26,<2018` to tf_constraints, or take flatbuffers from PyPI alone.",
+        source=GITHUB + "piwheels/packages/issues/639",
+        example=(
+            '  File "/env/site-packages/flatbuffers/compat.py", line 19, in <module>\n'
+            "ModuleNotFoundError: No module named 'imp'"
+        ),
+    ),
+    Signature(
+        name="old-dependency",
+        cause="python-dependency",
+        raised_in=r"-packages/",
+        patterns=_REMOVED_FROM_PYTHON,
+        wrong="The package that the traceback ends in, not TensorFlow, uses something that this Python has dropped.",
+        remedy=(
+            "Ask for a later version of that package in tf_constraints, and check that no other index offers an old "
+            "one. If it has none, set tf_python to an older Python."
+        ),
+        source=_WHATS_NEW,
+        example=(
+            '  File "/env/site-packages/wrapt/decorators.py", line 34, in <module>\n'
+            "ImportError: cannot import name 'formatargspec' from 'inspect'"
+        ),
+    ),
+    Signature(
+        name="own-program",
+        cause="python-dependency",
+        rank=Rank.BROAD,
+        raised_in=r"^(?!.*-packages/).",
+        patterns=(
+            *_REMOVED_FROM_PYTHON,
+            r"Error: module .(numpy|keras|tensorflow)\S*. has no attribute",
+            r"Error: No module named .(keras|tensorflow)\.",
+            r"Error: cannot import name .\w+. from .(keras|tensorflow)",
+        ),
+        wrong="The program that the traceback ends in uses a name that this version of the module does not have.",
+        remedy=(
+            "Change the program, or give it the version that it was written for: TensorFlow's and Keras's with "
+            "tf_version, Python's with tf_python, and NumPy's with tf_constraints."
+        ),
+        source="https://www.tensorflow.org/guide/versions",
+        example="  File \"/home/u/train.py\", line 3, in <module>\nModuleNotFoundError: No module named 'keras.engine'",
     ),
     Signature(
         name="python-too-old",
@@ -450,6 +540,34 @@ SIGNATURES = (
             "tensorflow.python.framework.errors_impl.NotFoundError: /env/lib/_ops.so: undefined symbol: "
             "_ZN10tensorflow12OpDefBuilder4AttrESs"
         ),
+    ),
+    Signature(
+        name="lite-telemetry",
+        cause="compile-error",
+        patterns=(r"undefined (symbol: _ZN6tflite9telemetry|reference to .tflite::telemetry::)",),
+        wrong="Lite's CMake build of about 2.12 leaves the telemetry sources out, so the library itself lacks them.",
+        remedy=(
+            "Build it again with Bazel: unset tf_wheel, and set tf_package to tflite_runtime. With CMake, take a later "
+            "release or pull request 60015."
+        ),
+        source=ISSUES + "59707",
+        example="ImportError: /env/_wrapper.so: undefined symbol: _ZN6tflite9telemetry20TelemetryReportEventE",
+    ),
+    Signature(
+        name="lite-incomplete",
+        cause="compile-error",
+        rank=Rank.BROAD,
+        patterns=(r"Error: \S*tflite_runtime/\S+: undefined symbol",),
+        wrong=(
+            "Lite's wheel holds all its own code, so its build left a source or a library out. A fresh environment "
+            "changes nothing."
+        ),
+        remedy=(
+            "Build it again: unset tf_wheel, set tf_package to tflite_runtime, and empty tf_bazel_flags and "
+            "tf_system_libs. If it stays, set tf_version to a later release."
+        ),
+        source=ISSUES + "59707",
+        example="ImportError: /env/tflite_runtime/_wrapper.so: undefined symbol: _ZN3ruy6Kernel3RunEv",
     ),
     Signature(
         name="mixed-libraries",

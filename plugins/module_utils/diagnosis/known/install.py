@@ -2,6 +2,9 @@
 
 from ..rows import EASYBUILD, GITHUB, ISSUES, Rank, Signature
 
+# Their remedies, such as tf_bazel_flags and tf_compiler, do nothing for what pip compiles.
+_OF_BAZELS_COMPILER = ("compile-error", "compiler-too-new-for-source", "compiler-unsupported-flag", "compiler-crash")
+
 SIGNATURES = (
     Signature(
         name="externally-managed",
@@ -160,6 +163,7 @@ SIGNATURES = (
     Signature(
         name="source-package",
         cause="python-dependency",
+        overrules=_OF_BAZELS_COMPILER,
         rank=Rank.BROAD,
         patterns=(
             r"ERROR: (Failed building wheel for|Could not build wheels for)",

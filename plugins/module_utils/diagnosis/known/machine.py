@@ -66,6 +66,20 @@ SIGNATURES = (
         example="java.lang.OutOfMemoryError: Java heap space",
     ),
     Signature(
+        name="python-memory",
+        cause="out-of-memory",
+        rank=Rank.STARVED,
+        raised_in=r"^(?!.*\.runfiles/).",
+        patterns=(r"(^ *|: |\._Array)MemoryError(:|$)",),
+        wrong="A Python program ran out of memory, outside the build.",
+        remedy=(
+            "Free memory, add swap, or load less data at once. If the traceback is pip's, set PIP_NO_CACHE_DIR=1 in "
+            "tf_network_env: its cache reads a whole wheel into memory."
+        ),
+        source="https://pip.pypa.io/en/stable/topics/caching/",
+        example='  File "/env/site-packages/pip/_vendor/cachecontrol/serialize.py", line 72, in dumps\nMemoryError',
+    ),
+    Signature(
         name="killed",
         cause="out-of-memory",
         rank=Rank.STARVED,

@@ -123,22 +123,45 @@ SIGNATURES = (
         example="tensorflow/contrib/verbs/rdma_mgr.cc:34:1: error: 'ProcessState' has not been declared",
     ),
     Signature(
-        name="kernels",
+        name="nvcc-lane-id",
+        cause="compile-error",
+        patterns=(r"error: identifier .__nvvm_read_ptx_sreg_\w+. is undefined",),
+        wrong=(
+            "nvcc has Clang as its host compiler, and 2.18 and 2.19 then take code that is meant for Clang's own "
+            "CUDA compiler."
+        ),
+        remedy=(
+            "Let Clang compile the kernels: take --config=cuda_nvcc out of tf_bazel_flags, and TF_NVCC_CLANG and "
+            "TF_CUDA_CLANG out of tf_configure_env. Or add pull request 90579 with tf_patches."
+        ),
+        source=ISSUES + "90578",
+        example='gpu_device_functions.h(198): error: identifier "__nvvm_read_ptx_sreg_laneid" is undefined',
+    ),
+    Signature(
+        name="nvcc-kernel",
         cause="compile-error",
         rank=Rank.HINT,
         patterns=(
-            r"\([0-9]+\): error( #\S+)?: ",
-            r"\([0-9]+\): catastrophic error( #\S+)?: ",
-            r"\.cu\.(cc|h):[0-9:]+ error",
+            r"\.(cu|cuh|cc|cpp|h|hpp|inc)\([0-9]+\): (catastrophic )?error( #\S+)?: ",
             r"error(s)? detected in the compilation of",
-            r"error(s)? generated when compiling for sm_",
         ),
-        wrong="A GPU kernel does not compile with this pair of CUDA and host compiler.",
+        wrong="nvcc does not compile a GPU kernel with this pair of CUDA and host compiler.",
+        remedy="Unset tf_compiler, and set tf_cuda to the release's tested version.",
+        source=ISSUES + "62459",
+        example='tensorflow/core/kernels/a.h(48): error: no instance of overloaded function "Load" matches',
+    ),
+    Signature(
+        name="clang-kernel",
+        cause="compile-error",
+        rank=Rank.HINT,
+        given=r"error(s)? generated when compiling for (sm_|host)",
+        patterns=(r":[0-9]+:[0-9]+: error: ", r"error(s)? generated when compiling for sm_"),
+        wrong="Clang does not compile a GPU kernel with this CUDA.",
         remedy=(
-            "Set tf_cuda and tf_compiler to the release's tested versions. If Clang compiled it, set tf_compiler to "
-            "GCC, so that nvcc does."
+            "Set tf_cuda and tf_compiler to the release's tested versions. If it stays, set tf_compiler to GCC, so "
+            "that nvcc compiles the kernels."
         ),
         source=ISSUES + "62459",
-        example='tensorflow/core/kernels/gpu_prim.h(48): error: no instance of overloaded function "Load" matches',
+        example="a.cu.cc:4:1: error: no matching function\n1 error generated when compiling for sm_86.",
     ),
 )

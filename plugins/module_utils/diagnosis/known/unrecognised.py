@@ -1,6 +1,6 @@
 """Lines that show a failure and no known cause, the most telling first."""
 
-from ..rows import Rank, Signature
+from ..rows import IN_A_PACKAGE, Rank, Signature
 
 SIGNATURES = (
     Signature(
@@ -49,8 +49,20 @@ SIGNATURES = (
         example="Error in fail: tensorflow/core:a cannot depend on tensorflow/core:b",
     ),
     Signature(
+        name="configure-exception",
+        cause="unknown",
+        rank=Rank.EXCEPTION,
+        raised_in=r"(^|/)configure\.py$",
+        patterns=(r"(^|[] ])[A-Za-z_.]*Error: ",),
+        wrong="configure crashed, for no reason that is known here.",
+        remedy="Check the answer to its last question, and the tool that it was looking at, in tf_configure_env.",
+        source=None,
+        example='  File "/w/configure.py", line 880, in main\nIndexError: list index out of range',
+    ),
+    Signature(
         name="exception",
         cause="unknown",
+        raised_in=IN_A_PACKAGE,
         rank=Rank.EXCEPTION,
         patterns=(
             r"(^|[] ])[A-Za-z_.]*Error: ",
@@ -67,6 +79,17 @@ SIGNATURES = (
         ),
         source=None,
         example="KeyError: 'CUDA'",
+    ),
+    Signature(
+        name="own-exception",
+        cause="unknown",
+        rank=Rank.EXCEPTION,
+        raised_in=r".",
+        patterns=(r"(^|[] ])[A-Za-z_.]*Error: ", r"^[A-Za-z_.]*Exception(:|$)"),
+        wrong="A program failed outside TensorFlow and the other packages, for no reason that is known here.",
+        remedy="Read the traceback above this line, from its end.",
+        source=None,
+        example="  File \"/home/u/train.py\", line 3, in <module>\nKeyError: 'label'",
     ),
     Signature(
         name="compiler-driver",
