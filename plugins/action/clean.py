@@ -16,6 +16,7 @@ from ..plugin_utils.planning.plan import Plan
 from ..plugin_utils.planning.reading import placed, read_survey
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.pending import settings_of
+from ..plugin_utils.rollout.venvs import venv_needs
 from ..plugin_utils.run import Drawer, Run, write_output
 from ..plugin_utils.settings.paths import shared_location
 from ..plugin_utils.wheelhouse.front_page import renew_front_page
@@ -67,6 +68,7 @@ class ActionModule(FleetAction):
             },
             "needed": needs.ids(),
             "unknown": needs.unknown,
+            "spared": venv_needs(self.scope, self._run).needed_beside(facts),
         }
         try:
             result = self._ask(arguments)

@@ -4,9 +4,11 @@ from typing import Any
 
 from ..module_utils.errors import FleetError
 from ..module_utils.records.install import Installed
+from ..plugin_utils.preflight.install import names_of
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.action import EnvironmentAction, admin, place_of
 from ..plugin_utils.rollout.pending import Pending, chosen, settings_of
+from ..plugin_utils.rollout.venvs import venv_needs
 from ..plugin_utils.run import Run
 from ..plugin_utils.wording import readable
 
@@ -42,15 +44,14 @@ class ActionModule(EnvironmentAction):
             by=admin(),
             offered=users["files"] if users else [],
             leaving=self._leaving if self.check_mode else [],
+            spared=self._spared(),
         )
         return self._outcome(row, result)
 
     def _refuse_if_shared(self, name: str, installed: Installed) -> None:
-        others = set(installed["live"]["machines"] if installed["live"] else ()) - {
-            self._run.facts[self.host]["hostname"]
-        }
+        others = set(installed["live"]["machines"] if installed["live"] else ()) - names_of(self._run.facts[self.host])
         if others and "shared-install" not in settings_of(self._run, self.host, name).skip_checks:
-            absent = sorted(others - {facts["hostname"] for facts in self._run.facts.read_all().values()})
+            absent = sorted(others.difference(*map(names_of, self._run.facts.read_all().values())))
             if absent:
                 remedy = "Include those hosts in the run. If they are gone, add shared-install to tf_skip_checks."
                 raise FleetError("shared-install", f"It also serves {', '.join(absent)}, outside this run.", remedy)
@@ -62,7 +63,11 @@ class ActionModule(EnvironmentAction):
             return replace(row, state="kept", message="an environment could not be uninstalled")
         staying = [outcome.details["path"] for outcome in outcomes if outcome.details.get("stays")]
         leaving = [outcome.details["path"] for outcome in outcomes if outcome.state == "would uninstall"]
-        return self._outcome(row, self.step("uninstall", home=home, place=None, staying=staying, leaving=leaving))
+        result = self.step("uninstall", home=home, place=None, staying=staying, leaving=leaving, spared=self._spared())
+        return self._outcome(row, result)
+
+    def _spared(self) -> list[str]:
+        return venv_needs(self.scope, self._run).pinned_beside(self._run.facts[self.host])
 
     def _outcome(self, row: HostOutcome, result: dict[str, Any]) -> HostOutcome:
         self.changed |= result["changed"]

@@ -20,7 +20,8 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     result: Dict[str, object] = {"swept": sweep.result}
     if given["action"] == "host":
         needed = None if given["unknown"] else given["needed"]
-        result["in_use"] = clean_host(Home(given["home"]), given["stores"], needed, sweep, given.get("keeps"))
+        keeps, spared = given.get("keeps"), given.get("spared", [])
+        result["in_use"] = clean_host(Home(given["home"]), given["stores"], needed, sweep, keeps, spared)
     elif not check_mode:
         record_claim(root, given["claim"])
     if given["action"] == "wheelhouse":

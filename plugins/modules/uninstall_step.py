@@ -13,7 +13,7 @@ from ..module_utils.install.layout import place_at
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:
-    uninstall = Uninstall(Home(given["home"]), given["leaving"], check_mode)
+    uninstall = Uninstall(Home(given["home"]), given["leaving"], check_mode, given.get("spared", []))
     if given["place"]:
         place = place_at(**given["place"])
         uninstall.environment(given["environment"], place, given["by"], given["offered"], given.get("if_new", False))

@@ -20,11 +20,11 @@ slow = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
-    """`arrays` plays NumPy, and `frames` pandas."""
+    """`arrays` is one of the admin's extra packages, and `frames` a user's package that depends on it."""
     folder = tmp_path_factory.mktemp("index")
     for version in ("1.0", "2.0"):
         package(folder, "arrays", version, scripts={"arrays": "arrays:main"})
-    package(folder, "frames", "1.0", ["arrays<2"])
+    package(folder, "frames", "1.0", ["arrays<2"], code="import arrays")
     package(folder, "frames", "2.0", ["arrays>=2"])
     package(folder, "addon", requires=["tensorflow"], code="import tensorflow")
     # As one that was compiled for NumPy 1, and does not say so.
@@ -95,18 +95,26 @@ def test_a_venv_follows_rollouts_and_a_pinned_one_keeps_its_build(tmp_path, inde
 def test_pip_in_a_venv_resolves_against_the_build(shared, tmp_path, index):
     venv = make_venv(shared, tmp_path / "venv")
 
-    assert pip_install(shared, venv, index, "frames", "addon").returncode == 0
+    assert pip_install(shared, venv, index, "frames<2", "addon").returncode == 0
     frozen = shared.command(venv / "bin/pip", "freeze").split()
     assert {"addon==1.0", "arrays==1.0", "frames==1.0", "tensorflow_cpu==2.14.1"} <= set(frozen)
     assert not [line for line in frozen if "==" not in line or line.startswith("tensorflow==")]
     (entry,) = (entry for entry in shared.installed["users"]["venvs"] if entry["path"] == str(venv))
     assert {"name": "frames", "version": "1.0", "requires": ["arrays<2"]} in entry["packages"]
 
-    refused = pip_install(shared, venv, index, "frames>=2")
-    assert refused.returncode == 1 and "arrays==1.0" in refused.stdout
-    forced = pip_install(shared, venv, index, "--no-deps", "arrays==2.0")
-    assert "arrays 2.0 will not be imported" in forced.stderr
-    assert seen_in(shared, venv) == "A 1.0"
+
+def test_a_user_can_have_another_version_of_all_that_tensorflow_itself_does_not_need(shared, tmp_path, index):
+    venv = make_venv(shared, tmp_path / "venv")
+    assert pip_install(shared, venv, index, "arrays==2.0").returncode == 0
+    assert (seen_in(shared, venv), shared.command(venv / "bin/arrays")) == ("A 2.0", "arrays 2.0")
+    assert "arrays==2.0" in shared.command(venv / "bin/pip", "freeze").split()
+
+    refused = pip_install(shared, venv, index, "tensorflow-cpu>2.14.1")
+    last = refused.stderr.splitlines()[-1]
+    assert refused.returncode == 1 and "needs tensorflow-cpu==2.14.1" in last and "ask an admin" in last
+    forced = pip_install(shared, venv, index, "--no-deps", "--ignore-installed", standins.wheel("stock"))
+    assert "tensorflow 2.14.1 will not be imported" in forced.stderr
+    assert seen_in(shared, venv) == "A 2.0"
 
 
 def test_pip_in_the_environment_installs_only_what_will_be_imported(shared, index):
@@ -209,6 +217,7 @@ def test_a_modulefile_moves_with_its_setting_and_replaces_no_other(tmp_path, ind
     old, new = (tmp_path / name / "tensorflow/tffleet" for name in ("old", "new"))
     bench.install(result, offer=offering(tmp_path / "old"))
     assert bench.install(result, offer=offering(tmp_path / "new")) == {"changed": True, "state": "updated"}
+    assert sorted(os.listdir(new.parent)) == [".version", "tffleet"]
     assert (old.parent.exists(), bench.installed["users"]["files"]) == (False, [str(new)])
 
     bench.install(build(index, "B", "1.0"), offer=offering(tmp_path / "new"))
@@ -248,7 +257,7 @@ def test_other_kinds_of_environment_make_venvs(tmp_path, index, kind, version):
     (maker,) = tmp_path.glob("**/bin/tffleet-venv")
     bench.command(maker, tmp_path / "venv")
 
-    assert pip_install(bench, tmp_path / "venv", index, "frames").returncode == 0
+    assert pip_install(bench, tmp_path / "venv", index, "frames<2").returncode == 0
     assert bench.command(tmp_path / "venv/bin/python", "-c", f"import frames; print(frames.VERSION); {SEEN}") == (
         "1.0\nA 1.0"
     )

@@ -5,6 +5,11 @@ import shutil
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import Interpreter
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.modulefiles import (
+    defaults_beside,
+    modulefile_text,
+)
 from tests.support import standins, tools
 from tests.support.users import MODULE_SYSTEMS, User, cell, install_module_system, package, python
 
@@ -42,7 +47,7 @@ def rows_of(controller, *arguments, status=0, **options):
     return outcome.json()["hosts"]
 
 
-def test_a_user_works_in_a_shared_environment_and_no_rollout_breaks_that_unseen(fleet, controller, index):
+def test_a_user_works_in_a_shared_environment_and_no_rollout_breaks_that(fleet, controller, index):
     node = fleet.add("node1")
     ada = User(node)
     controller.inventory({**FOR_ALL, **adopting(index, "A", "arrays<2")})
@@ -61,14 +66,10 @@ def test_a_user_works_in_a_shared_environment_and_no_rollout_breaks_that_unseen(
     conflict = "In /home/ada/venv, frames 1.0 has requirement arrays<2, but you have arrays 2.0."
     controller.inventory({**FOR_ALL, **adopting(index, "A", "arrays>=2"), "tf_jupyter_kernel": False})
     assert "but the build will have arrays>=2" in controller.playbook("build.yml", "--check").succeeded().stdout
-    (row,) = rows_of(controller, "rollout", extra={"tf_stop_on_conflicts": True}, status=1)
-    assert (row["state"], row["conflicts"]) == ("stopped", [conflict])
-    assert conflict in controller.playbook("playbooks/rollout.yml", "--check").succeeded().stdout
-    assert ada.type(python(SEEN, "venv/bin/python")) == "A 1.0"
-
     (row,) = rows_of(controller, "rollout")
     assert (row["state"], row["conflicts"]) == ("installed", [conflict])
-    assert ada.type(python(SEEN, "venv/bin/python")) == "A 2.0" and not node.exists(KERNEL)
+    assert ada.type(python(SEEN, "venv/bin/python"), python(SEEN, f"{ENV}/bin/python")) == "A 1.0\nA 2.0"
+    assert not node.exists(KERNEL)
     node.run(["rm", "-r", MODULES], root=True)
     (row,) = rows_of(controller, "status")
     assert (row["state"], row["conflicts"]) == ("drifted", [conflict])
@@ -133,6 +134,9 @@ def test_a_venv_in_a_shared_home_gets_each_machines_own_build(fleet, controller,
 
     roll_out("A", "B")
     users[0].type(f"'{ENV}/bin/tffleet-venv' following", f"'{ENV}/bin/tffleet-venv' --pin pinned")
+    refused = users[1].type(python(SEEN, "pinned/bin/python"), check=False)
+    assert "lacks the build of tensorflow 2.14.1 that it is pinned to" in refused.stderr
+    users[1].type(f"'{ENV}/bin/tffleet-venv' --pin pinned")
     assert seen("following") == seen("pinned") == ["A 1.0", "B 1.0"]
 
     roll_out("C", "D")
@@ -245,3 +249,39 @@ def test_a_researcher_fits_a_model_with_the_official_wheel_through_a_rollout_and
     assert node.exists(KERNEL)
     controller.playbook("playbooks/uninstall.yml").succeeded()
     assert not node.exists(KERNEL)
+
+
+@pytest.mark.parametrize("system", MODULE_SYSTEMS)
+def test_the_modules_name_alone_gives_what_it_would_without_tffleet(fleet, system):
+    node = fleet.add("node1", bazel=False)
+    install_module_system(node, system)
+    ours = modulefile_text(
+        "tensorflow", "default", "venv", Interpreter("/e/bin/python", "", [], None, "/e/bin", "/e"), False
+    )
+    module = "#%Module1.0\n"
+    sites = {  # the site's files, and what it loads
+        "none": ({}, "tffleet"),
+        "beside": ({"a/tensorflow/2.9.0": module, "a/tensorflow/2.12.0": module}, "2.12.0"),
+        "named": ({"a/tensorflow/gpu": module}, "gpu"),
+        "nested": ({"a/tensorflow/gpu/2.12.0": module}, "gpu/2.12.0"),
+        "behind": ({"b/tensorflow/gpu": module}, "gpu"),
+        "chosen": (
+            {
+                "a/tensorflow/1": module,
+                "a/tensorflow/2": module,
+                "a/tensorflow/.modulerc": module + "module-version tensorflow/1 default\n",
+            },
+            "1",
+        ),
+    }
+    lines = []
+    for name, (files, _) in sites.items():
+        root = fleet.public / name
+        defaults, text = defaults_beside(str(root / "a/tensorflow/tffleet"))
+        for path, content in {**files, "a/tensorflow/tffleet": ours, defaults: text}.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(content)
+        for wish in ("tensorflow", "tensorflow/tffleet"):
+            lines.append(f"(export MODULEPATH='{root}/a:{root}/b'; module load {wish} && echo $LOADEDMODULES)")
+    expected = [f"tensorflow/{version}" for _, loaded in sites.values() for version in (loaded, "tffleet")]
+    assert User(node).type(*lines).split() == expected

@@ -17,7 +17,7 @@ from tests.support.machine import REPOSITORY, SYSTEM_PATH, readable_by_all, requ
 
 CACHE = Path(os.environ.get("TFFLEET_TEST_CACHE") or f"/var/tmp/tffleet-test-cache-{os.geteuid()}")
 BAZEL = "6.5.0"
-FIRST_RELEASE = "aa1003f"
+FIRST_RELEASE, SECOND_RELEASE = "aa1003f", "57c084f"
 SYSTEM_PYTHON = "/usr/bin/python3"
 
 # What installers, build environments and the stand-ins' wheels need.
@@ -182,12 +182,17 @@ def debian_root(suite="bookworm"):
 
 def first_release():
     """The collection as it was first released."""
+    return release(FIRST_RELEASE)
+
+
+def release(commit):
+    """The collection as it was at this commit."""
 
     def unpack(folder):
-        archive = run(["git", "-C", REPOSITORY, "archive", FIRST_RELEASE], text=False).stdout
+        archive = run(["git", "-C", REPOSITORY, "archive", commit], text=False).stdout
         folder.mkdir()
         run(["tar", "-xC", folder], input=archive, text=False)
 
-    known = run(["git", "-C", REPOSITORY, "cat-file", "-e", FIRST_RELEASE], check=False)
-    require(known.returncode == 0, "the first release needs a clone with its history")
-    return cached("first-release", FIRST_RELEASE, unpack)
+    known = run(["git", "-C", REPOSITORY, "cat-file", "-e", commit], check=False)
+    require(known.returncode == 0, "an earlier release needs a clone with its history")
+    return cached("first-release" if commit == FIRST_RELEASE else "release", commit, unpack)

@@ -16,14 +16,19 @@ from .sweep import Sweep
 
 
 def clean_host(
-    home: Home, stores: Sequence[str], needed: Optional[Sequence[str]], sweep: Sweep, keeps: Optional[Keeps] = None
+    home: Home,
+    stores: Sequence[str],
+    needed: Optional[Sequence[str]],
+    sweep: Sweep,
+    keeps: Optional[Keeps] = None,
+    spared: Sequence[str] = (),
 ) -> List[str]:
     """Returns the ids of the installs in use. With `needed` unknown, every finished wheel stays."""
     notes = mended_notes(home, stores, sweep)
     noted = [root for root in notes.values() if root and root not in stores]
     strangers = [root for root in noted if not is_trusted(home, Home(root))]
     roots = {os.path.realpath(root): root for root in (*noted, *stores, home.root) if root not in strangers}
-    uses = [clean_installs(Home(root), sweep, keeps or {}) for root in roots.values()]
+    uses = [clean_installs(Home(root), sweep, keeps or {}, spared) for root in roots.values()]
     doubts = [use.doubt for use in uses if use.doubt]
     doubts += [f"{path}, which names an environment that may use them, is damaged" for path in notes if not notes[path]]
     doubts += [f"{root}, whose environment may use them, is another user's" for root in strangers]

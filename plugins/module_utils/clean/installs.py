@@ -1,7 +1,7 @@
 """Frees the installs that no environment and no process has a use for."""
 
 import os
-from typing import List, NamedTuple, Optional, Set
+from typing import Iterable, List, NamedTuple, Optional, Sequence
 
 from ..files import matching, text_of
 from ..home import Home
@@ -9,8 +9,9 @@ from ..install.generations import builds_of
 from ..install.layout import SCRATCH_PREFIX
 from ..install.ledger import states_in
 from ..install.usage import Keeps, claims_on, installs_in_use
-from ..install.venvs import pins_in
+from ..install.venvs import needed_by, present_venvs
 from ..install.wheels import Wheels
+from ..records.users import Venv
 from .belongings import own_installs, own_wheels
 from .sweep import Sweep
 
@@ -22,9 +23,12 @@ class Use(NamedTuple):
     doubt: Optional[str]  # why it is not known what they depend on
 
 
-def clean_installs(store: Home, sweep: Sweep, keeps: Keeps) -> Use:
+def clean_installs(store: Home, sweep: Sweep, keeps: Keeps, spared: Sequence[str] = ()) -> Use:
+    """`spared` names the installs that venvs on other hosts need. A shared home may bring such a venv here."""
+    venvs = present_venvs(store, sweep.check_mode)
     with sweep.holding(os.path.join(store.state, "lock")) as free:
-        used, (_, doubt, remedy) = installs_in_use(store, keeps), claims_on(store, keeps)
+        used = installs_in_use(store, keeps, {*needed_by(venvs, store), *spared})
+        _, doubt, remedy = claims_on(store, keeps)
         if doubt:
             sweep.note(f"All of {store.installs} stays, as {doubt}. {remedy}")
         if os.path.isdir(store.installs) and not os.access(store.installs, os.W_OK):
@@ -41,19 +45,23 @@ def clean_installs(store: Home, sweep: Sweep, keeps: Keeps) -> Use:
             for folder in (store.installs, Wheels(store).root):
                 sweep.remove_leftovers(folder)
         ids = sorted(os.path.basename(folder).rpartition("-")[0] for folder in used)
-        return Use(ids, _mentions(store, used), not free, doubt)
+        return Use(ids, [*libraries_of(store, used, venvs), *_mentions(store)], not free, doubt)
 
 
-def _mentions(store: Home, used: Set[str]) -> List[str]:
-    """A state names the CUDA libraries of its builds; an environment, the Python that it was made from."""
-    paths, staying = [path for pin in pins_in(store) for path in pin["libraries"]], set(map(os.path.realpath, used))
+def libraries_of(store: Home, folders: Iterable[str], venvs: Iterable[Venv]) -> List[str]:
+    """Return the CUDA libraries of these installs and of these venvs' pins."""
+    paths = [path for venv in venvs if venv["pin"] for path in venv["pin"]["libraries"]]
+    staying = set(map(os.path.realpath, folders))
     for state in (state for both in states_in(store).values() for state in both):
         builds = [*builds_of(state), *builds_of(state["change"] or {})]
         paths += [
             path for build in builds if os.path.realpath(build["folder"]) in staying for path in build["libraries"]
         ]
-        paths += python_mentions(state["path"])
     return paths
+
+
+def _mentions(store: Home) -> List[str]:
+    return [text for both in states_in(store).values() for state in both for text in python_mentions(state["path"])]
 
 
 def python_mentions(environment: str) -> List[str]:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from typing import Iterator, List, Optional, Sequence
+from typing import Dict, Iterator, List, Optional, Sequence
 
 from ..bundle.layout import deliveries_folder, workshops_folder
 from ..errors import FleetError
@@ -21,13 +21,14 @@ from ..install.rollback import changing
 from ..install.stock import ASIDE, PACKAGES, aside_build, bring_back, find_stock, plain_build
 from ..install.stores import known_stores, note_of, noted_stores
 from ..install.usage import installs_in_use, running_from
-from ..install.venvs import pins_in, venvs_in
+from ..install.venvs import needed_by, pinned_by, present_venvs
 from ..install.wheels import Wheels
 from ..records.install import State
+from ..records.users import Venv
 from ..storage import remove_files
 from .belongings import build_files, own_builds, own_installs, own_wheels
 from .builds import why_busy
-from .installs import python_mentions
+from .installs import libraries_of, python_mentions
 from .supplies import clean_tools
 from .sweep import DOOMED, Sweep
 
@@ -50,13 +51,18 @@ class Clearance(Sweep):
 
 
 class Uninstall:
-    """`leaving` are the paths of other environments that are as good as gone, in check mode."""
+    """`leaving` are the paths of other environments that are as good as gone, in check mode.
 
-    def __init__(self, home: Home, leaving: Sequence[str], check_mode: bool) -> None:
+    `spared` names the installs that venvs on other hosts are pinned to.
+    """
+
+    def __init__(self, home: Home, leaving: Sequence[str], check_mode: bool, spared: Sequence[str] = ()) -> None:
         self.sweep = Clearance(0, check_mode)
         self.changed = False
         self.stays = False  # the environment's folder does
         self._home, self._leaving = home, dict.fromkeys(leaving, 0)
+        self._spared = set(spared)
+        self._venvs: Dict[str, List[Venv]] = {}
 
     def environment(self, name: str, place: Place, by: str, offered: Sequence[str] = (), if_new: bool = False) -> None:
         """`offered` are this host's modulefile and kernels. `if_new` spares one that has ever had a build."""
@@ -71,7 +77,8 @@ class Uninstall:
             self._remove_offered(place, offered)
             self._detach(name, place, state, by)
             own = [build["folder"] for build in state["earlier"] if is_inside(build["folder"], place.store.installs)]
-            busy = running_from(own) | {pin["folder"] for pin in pins_in(place.store)}.intersection(own)
+            pinned = pinned_by(self._venvs_in(place.store)) | self._spared
+            busy = running_from(own) | {folder for folder in own if os.path.basename(folder) in pinned}
             kept = self._remove_installs(place.store, own)
             reason = self._why_it_stays(place, state, bool(busy or (kept and place.store.root != self._home.root)))
             self.stays = place.kind in OWN_PREFIX and reason is not None
@@ -102,7 +109,11 @@ class Uninstall:
                 sweep.note(f"Tools stay, as {damaged[0]} is damaged, and its environment may use them.")
             else:
                 pinned = [
-                    path for store in known_stores(home, []) for pin in pins_in(store) for path in pin["libraries"]
+                    path
+                    for store in known_stores(home, [])
+                    for path in libraries_of(
+                        store, [os.path.join(store.installs, name) for name in self._spared], self._venvs_in(store)
+                    )
                 ]
                 clean_tools(home, [*pinned, *(text for path in staying for text in python_mentions(path))], sweep)
         if not sweep.check_mode:
@@ -144,7 +155,7 @@ class Uninstall:
     def _withdraw(self, place: Place, interpreter: Interpreter) -> None:
         provisioned = is_inside(interpreter.path, self._home.tools)
         python = f" It needs the Python in {self._home.tools}, which `clean` and `--all` remove." if provisioned else ""
-        for venv in venvs_in(place.store):
+        for venv in self._venvs_in(place.store):
             if venv["environment"] == interpreter.sites[0] and not venv["pin"]:
                 self.sweep.note(f"The venv {venv['path']} keeps its own packages, and loses the environment's.{python}")
         self.changed |= withdraw_offer(place.store, interpreter, self.sweep.check_mode)
@@ -180,7 +191,11 @@ class Uninstall:
             folders = [*own_installs(store), *matching(store.installs, SCRATCH_PREFIX + "*", DOOMED + "*")]
             for folder in own_wheels(store):
                 self.sweep.remove("caches", folder)
-        used = set(map(os.path.realpath, installs_in_use(store, self._leaving)))
+        venvs = self._venvs_in(store)
+        leaving = tuple(os.path.join(path, "") for path in self._leaving)
+        staying = [v for v in venvs if not (v["environment"] + "/").startswith(leaving)]
+        for_venvs = pinned_by(venvs) | needed_by(staying, store) | self._spared
+        used = set(map(os.path.realpath, installs_in_use(store, self._leaving, for_venvs)))
         running = running_from(folders)
         kept = [folder for folder in folders if os.path.realpath(folder) in used and (folder in running or not others)]
         for folder in dict.fromkeys(folders):
@@ -190,6 +205,11 @@ class Uninstall:
                 why = "a process uses it" if folder in running else "a user's venv or another environment may need it"
                 self.sweep.note(f"{folder} stays, as {why}.")
         return kept
+
+    def _venvs_in(self, store: Home) -> List[Venv]:
+        if store.root not in self._venvs:
+            self._venvs[store.root] = present_venvs(store, self.sweep.check_mode)
+        return self._venvs[store.root]
 
     def _leaves(self, path: str) -> bool:
         return os.path.realpath(path) in map(os.path.realpath, self._leaving)

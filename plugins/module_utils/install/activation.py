@@ -3,7 +3,7 @@
 It runs at every start of the target's Python, which may be 2.7, so it imports next to nothing.
 """
 
-# ruff: noqa: ANN001, ANN201, ANN204
+# ruff: noqa: ANN001, ANN201, ANN202, ANN204
 import os
 import site
 import sys
@@ -18,6 +18,9 @@ _active = []  # type: List[str]
 def activate(folder, shadowed, libraries):
     # type: (str, List[str], List[str]) -> None
     """Move `folder`, which the caller has appended to the path, ahead of the `shadowed` site-packages."""
+    if "_tffleet_venv.venv_start" in sys.modules and not hasattr(sys, "tffleet_venv"):
+        take_over_venv()
+        return
     sys.path.pop()
     if folder in sys.path:  # a venv reads its .pth files twice
         return
@@ -27,10 +30,21 @@ def activate(folder, shadowed, libraries):
     _active.append(folder)
     hold(folder)
     site.addsitedir(folder)
+    if sys.version_info[0] > 2:
+        sys.meta_path.insert(0, KernelHider(folder))
     if libraries:
         sys.meta_path.insert(0, LibraryLoader(libraries))
     if {"install", "check"} & set(getattr(sys, "argv", ["install"])):  # before Python 3.8 there are no arguments yet
         sys.meta_path.insert(0, PipWatcher(folder))
+
+
+def take_over_venv():
+    # type: () -> None
+    """A venv that an earlier tffleet made is starting. Today's code chooses its build instead, and upgrades it."""
+    today = __import__("_tffleet_users.venv_start").venv_start
+    sys.path.pop()
+    vars(sys.modules["_tffleet_venv.venv_start"])["_announce"] = lambda *arguments: None
+    today.start()
 
 
 def hold(folder):
@@ -59,6 +73,37 @@ class PipWatcher(object):
             __import__("_tffleet_users.pip_guard").pip_guard.guard(folder)
 
     find_module = find_spec  # Python 2's name
+
+
+class KernelHider(object):
+    """Some releases load the kernels of every TensorFlow on the path, such as a stock one that a job still needs."""
+
+    def __init__(self, folder):
+        # type: (str) -> None
+        self.folder = folder
+
+    def find_spec(self, name, path=None, target=None):
+        # type: (str, Any, Any) -> Any
+        if name != "tensorflow":
+            return None
+        from importlib.machinery import PathFinder
+
+        others = tuple(os.path.join(place, name, "") for place in sys.path if place != self.folder)
+        spec = PathFinder.find_spec(name, [self.folder] if hasattr(sys, "tffleet_venv") else None)  # type: Any
+        if not (spec and spec.origin and spec.origin.startswith(self.folder) and any(map(os.path.isdir, others))):
+            return None
+        run, exists = spec.loader.exec_module, os.path.exists
+
+        def run_without_others(module):
+            # type: (Any) -> None
+            os.path.exists = lambda path: not str(path).startswith(others) and exists(path)
+            try:
+                run(module)
+            finally:
+                os.path.exists = exists
+
+        spec.loader.exec_module = run_without_others
+        return spec
 
 
 class LibraryLoader(object):

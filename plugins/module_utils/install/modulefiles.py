@@ -3,12 +3,37 @@
 import json
 import os
 import re
-from typing import Optional
+from typing import Optional, Tuple
 
 from ..files import SYSTEM_PATH
 from .layout import OWN_PREFIX, Interpreter
 
 _HEADING = "#%Module1.0\n# Written by tffleet, for "
+DEFAULTS_FILE = ".version"  # of all the files that can name a default, both systems give this one the least weight
+DEFAULTS_HEADING = "#%Module1.0\n# Written by tffleet. A module's name alone loads the site's own, if there is one.\n"
+# It looks at each use, since the site may add a module at any time. Environment Modules before 4.6 cannot hide one.
+_DEFAULTS = """\
+set ours [set theirs [set beside {}]]
+foreach root [concat [list $folder] [split [lindex [array get ::env MODULEPATH] 1] :]] {
+    foreach path [glob -nocomplain -directory $root $name $name.lua $name/* $name/*/] {
+        set start {}
+        catch {set file [open $path]; catch {read $file 64} start; close $file}
+        if {[string match "*Written by tffleet*" $start]} {
+            if {$root eq $folder} {lappend ours $name/[file tail $path]}
+        } elseif {[regexp {^#%Module} $start] || [string match *.lua $path] || [string match */ $path]} {
+            lappend theirs $path
+            if {$root eq $folder} {lappend beside [file tail $path]}
+        }
+    }
+}
+if {$theirs ne {} && ([catch {module-info command} command] || $command ne "avail")} {
+    foreach module $ours {
+        if {[catch {module-hide $module}] && [catch {hide-version $module}] && $beside ne {}} {
+            if {![file exists $folder/$name/.modulerc]} {set ModulesVersion [lindex [lsort -dictionary $beside] end]}
+        }
+    }
+}
+"""
 
 
 def module_name(package: str, environment: str) -> str:
@@ -35,6 +60,13 @@ def modulefile_text(package: str, environment: str, kind: str, interpreter: Inte
         commands.append(["prepend-path", "JUPYTER_PATH", os.path.join(interpreter.prefix, "share", "jupyter")])
     lines = [_HEADING + json.dumps(interpreter.prefix), *(" ".join(map(_word, command)) for command in commands)]
     return "".join(f"{line}\n" for line in lines)
+
+
+def defaults_beside(modulefile: str) -> Tuple[str, str]:
+    """Return the path and the text of the file that keeps tffleet's modules from becoming the site's default."""
+    folder, package = os.path.split(os.path.dirname(modulefile))
+    text = f"{DEFAULTS_HEADING}set folder {_word(folder)}\nset name {package}\n{_DEFAULTS}"
+    return os.path.join(folder, package, DEFAULTS_FILE), text
 
 
 def prefix_in(text: str) -> Optional[str]:

@@ -8,20 +8,23 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Dict, Iterator, List, Optional, Sequence
 
+from ..errors import FleetError
 from ..files import matching, text_of
 from ..home import Home
 from ..records.install import Build
 from ..records.users import Breakage, Offer, Pin, ScriptTrial, Users
 from ..storage import digest_of, remove_files, write_text
 from . import kernels, modulefiles
-from .launchers import launchers_due, write_launchers
-from .layout import Interpreter, Place, site_of
-from .offer_files import obstacle_to, own_among, remove_own
+from .launchers import VENV_MAKER, launchers_due, write_launchers
+from .layout import OWN_PREFIX, Interpreter, Place, pointers_in, site_of
+from .offer_files import defaults_due, obstacle_to, own_among, remove_own
 from .offer_record import HostOffer, OfferRecord, read_record, record_path, write_record
 from .refit import origins_in, refit, refit_due
+from .resident import compatibility, registry
 from .resident.distributions import versions_in
+from .stock import remove_stock_leftovers
 from .trial import added_to, try_out
-from .venvs import close_registry, open_registry, registry_is_open, venvs_in
+from .venvs import close_registry, needed_by, open_registry, pinned_by, registry_is_open, venvs_in
 
 
 class Trial:
@@ -52,7 +55,7 @@ def trying_out(
 
 
 def breakage_text(breakage: Breakage) -> str:
-    return f"{breakage['name']} {breakage['version']} does not import with this build: {breakage['error']}"
+    return compatibility.breakage_text(**breakage)
 
 
 def refuse_obstacles(place: Place, interpreter: Interpreter, build: Build, offer: Optional[Offer]) -> None:
@@ -73,16 +76,20 @@ def make_offer(place: Place, interpreter: Interpreter, live: Build, offer: Optio
     refuse_obstacles(place, interpreter, live, offer)
     record, changed = read_record(interpreter), False
     record["sites"], record["store"], record["package"] = interpreter.sites, place.store.root, live["package"]
+    record["identities"][os.uname().nodename], record["successor"] = registry.machine_identity(), None
     if live["id"]:
-        changed = refit(live["folder"]) or not registry_is_open(place.store)
+        changed = _refit_all(place.store, live) or not registry_is_open(place.store)
         open_registry(place.store)
         if _needs_trial(record, live, interpreter):
             tried = try_out(live, place.kind, interpreter, [], _known_breakages(record))
             record["trials"][live["folder"]] = tried.findings
-        record["builds"] = [*(build for build in record["builds"] if build["folder"] != live["folder"]), _pin(live)]
+        earlier = [build for build in record["generations"] if build["folder"] != live["folder"]]
+        record["generations"] = [*earlier, _pin(live)]
         record["supplied"] = sorted({*record["supplied"], *versions_in(site_of(live["folder"]))})
     changed |= write_record(interpreter, record)
     changed |= write_launchers(live, interpreter)
+    changed |= _name_successor(place, interpreter)
+    remove_stock_leftovers(interpreter, live)
     origins = _origins_of_our_pip(interpreter)
     remove_files(*origins)
     old = record["hosts"].get(os.uname().nodename)
@@ -98,7 +105,35 @@ def make_offer(place: Place, interpreter: Interpreter, live: Build, offer: Optio
         for path, text in _texts(new, place, interpreter, live).items():
             if not obstacle_to(path, text, interpreter):
                 changed |= write_text(path, text)
+        for path, text in defaults_due(new["modulefile"]).items():
+            changed |= write_text(path, text)
     return changed or bool(origins)
+
+
+def _refit_all(store: Home, live: Build) -> bool:
+    """Pinned venvs start from earlier installs. The live one comes last, as the probe looks only at that."""
+    for folder in matching(os.path.realpath(store.installs), "*-*"):
+        with contextlib.suppress(FleetError, OSError):
+            if folder != live["folder"]:
+                refit(folder)
+    return refit(live["folder"])
+
+
+def _earlier_sites(place: Place, interpreter: Interpreter) -> List[str]:
+    """Return the site-packages folders that an upgrade of the environment's Python has left behind."""
+    sites = map(os.path.dirname, pointers_in(place) if place.kind in OWN_PREFIX else [])
+    return [site for site in sites if os.path.realpath(site) != os.path.realpath(interpreter.sites[0])]
+
+
+def _name_successor(place: Place, interpreter: Interpreter) -> bool:
+    """Tell the venvs that were made for an earlier Python how to follow."""
+    changed = False
+    for site in _earlier_sites(place, interpreter):
+        earlier = interpreter._replace(sites=[site])
+        record = read_record(earlier)
+        record["successor"] = {"python": interpreter.version, "maker": os.path.join(interpreter.scripts, VENV_MAKER)}
+        changed |= write_record(earlier, record)
+    return changed
 
 
 def withdraw_offer(store: Home, interpreter: Interpreter, check_mode: bool) -> bool:
@@ -120,7 +155,7 @@ def read_users(place: Place, live: Optional[Build]) -> Optional[Users]:
         return None
     record = read_record(interpreter)
     entry = record["hosts"].get(os.uname().nodename)
-    venvs = venvs_in(place.store)
+    venvs, earlier = venvs_in(place.store), _earlier_sites(place, interpreter)
     return {
         "offer": entry["offer"] if entry and live and _is_in_place(entry, place, interpreter, live) else None,
         "files": _paths(entry),
@@ -132,18 +167,23 @@ def read_users(place: Place, live: Optional[Build]) -> Optional[Users]:
         },
         "broken": {os.path.basename(folder): findings["broken"] for folder, findings in record["trials"].items()},
         "supplied": record["supplied"],
+        "pinned": sorted(pinned_by(venvs)),
+        "needed": sorted(needed_by(venvs, place.store)),
+        "stranded": [venv["path"] for venv in venvs if venv["environment"] in earlier and not venv["pin"]],
+        "former_names": registry.former_names(record),
     }
 
 
 def _is_in_place(entry: HostOffer, place: Place, interpreter: Interpreter, live: Build) -> bool:
-    return bool(entry["kernels"]) == _gets_kernel(entry["offer"], interpreter, live) and all(
-        text_of(path) == text for path, text in _texts(entry, place, interpreter, live).items()
-    )
+    texts = {**_texts(entry, place, interpreter, live), **defaults_due(entry["modulefile"])}
+    has_kernel = bool(entry["kernels"]) == _gets_kernel(entry["offer"], interpreter, live)
+    return has_kernel and all(text_of(path) == text for path, text in texts.items())
 
 
 def _is_stale(record: OfferRecord, place: Place, interpreter: Interpreter, live: Build) -> bool:
     if live["id"] and (
-        record["builds"][-1:] != [_pin(live)]
+        record["generations"][-1:] != [_pin(live)]
+        or os.uname().nodename not in record["identities"]
         or refit_due(live["folder"])
         or _needs_trial(record, live, interpreter)
         or not registry_is_open(place.store)
@@ -159,12 +199,15 @@ def _needs_trial(record: OfferRecord, live: Build, interpreter: Interpreter) -> 
 
 
 def _known_breakages(record: OfferRecord) -> List[Breakage]:
-    findings = record["trials"].get(record["builds"][-1]["folder"]) if record["builds"] else None
+    findings = record["trials"].get(record["generations"][-1]["folder"]) if record["generations"] else None
     return findings["broken"] if findings else []
 
 
 def _pin(build: Build) -> Pin:
-    return {"folder": build["folder"], "version": build["version"], "libraries": build["libraries"]}
+    pin: Pin = {"folder": build["folder"], "version": build["version"], "libraries": build["libraries"]}
+    if build["expected"]["mkl"]:
+        pin["onednn"] = True
+    return pin
 
 
 def _origins_of_our_pip(interpreter: Interpreter) -> List[str]:

@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from typing import Iterable, List, Optional
+import shlex
+from typing import Dict, Iterable, List, Optional
 
 from ..errors import FleetError
 from ..files import matching, text_of
@@ -20,10 +21,28 @@ def remove_own(paths: Iterable[str], prefix: str) -> None:
     """With the folders that were made for each, if that leaves them empty."""
     for path in own_among(paths, prefix):
         os.unlink(path)
+        if not kernels.is_kernel(path):
+            _remove_needless_defaults(os.path.dirname(path))
         with contextlib.suppress(OSError):
             for _ in range(3 if kernels.is_kernel(path) else 1):
                 path = os.path.dirname(path)
                 os.rmdir(path)
+
+
+def defaults_due(modulefile: Optional[str]) -> Dict[str, str]:
+    """Return the text to write beside a modulefile, by path. A site's own file there names its default already."""
+    if modulefile is None or shlex.quote(modulefile) != modulefile:  # Lmod gives the file's path to a shell as it is
+        return {}
+    path, text = modulefiles.defaults_beside(modulefile)
+    found, heading = text_of(path), modulefiles.DEFAULTS_HEADING
+    is_ours = not os.path.lexists(path) or found.startswith(heading) or (os.access(path, os.R_OK) and not found)
+    return {path: text} if is_ours and found != text and os.access(os.path.dirname(path), os.W_OK) else {}
+
+
+def _remove_needless_defaults(folder: str) -> None:
+    path = os.path.join(folder, modulefiles.DEFAULTS_FILE)
+    if text_of(path).startswith(modulefiles.DEFAULTS_HEADING) and not any(map(_prefix_in, matching(folder, "*"))):
+        os.unlink(path)
 
 
 def obstacle_to(path: str, text: str, interpreter: Interpreter) -> Optional[FleetError]:
@@ -67,4 +86,4 @@ def _is_cut_short(path: str) -> bool:
 
 def _is_of_this_host(prefix: str) -> bool:
     records = matching(prefix, f"lib*/python*/*-packages/{registry.OFFER_FILE}")
-    return any(os.uname().nodename in registry.read(path).get("hosts", ()) for path in records)
+    return any(registry.serves_this_host(registry.read(path)) for path in records)

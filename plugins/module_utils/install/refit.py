@@ -1,8 +1,10 @@
 """The files that are tffleet's own inside an install. They are renewed in place, so no upgrade needs a reinstall."""
 
+import contextlib
 import functools
 import inspect
 import os
+import shutil
 from typing import Dict, List, Optional
 
 from ..files import matching
@@ -10,7 +12,17 @@ from ..storage import remove_files, write_text
 from . import activation
 from .contents import amending, damage_in
 from .layout import read_text, site_of
-from .resident import distributions, pip_guard, registry, scripts, venv_maker, venv_start
+from .resident import (
+    compatibility,
+    distributions,
+    imports,
+    pip_guard,
+    registry,
+    scripts,
+    venv_builds,
+    venv_maker,
+    venv_start,
+)
 
 RESIDENT = "_tffleet_users"  # the name of the package `resident` in an install
 
@@ -30,9 +42,22 @@ def refit(folder: str) -> bool:
     due = refit_due(folder)
     if not due or damage_in(folder):
         return False
+    _separate(folder)
     with amending(folder, list(due)):
         fit(folder)
     return True
+
+
+def _separate(folder: str) -> None:
+    """Give an install its own copy of each file that an earlier tffleet linked between generations."""
+    beside = os.path.join(folder, ".copy")
+    with contextlib.suppress(OSError):  # a full disk must not stop a rollback
+        for parent, _, names in os.walk(site_of(folder)):
+            for path in (os.path.join(parent, name) for name in names):
+                if os.lstat(path).st_nlink > 1:
+                    shutil.copy2(path, beside, follow_symlinks=False)
+                    os.replace(beside, path)
+    remove_files(beside)
 
 
 def refit_due(folder: str) -> Dict[str, Optional[str]]:
@@ -51,6 +76,6 @@ def origins_in(site: str, name: str = "*") -> List[str]:
 @functools.lru_cache(maxsize=None)
 def _own_files() -> Dict[str, str]:
     """_tffleet.py comes last, since it uses the others."""
-    modules = (distributions, pip_guard, registry, scripts, venv_maker, venv_start)
+    modules = (distributions, pip_guard, registry, scripts, imports, compatibility, venv_builds, venv_maker, venv_start)
     files = {f"{RESIDENT}/{module.__name__.rpartition('.')[2]}.py": inspect.getsource(module) for module in modules}
     return {f"{RESIDENT}/__init__.py": "", **files, "_tffleet.py": inspect.getsource(activation)}

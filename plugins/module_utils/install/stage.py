@@ -18,7 +18,7 @@ from .contents import force_to_disk, record_contents
 from .installers import Installers
 from .layout import IN_USE_FILE, SCRATCH_PREFIX, Interpreter, clean_environment, site_of
 from .refit import fit
-from .trial import MODULES_FILE, modules_of
+from .resident.imports import MODULES_FILE, modules_of
 
 _PLANTED_FILE = "bytecode-planted"
 _FEW_MODULES = 1500

@@ -6,8 +6,10 @@ import re
 import shutil
 from typing import List, NamedTuple, Optional
 
+from ..files import matching, text_of
 from ..records.install import Build
 from .layout import Interpreter, read_text, site_of
+from .sharing import network_place
 
 _DISTRIBUTIONS = {
     "tensorflow": r"(intel_)?tensorflow(_(cpu|gpu|cpu_aws|aarch64|rocm|tpu))?|tf_nightly(_[cg]pu)?",
@@ -67,11 +69,42 @@ def set_aside(interpreter: Interpreter, package: str, previous: Optional[Build])
     for stock in find_stock(interpreter.sites, package):
         site = os.path.dirname(stock.metadata)
         aside = _aside(stock, "previous" if for_rollback else "displaced")
+        stays = for_rollback and _may_be_in_use(site, interpreter)
         for name in _FOLDERS[package]:
-            _move(os.path.join(site, name), site_of(aside))
+            # A job imports lazily from where it began, so for its sake the folder stays until a later switch.
+            (_copy if stays else _move)(os.path.join(site, name), site_of(aside))
         for script in _scripts_of(stock, interpreter.scripts):
             _move(script, os.path.join(aside, "bin"))
         _move(stock.metadata, site_of(aside))
+
+
+def remove_stock_leftovers(interpreter: Interpreter, live: Build) -> None:
+    """Remove the folders that `set_aside` left for running jobs, once no job may need them."""
+    for site in interpreter.sites if live["id"] else ():
+        left = [
+            path for path in (os.path.join(site, name) for name in _FOLDERS[live["package"]]) if os.path.isdir(path)
+        ]
+        is_aside = left and aside_build(site, live["package"]) and not find_stock([site], live["package"])
+        if is_aside and not _may_be_in_use(site, interpreter):
+            for path in left:
+                shutil.rmtree(path, ignore_errors=True)
+
+
+def _may_be_in_use(site: str, interpreter: Interpreter) -> bool:
+    """Tell whether some Python may have imported from this folder. Other hosts' processes cannot be seen."""
+    if network_place(os.path.realpath(site), text_of("/proc/self/mountinfo")):
+        return True
+    for process in set(matching("/proc", "[0-9]*")) - {f"/proc/{os.getpid()}"}:
+        command, maps = text_of(f"{process}/cmdline"), text_of(f"{process}/maps")
+        if os.path.realpath(site) + "/" in maps:
+            return True
+        # Only root can read the maps of another user's process.
+        is_python = "python" in os.path.basename(command.partition("\0")[0])
+        if is_python and (not maps or interpreter.path in command):
+            return True
+        if is_python and f"={interpreter.prefix}\0" in text_of(f"{process}/environ"):
+            return True
+    return False
 
 
 def bring_back(build: Build, interpreter: Interpreter) -> None:
@@ -109,9 +142,25 @@ def _move(path: str, folder: str) -> None:
         return
     destination = os.path.join(folder, os.path.basename(path))
     os.makedirs(folder, exist_ok=True)
-    if os.path.isdir(destination):
-        shutil.rmtree(destination)
+    replaced = os.path.join(folder, ".tffleet-replaced")
+    shutil.rmtree(replaced, ignore_errors=True)
+    if os.path.isdir(destination):  # a job may be importing from it, so it is gone only between two renames
+        shutil.move(destination, replaced)
     shutil.move(path, destination)
+    shutil.rmtree(replaced, ignore_errors=True)
+
+
+def _copy(path: str, folder: str) -> None:
+    def link(source: str, destination: str) -> None:
+        try:
+            os.link(source, destination)
+        except OSError:
+            shutil.copy2(source, destination)
+
+    if os.path.isdir(path):
+        destination = os.path.join(folder, os.path.basename(path))
+        shutil.rmtree(destination, ignore_errors=True)
+        shutil.copytree(path, destination, symlinks=True, copy_function=link)
 
 
 def _entries(folder: str) -> List[str]:

@@ -1,16 +1,11 @@
-"""Imports, on top of a build, what verification does not: its scripts, tf_extra_packages and the users' packages.
-
-Requirements do not tell all. A package that was compiled for NumPy 1 may allow NumPy 2, and fail with it.
-"""
+"""Imports, on top of a build, what verification does not: its scripts, tf_extra_packages and the users' packages."""
 
 import configparser
-import csv
-import json
 import os
 import re
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from typing import Dict, Iterable, List, NamedTuple, Optional, Sequence
+from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import FleetError
 from ..process import attempt
@@ -20,33 +15,11 @@ from ..storage import digest_of
 from .layout import BYPASS, Interpreter, clean_environment, site_of
 from .offer_record import Findings
 from .pointer import activation
-from .resident.distributions import canonical, family_of, lines_of, metadata_in, packages_in
-from .stock import stock_folders
+from .resident.distributions import family_of, lines_of, metadata_in, name_in, packages_in, relies_on
+from .resident.imports import PROGRAM, failures, modules_of
 
-MODULES_FILE = "tffleet-modules.txt"  # in a dist-info folder whose RECORD was emptied
 _TIME_LIMIT = 900
 _AT_ONCE = 4
-_NOT_FOR_IMPORT = re.compile(r"_.*|tests?|testing|docs?|examples?|benchmarks?|scripts|setup|conftest")
-_MARK = "tffleet tried: "
-# Runs on Python 2.7 too. `hidden` is as in checks.py.
-_PROGRAM = f"""
-import functools, importlib, inspect, json
-hidden, names = json.loads(sys.argv.pop())
-exists = os.path.exists
-os.path.exists = lambda path: not str(path).startswith(tuple(part + "/" for part in hidden)) and exists(path)
-for name in names:
-    module, _, attribute = name.partition(":")
-    error = None
-    try:
-        found = functools.reduce(getattr, filter(None, attribute.split(".")), importlib.import_module(module))
-        if inspect.isfunction(found):
-            inspect.getcallargs(found)  # a script calls it with no argument
-    except BaseException as raised:
-        if not isinstance(raised, SystemExit) or raised.code:
-            error = "%s: %s" % (type(raised).__name__, raised)
-    os.write(1, ("\\n{_MARK}%s\\n" % json.dumps(error)).encode())
-os._exit(0)
-"""
 
 
 class Tried(NamedTuple):
@@ -69,7 +42,7 @@ def try_out(
     asked = {name: own[name] for name in map(name_in, extras) if name in own}  # a marker may have left one out
     needed = {module: name for name, path in asked.items() for module in modules_of(path)}
     paths = {name: path for site in interpreter.sites for name, path in metadata_in(site).items()}
-    reliant = [package for package in added if package["name"] not in own and _relies_on(package, own)]
+    reliant = [package for package in added if package["name"] not in own and relies_on(package, own)]
     theirs = {module: package for package in reliant for module in modules_of(paths[package["name"]])}
     settled = elsewhere if elsewhere and elsewhere["added"] == digest_of(added) else None
     errors = _errors([*(() if settled else scripts.values()), *needed, *theirs], build, kind, interpreter)
@@ -100,27 +73,6 @@ def added_to(interpreter: Interpreter) -> List[Package]:
     return [package for site in interpreter.sites for package in packages_in(site) if not family_of(package["name"])]
 
 
-def name_in(requirement: str) -> str:
-    return canonical(re.split(r"[^\w.-]", requirement.strip())[0])
-
-
-def modules_of(metadata: str) -> List[str]:
-    """What one imports to use a package: its namesake, or else its outermost public modules."""
-    noted = [line for line in lines_of(os.path.join(metadata, MODULES_FILE)) if line]
-    paths = [row[0] for row in csv.reader(lines_of(os.path.join(metadata, "RECORD"))) if row]
-    matches = (re.fullmatch(r"([\w/]+?)(/__init__\.py|\.py|(\.[\w-]+)?\.so)", path) for path in paths)
-    names = {match.group(1).replace("/", ".") for match in matches if match and not match.group().startswith("bin/")}
-    names = {name for name in names if not any(map(_NOT_FOR_IMPORT.fullmatch, name.split(".")))}
-    depth = min((name.count(".") for name in names), default=0)
-    outermost = sorted(name for name in names if name.count(".") == depth)
-    namesake = [name for name in outermost if canonical(name) == canonical(os.path.basename(metadata).split("-")[0])]
-    return noted or namesake or outermost
-
-
-def _relies_on(package: Package, own: Iterable[str]) -> bool:
-    return any(family_of(name) or name in own for name in map(name_in, package["requires"]))
-
-
 def _scripts_of(metadata: str) -> Dict[str, str]:
     """module:function, by the script's name."""
     entries = configparser.RawConfigParser(delimiters="=", strict=False)
@@ -147,12 +99,11 @@ def _import(names: List[str], build: Optional[Build], kind: str, interpreter: In
     environment = {**clean_environment(), "TF_FORCE_GPU_ALLOW_GROWTH": "true", **({BYPASS: "1"} if build else {})}
     if kind == "system":
         environment["PYTHONNOUSERSITE"] = "1"
-    program = f"import os, sys\n{activation(build, kind, interpreter) if build else ''}{_PROGRAM}"
-    order = json.dumps([stock_folders(interpreter, build["package"]) if build else [], names])
-    with tempfile.TemporaryDirectory(prefix="tffleet-verify-") as scratch:
-        finished = attempt([interpreter.path, "-c", program, order], scratch, environment, _TIME_LIMIT)
-    errors = [json.loads(line[len(_MARK) :]) for line in finished.stdout.split("\n") if line.startswith(_MARK)]
-    if len(errors) < len(names):
-        errors.append(f"signal {-finished.status}" if finished.status < 0 else f"exit status {finished.status}")
-    found = {name: " ".join(error.split())[:300].rstrip(".") + "." for name, error in zip(names, errors) if error}
-    return {**found, **_import(names[len(errors) :], build, kind, interpreter)} if names[len(errors) :] else found
+    program = f"import os, sys\n{activation(build, kind, interpreter) if build else ''}{PROGRAM}"
+
+    def run(order: str) -> Tuple[int, str]:
+        with tempfile.TemporaryDirectory(prefix="tffleet-verify-") as scratch:
+            finished = attempt([interpreter.path, "-c", program, order], scratch, environment, _TIME_LIMIT)
+        return finished.status, finished.stdout
+
+    return failures(names, run)

@@ -11,7 +11,7 @@ from .generations import builds_of, kept_of
 from .layout import IN_USE_FILE, pointers_near, pointers_under, read_text
 from .ledger import states_in
 from .pointer import named_in
-from .venvs import damaged_entries, pins_in
+from .venvs import needed_by, registry_doubt, venvs_in
 
 Keeps = Mapping[str, int]  # tf_keep by an environment's path; 0 for one that is being uninstalled
 
@@ -22,10 +22,15 @@ class Claims(NamedTuple):
     remedy: str = "A rollout to that environment writes it anew."
 
 
-def installs_in_use(store: Home, keeps: Optional[Keeps] = None) -> Set[str]:
-    """The folders that a state keeps, a pointer names or a running process may import from. In doubt, all."""
+def installs_in_use(store: Home, keeps: Optional[Keeps] = None, for_venvs: Optional[Set[str]] = None) -> Set[str]:
+    """The folders that a state keeps, a pointer names or a running process may import from. In doubt, all.
+
+    `for_venvs` names the installs that users' venvs need, by default those in this store's registry.
+    """
     folders, claims = matching(store.installs, "*"), claims_on(store, keeps or {})
+    names = needed_by(venvs_in(store), store) if for_venvs is None else for_venvs
     claimed = {folder for folder in folders if claims.doubt or os.path.realpath(folder) in claims.folders}
+    claimed |= {folder for folder in folders if os.path.basename(folder) in names}
     return claimed | running_from(folder for folder in folders if folder not in claimed)
 
 
@@ -36,7 +41,7 @@ def claims_on(store: Home, keeps: Keeps) -> Claims:
     doubts = [f"{path} is damaged" for path, both in files.items() if not both]
     if not files and not (keeps and not any(keeps.values())) and matching(store.installs, "*"):
         doubts.append(f"{store.state} says nothing of them")
-    folders = [pin["folder"] for pin in pins_in(store)]
+    folders: List[str] = []
     for state in states:
         keep = by_path.get(os.path.realpath(state["path"]), state["keep"])
         builds = [*kept_of(state, keep), *builds_of(state["change"] or {})] if keep else []
@@ -49,10 +54,10 @@ def claims_on(store: Home, keeps: Keeps) -> Claims:
         folders += [named[0]] if named else []
         if named and is_inside(named[0], store.installs) and not any(is_inside(pointer, path) for path in known):
             doubts.append(f"the state of {pointer} is lost")
-    claimed, damaged = set(map(os.path.realpath, folders)), damaged_entries(store)
-    if damaged and not doubts:
-        remedy = "The venv writes it anew when it is next used. If the venv is gone, delete the file."
-        return Claims(claimed, f"{damaged[0]} is damaged, and its user's venv may be pinned", remedy)
+    claimed, unknown = set(map(os.path.realpath, folders)), registry_doubt(store)
+    if unknown and not doubts:
+        remedy = "A venv writes its file anew when it is next used. If the venv is gone, delete the file."
+        return Claims(claimed, f"{unknown}, and a user's venv may be pinned", remedy)
     return Claims(claimed, doubts[0] if doubts else None)
 
 

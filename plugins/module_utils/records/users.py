@@ -32,12 +32,34 @@ class ScriptTrial(TypedDict):
     added: str  # a digest of the users' packages at the time
 
 
-class Pin(TypedDict):
+class _PinLater(TypedDict, total=False):
+    host: str  # on which a venv was pinned to it
+    onednn: bool  # it was asked for, so it is turned on as the pointer does
+
+
+class Pin(_PinLater):
     """A build as a user's venv needs to know it."""
 
     folder: str
     version: str
     libraries: List[str]
+
+
+class Verdict(TypedDict):
+    """A venv's own judgement of a build."""
+
+    wanted: str  # the folder of the live build, or of its pin
+    stamp: int  # of the venv's packages
+    build: Pin  # which it gets
+    hidden: List[str]  # its modules that give way to the build's
+    broken: Dict[str, str]  # its packages that the wanted build would break, each with the reason
+
+
+class Blocker(TypedDict):
+    """A package that keeps its venv from following."""
+
+    name: str
+    reason: str
 
 
 class Venv(TypedDict):
@@ -48,9 +70,19 @@ class Venv(TypedDict):
     environment: str  # the site-packages of the environment under it
     pin: Optional[Pin]
     packages: List[Package]
+    build: str  # the name of the install that it had at its last use, if that is known
+    judged: str  # the same for the one that was live then
+    broken: List[Blocker]  # by that one
 
 
-class Users(TypedDict):
+class _UsersLater(TypedDict, total=False):
+    pinned: List[str]  # the installs that venvs are pinned to, by name
+    needed: List[str]  # those, and the ones that venvs stay on or may have to
+    stranded: List[str]  # the paths of venvs for a Python that the environment no longer has
+    former_names: List[str]  # of this host
+
+
+class Users(_UsersLater):
     offer: Optional[Offer]  # None unless all of it is in place, and fits the live build
     files: List[str]  # this host's modulefile and kernels
     stale: bool  # launchers, tffleet-venv or the trial of users' packages are not the live build's

@@ -47,4 +47,6 @@ def held_by(facts: Facts) -> set[str]:
 
 def held_in(installed: Installed) -> set[str]:
     builds = (installed["live"], installed["previous"], installed["staged"], *installed.get("earlier", []))
-    return {build["id"] for build in builds if build and build["id"]}
+    users = installed.get("users")
+    pinned = {name.partition("-")[0] for name in users.get("pinned", []) if name} if users else set()
+    return {build["id"] for build in builds if build and build["id"]} | pinned

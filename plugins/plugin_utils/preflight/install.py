@@ -163,7 +163,7 @@ def _sharing_problems(sharers: list[Target], facts_by_host: Mapping[str, Facts |
     for target in sharers:
         by_host[target.host].append(target)
     differ = len({target.id or target.settings.wheel for target in sharers}) > 1
-    known = {facts["hostname"] for host in by_host if (facts := facts_by_host.get(host))}
+    known = {name for host in by_host if (facts := facts_by_host.get(host)) for name in names_of(facts)}
     listed = ", ".join(sorted(by_host)[:8]) + (" and others" if len(by_host) > 8 else "")
     for host, (target, *others) in by_host.items():
         facts = facts_by_host.get(host)
@@ -181,6 +181,12 @@ def _sharing_problems(sharers: list[Target], facts_by_host: Mapping[str, Facts |
         elif facts and installed and (absent := _absent_sharer(target, facts, installed, known)):
             message = f"{path} also serves {absent}, another kind of machine, which is not in this run."
             yield Problem("error", "shared-install", message, f"Include it in the run. {remedy}", host, target.name)
+
+
+def names_of(facts: Facts) -> set[str]:
+    """Return a host's name, and those that it had at earlier rollouts."""
+    users = (installed.get("users") for installed in (*facts["installs"].values(), *facts.get("unnamed", {}).values()))
+    return {facts["hostname"], *(name for each in users if each for name in each.get("former_names", []))}
 
 
 def _absent_sharer(target: Target, facts: Facts, installed: Installed, known: set[str]) -> str | None:

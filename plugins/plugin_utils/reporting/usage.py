@@ -26,6 +26,7 @@ _OF_WANTED = ("installed", "repaired", "verified", "staged", "would install", "w
 _AHEAD = ("pending", "would build", "would install")
 _IN_USE = ("installed", "repaired", "verified", "current", "updated")
 _PURPOSES = ("module", "activate", "python", "venv", "kernel")
+_STAYS = "That venv stays on the build that it has, and tells its owner what to type."
 _SETTLED = ("stopped", "would stop", "uninstalled", "would uninstall", "listed")
 
 
@@ -66,13 +67,16 @@ def grouped_commands(rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, Mappi
 
 
 def grouped_conflicts(rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, str]]:
-    """Where, and what. A switch that was stopped has them in its error."""
+    """Where, and what."""
     hosts: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row in rows:
         for text in row.get("conflicts", []):
             if text not in row["message"]:
                 hosts["" if row["environment"] == "default" else f" ({row['environment']})", text].append(row["host"])
-    return [(folded(names) + environment, text) for (environment, text), names in hosts.items()]
+    return [
+        (folded(names) + environment, f"{text} {_STAYS}" if is_of_venv(text) else text)
+        for (environment, text), names in hosts.items()
+    ]
 
 
 def conflicts_of(row: HostOutcome, facts: Facts, target: Target | None, manifest: Manifest | None) -> list[str]:
@@ -96,4 +100,11 @@ def conflicts_of(row: HostOutcome, facts: Facts, target: Target | None, manifest
         found += new_among(conflicts_ahead(target, users, machine), found)
     if "conflicts" in row.details:  # its verdict on the environment's own packages is newer than the probe's
         found = [item for item in found if item.venv or (item.dependency and item.package not in named)]
-    return [*told, *map(str, found)]
+    stranded = (
+        f"In {path}, the Python is one that the environment no longer has." for path in users.get("stranded", [])
+    )
+    return [*told, *map(str, found), *stranded]
+
+
+def is_of_venv(conflict: str) -> bool:
+    return conflict.startswith("In /")

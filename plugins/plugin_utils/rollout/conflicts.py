@@ -10,10 +10,11 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import InvalidVersion
 
 from ...module_utils.install.offer import breakage_text
-from ...module_utils.install.resident.distributions import canonical, family_of
+from ...module_utils.install.resident.compatibility import unmet
+from ...module_utils.install.resident.distributions import canonical, family_of, is_always_exact
 from ...module_utils.records.install import Build
 from ...module_utils.records.manifest import Manifest, content_of
-from ...module_utils.records.users import Package, Users
+from ...module_utils.records.users import Package, Users, Venv
 
 Machine = dict[str, str]  # what a requirement's marker can ask about
 
@@ -21,7 +22,7 @@ Machine = dict[str, str]  # what a requirement's marker can ask about
 class Conflict(NamedTuple):
     venv: str | None  # None for a package in the environment itself
     package: str
-    dependency: str | None  # None for a package that fails to import
+    dependency: str | None  # None for a package that fails to import, or where a venv has judged for itself
     reason: str  # in pip's words, where pip has any
 
     def __str__(self) -> str:
@@ -58,39 +59,51 @@ def packages_of(users: Users) -> list[tuple[str | None, list[Package]]]:
     return [(None, users["added"]), *((venv["path"], venv["packages"]) for venv in users["venvs"])]
 
 
+def overriding(venv: str | None, packages: Iterable[Package]) -> set[str]:
+    """Return the packages that are imported even if the build has them too. The environment's own never are."""
+    return {package["name"] for package in packages if venv and not is_always_exact(package["name"])}
+
+
 def conflicts_with(build: Contents, users: Users, machine: Machine) -> list[Conflict]:
     if not build.versions:
         return []
+    found = _unmet_in(None, users["added"], build, users, machine)
+    lasting = {(package["name"], package["version"]) for package in users["added"]}
+    lasting = {item for item in lasting if not any(item[0] == conflict.package for conflict in found)}
+    broken = (item for item in users["broken"].get(build.install, []) if (item["name"], item["version"]) in lasting)
+    found += [Conflict(None, item["name"], None, breakage_text(item)) for item in broken]
+    return found + [conflict for venv in users["venvs"] for conflict in _holding_back(venv, build, users, machine)]
+
+
+def _holding_back(venv: Venv, build: Contents, users: Users, machine: Machine) -> list[Conflict]:
+    """A venv that has started since the switch has judged for itself. Otherwise its requirements foretell that."""
+    if venv.get("judged") == build.install:
+        return [Conflict(venv["path"], item["name"], None, item["reason"]) for item in venv["broken"]]
+    had = Contents("", users["installs"].get(venv.get("build", ""), {}))
+    after, before = (_unmet_in(venv["path"], venv["packages"], each, users, machine) for each in (build, had))
+    known = {conflict[:3] for conflict in before} if had.versions else set()
+    return [conflict for conflict in after if conflict[:3] not in known]
+
+
+def _unmet_in(
+    venv: str | None, packages: list[Package], build: Contents, users: Users, machine: Machine
+) -> list[Conflict]:
+    own = overriding(venv, packages)
     versions = {other: version for name, version in build.versions.items() for other in family_of(name) or [name]}
     supplied = {*users["supplied"], *(name for install in users["installs"].values() for name in install)}
-    found = []
-    for venv, packages in packages_of(users):
-        lost = supplied - {*versions, *(package["name"] for package in [*users["added"], *packages])}
-        # A package that the build brings too lies behind the build's, and is never imported.
-        for package in (package for package in packages if package["name"] not in versions):
-            found += [Conflict(venv, package["name"], *unmet) for unmet in _unmet(package, versions, lost, machine)]
-    lasting = {(package["name"], package["version"]) for package in users["added"]}
-    lasting = {item for item in lasting if not any((None, item[0]) == conflict[:2] for conflict in found)}
-    broken = (item for item in users["broken"].get(build.install, []) if (item["name"], item["version"]) in lasting)
-    return found + [Conflict(None, item["name"], None, breakage_text(item)) for item in broken]
+    lost = supplied - {*versions, *(package["name"] for package in [*users["added"], *packages])}
+    versions = {name: version for name, version in versions.items() if name not in own}
+    return [
+        Conflict(venv, package["name"], *found)
+        for package in packages
+        if package["name"] not in versions
+        for found in unmet(package, applying(package["requires"], machine), versions, lost.__contains__)
+    ]
 
 
 def new_among(after: Iterable[Conflict], before: Iterable[Conflict]) -> list[Conflict]:
     old = {(conflict.venv, conflict.package) for conflict in before}
     return [conflict for conflict in after if (conflict.venv, conflict.package) not in old]
-
-
-def _unmet(
-    package: Package, versions: Mapping[str, str], lost: set[str], machine: Machine
-) -> Iterator[tuple[str, str]]:
-    label = f"{package['name']} {package['version']}"
-    for needed in applying(package["requires"], machine):
-        name = canonical(needed.name)
-        with contextlib.suppress(InvalidVersion):
-            if name in versions and not needed.specifier.contains(versions[name], prereleases=True):
-                yield name, f"{label} has requirement {name}{needed.specifier}, but you have {name} {versions[name]}."
-            elif name in lost:
-                yield name, f"{label} requires {name}, which is not installed."
 
 
 def applying(requirements: Iterable[str], machine: Machine) -> Iterator[Requirement]:

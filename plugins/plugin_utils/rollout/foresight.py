@@ -16,7 +16,7 @@ from ..recipe.target import Target
 from ..release.requirements import constraints_for
 from ..wheelhouse.requests import is_wheel_file
 from ..wheelhouse.store import Wheelhouse
-from .conflicts import Conflict, Machine, applying, packages_of
+from .conflicts import Conflict, Machine, applying, overriding, packages_of
 
 
 def conflicts_ahead(target: Target, users: Users, machine: Machine) -> list[Conflict]:
@@ -29,10 +29,11 @@ def conflicts_ahead(target: Target, users: Users, machine: Machine) -> list[Conf
             bounds[_name(limit)] = bounds.get(_name(limit), SpecifierSet()) & limit.specifier
     found = []
     for venv, packages in packages_of(users):
-        for package in (package for package in packages if package["name"] not in bounds):
+        built = set(bounds) - overriding(venv, packages)
+        for package in (package for package in packages if package["name"] not in built):
             for needed in applying(package["requires"], machine):
                 name = _name(needed)
-                if name in bounds and not _can_be_met(bounds[name] & needed.specifier):
+                if name in built and not _can_be_met(bounds[name] & needed.specifier):
                     reason = (
                         f"{package['name']} {package['version']} has requirement {name}{needed.specifier},"
                         f" but the build will have {name}{bounds[name]}."

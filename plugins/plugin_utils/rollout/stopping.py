@@ -1,4 +1,7 @@
-"""tf_stop_on_conflicts: keeps a build off a host where it would break users' packages that work now."""
+"""tf_stop_on_conflicts: keeps a build off a host where it would break packages in the environment itself.
+
+A user's venv stops nothing. It stays on the build that it has.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -28,7 +31,7 @@ def stopped_by_conflicts(
             return free
         builds = (wanted_contents(manifest), installed_contents(users, installed["live"]))
         machine = markers_of(installed["python"], facts["architecture"])
-        after, before = (conflicts_with(build, users, machine) for build in builds)
+        after, before = (conflicts_with(build, {**users, "venvs": []}, machine) for build in builds)
         # What failed to import may have been mended since, so the host tries that again.
         new = [conflict for conflict in new_among(after, before) if conflict.dependency or action.check_mode]
         return stopped(free, map(str, new), action.check_mode) if new else free
@@ -43,8 +46,9 @@ def stopped(row: HostOutcome, conflicts: Iterable[str], check_mode: bool = False
         row,
         state="would stop" if check_mode else "stopped",
         cause="python-dependency",
-        message=f"tf_stop_on_conflicts keeps the live install, as this build breaks users' packages. {' '.join(texts)}",
-        remedy="Have these packages upgraded or removed, bound the build's with tf_constraints, "
+        # The message reaches the wheelhouse's pages, so only the conflicts name the packages.
+        message="The live install stays, as this build would break packages that were added to the environment.",
+        remedy="`tffleet rollout --check` names them. Upgrade or remove them, bound the build's with tf_constraints, "
         "or switch all the same with `-e tf_stop_on_conflicts=false`.",
         details=row.details | {"conflicts": texts},
     )

@@ -230,4 +230,4 @@ class UserSettings:
     )
     modulefiles: str | None = setting(None, TEXT, "A folder on the host that gets a modulefile for each environment.")
     jupyter_kernel: bool = setting(False, BOOLEAN, "Register the environment as a Jupyter kernel.")
-    stop_on_conflicts: bool = setting(False, BOOLEAN, "Do not switch to a build that would break users' packages.")
+    stop_on_conflicts: bool = setting(True, BOOLEAN, "Do not switch to a build that breaks the environment's packages.")

@@ -12,6 +12,7 @@ import jinja2
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Row
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.tasks import command_for, rank
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.usage import is_of_venv
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.front_page import (
     TEMPLATES,
     page_environment,
@@ -24,7 +25,7 @@ from tffleet.report.search import VOCABULARY, build_terms, host_terms, task_term
 _LOOKS = {
     "good": ("current", "not to install", "built", "adopted"),
     "behind": ("outdated", "rolled back", "not installed", "staged", "building", "pending"),
-    "drifted": ("drifted",),
+    "drifted": ("drifted", "conflict"),
     "bad": ("broken", "refused", "install failed", "build failed", "failed"),
 }
 _TONES = {state: tone for tone, states in _LOOKS.items() for state in states}
@@ -35,6 +36,7 @@ def render(report: Row, title: str) -> str:
     environment = page_environment(jinja2.FileSystemLoader([Path(__file__).parent / "templates", TEMPLATES]))
     environment.filters |= {"duration": duration, "short": _short, "tone": _tone, "moment": _moment, "pace": _pace}
     environment.filters["passages"] = _passages
+    environment.tests["of_venv"] = is_of_venv
     machines = sorted(report["machines"], key=lambda machine: _natural(machine["host"]))
     builds = {build["id"]: build for build in report["builds"]}
     tasks = defaultdict(list)

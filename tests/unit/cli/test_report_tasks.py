@@ -94,11 +94,22 @@ def test_a_current_host_or_an_optional_one_that_is_off_needs_nothing(row):
 
 
 def test_a_hold_is_a_choice_and_the_host_says_how_to_end_it():
-    content = report({"state": "held", "hold": {"at": MADE, "by": "root"}, "conflicts": ["pandas needs numpy>=2."]})
+    content = report({"state": "held", "hold": {"at": MADE, "by": "root"}})
     page = render(content, "")
     assert (content["tasks"], content["machines"][0]["state"]) == ([], "held")
     assert "tffleet release -l pc1" in page
-    assert "pandas needs numpy&gt;=2." in page
+
+
+@pytest.mark.parametrize("state", ["current", "held"])
+def test_conflicts_need_attention_and_the_page_names_nothing_of_a_users_venv(state):
+    private = "In /home/ada/thesis, frames 1.0 has requirement arrays<2, but you have arrays 2.0."
+    for conflicts in ([private], ["pandas needs numpy>=2."], [private, "pandas needs numpy>=2."]):
+        content = report({"state": state, "conflicts": conflicts})
+        assert [task["state"] for task in content["tasks"]] == ["conflict"] * len(conflicts)
+        assert content["machines"][0]["needs_attention"]
+        page = render(content, "")
+        assert "/home/ada" not in page and "frames 1.0" not in page
+        assert ("pandas needs numpy&gt;=2." in page) == (conflicts != [private])
 
 
 def test_a_hosts_mark_beside_its_build_has_the_state_that_the_heading_counts():

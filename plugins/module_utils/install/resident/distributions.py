@@ -7,7 +7,7 @@ import re
 
 MYPY = False
 if MYPY:
-    from typing import Dict, List  # noqa: F401
+    from typing import Dict, Iterable, List, Optional  # noqa: F401
 
     from ...records.users import Package  # noqa: F401
 
@@ -19,11 +19,24 @@ FAMILIES = {
     ),
     "tflite-runtime": "tflite-runtime tflite-runtime-nightly",
 }
+# Pure Python or not, TensorFlow works only with the versions of these that it was built or verified with.
+_EXACT = re.compile(r"numpy$|protobuf$|(tf-)?keras|tensorflow|tensorboard|nvidia-")
 
 
 def canonical(name):
     # type: (str) -> str
     return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def name_in(requirement):
+    # type: (str) -> str
+    return canonical(re.split(r"[^\w.-]", requirement.strip())[0])
+
+
+def relies_on(package, supplied):
+    # type: (Package, Iterable[str]) -> bool
+    """Tell whether a package requires TensorFlow, or another of the packages that a build supplies."""
+    return any(family_of(name) or name in supplied for name in map(name_in, package["requires"]))
 
 
 def family_of(name):
@@ -52,6 +65,35 @@ def packages_in(site):
         {"name": name, "version": versions[name], "requires": _requirements(paths[name])}
         for name in sorted(set(paths) & set(versions))
     ]
+
+
+def needs_of(site):
+    # type: (str) -> Dict[str, Optional[List[str]]]
+    """Return the packages of a build that TensorFlow itself needs, each with the requirements that bound it.
+
+    None means that only the build's own copy will do, as with all compiled code. Stated bounds are often too wide
+    for that.
+    """
+    paths = metadata_in(site)
+    bounds = {}  # type: Dict[str, List[str]]
+    needed = [name for name in paths if family_of(name) or name.startswith("nvidia-")]
+    for name in needed:  # which grows meanwhile
+        for requirement in _requirements(paths[name]):
+            other = name_in(requirement)
+            bounds.setdefault(other, []).append(re.sub(r"\[.*?\]", "", requirement, count=1))
+            if other in paths and other not in needed:
+                needed.append(other)
+    return {name: None if is_always_exact(name) or not _is_pure(paths[name]) else bounds[name] for name in needed}
+
+
+def is_always_exact(name):
+    # type: (str) -> bool
+    return bool(family_of(name) or _EXACT.match(name))
+
+
+def _is_pure(metadata):
+    # type: (str) -> bool
+    return any(re.match(r"Tag: .*-none-any", line) for line in lines_of(os.path.join(metadata, "WHEEL")))
 
 
 def lines_of(path):

@@ -1,12 +1,14 @@
 """Makes pip resolve against what Python will import.
 
-The build's packages come first on the path, so another version that pip installed would never be used. pip gets them
-as constraints. They go on its command line: a pip.conf would serve only venvs, and a user's own constraints replace it.
+In a user's venv, what TensorFlow itself needs is fixed. In the environment the build comes first on the path, so all of
+it is. pip gets these as constraints. They go on its command line: a pip.conf would serve only venvs, and a user's own
+constraints replace it.
 """
 
 # ruff: noqa: ANN001, ANN201, ANN202
 import atexit
 import io
+import logging
 import os
 import re
 import shutil
@@ -14,13 +16,21 @@ import site
 import sys
 import tempfile
 
-from .distributions import family_of, lines_of, metadata_in, versions_in
+from .distributions import family_of, lines_of, metadata_in, name_in, needs_of, versions_in
 
 MYPY = False
 if MYPY:
-    from typing import Dict, List, Set, Tuple  # noqa: F401
+    from typing import Dict, List, Optional, Set, Tuple  # noqa: F401
 
 _COMMANDS = ("install", "check", "uninstall", "download", "wheel", "show", "help", "config", "index", "search", "cache")
+_IN_A_VENV = (
+    "This host's TensorFlow itself needs %s, and might not work otherwise. Choose a version of your package that fits,"
+    " which pip does if you name none, or ask an admin for another build."
+)
+_IN_THE_ENVIRONMENT = (
+    "This host's TensorFlow build has %s, and the environment imports no other. To have another version, make a venv"
+    " with `tffleet-venv FOLDER`."
+)
 _ELSEWHERE = re.compile(r"-[UIqv]*t|--(target|prefix|root)(=|$)")
 
 
@@ -34,19 +44,46 @@ def guard(folder):
         return
     scratch = tempfile.mkdtemp(prefix="tffleet-pip-")
     atexit.register(shutil.rmtree, scratch, True)
-    versions = versions_in(folder)
+    versions, in_venv = versions_in(folder), hasattr(sys, "tffleet_venv")
+    needs = needs_of(folder) if in_venv else dict.fromkeys(versions)
+    exact = {name: versions[name] for name in needs if needs[name] is None}
     if command == "install":
-        atexit.register(_report, folder, versions, _rivals(folder, versions))
+        atexit.register(_report, folder, exact, _rivals(folder, exact))
     if "--no-deps" in words:  # the user takes over from the resolver
         return
-    versions = dict(versions, **_alias(folder, scratch))
+    exact = dict(exact, **_alias(folder, scratch))
     if command == "install":
-        banned = {other for name in versions for other in family_of(name)} - set(versions)
-        lines = ["%s==%s" % item for item in sorted(versions.items())] + ["%s<0" % name for name in sorted(banned)]
-        _write(os.path.join(scratch, "tensorflow-build.txt"), lines)
+        constraints = _constraints(exact, needs)
+        _write(os.path.join(scratch, "tensorflow-build.txt"), constraints)
         sys.argv.insert(sys.argv.index("install") + 1, "--constraint=" + os.path.join(scratch, "tensorflow-build.txt"))
-        if not any(re.match(r"-q+$|--quiet$", word) for word in words):
-            _say("The packages of this host's TensorFlow build keep their versions, as constraints.")
+        refusal = _Refusal()
+        logging.getLogger("pip._internal").addHandler(refusal)
+        atexit.register(refusal.explain, _IN_A_VENV if in_venv else _IN_THE_ENVIRONMENT, constraints)
+
+
+class _Refusal(logging.Handler):
+    """Reads pip's messages. pip blames "the user" for a constraint, so the last word says whose it is."""
+
+    text = ""
+
+    def emit(self, record):
+        # type: (logging.LogRecord) -> None
+        if re.search("ResolutionImpossible|The conflict is caused", record.getMessage()):
+            self.text += record.getMessage()
+
+    def explain(self, advice, constraints):
+        # type: (str, List[str]) -> None
+        blamed = [name_in(text) for text in re.findall(r"\(constraint\) (\S+)", self.text)]
+        named = [re.sub("(.*)<0$", r"no separate \1", line) for line in constraints if name_in(line) in blamed]
+        if named or self.text.startswith("ResolutionImpossible"):  # a quiet pip gives no causes
+            _say(advice % (" and ".join(sorted(set(named))) or "certain versions of some packages"))
+
+
+def _constraints(exact, needs):
+    # type: (Dict[str, str], Dict[str, Optional[List[str]]]) -> List[str]
+    banned = {other for name in exact for other in family_of(name)} - set(exact)
+    lines = ["%s==%s" % item for item in sorted(exact.items())] + ["%s<0" % name for name in sorted(banned)]
+    return lines + [bound for name in sorted(needs) for bound in needs[name] or () if "@" not in bound]
 
 
 def _is_for_another_place(words):
@@ -89,7 +126,7 @@ def _rivals(folder, versions):
 def _report(folder, versions, before):
     # type: (str, Dict[str, str], Set[Tuple[str, str, str, str]]) -> None
     for place, name, version, own in sorted(_rivals(folder, versions) - before):
-        hidden = place in sys.path[sys.path.index(folder) :]
+        hidden = place in sys.path[sys.path.index(folder) :] or place.startswith(vars(sys).get("tffleet_venv", "-"))
         effect = "will not be imported, as it lies behind" if hidden else "may hide"
         _say(
             "WARNING: %s %s %s the %s %s of this host's TensorFlow build. Remove it with: TFFLEET_BYPASS=1 %s -m pip"

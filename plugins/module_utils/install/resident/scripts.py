@@ -4,29 +4,43 @@ import os
 import shlex
 from typing import Callable, Dict, Optional, Set
 
+_HEADING = "#!/bin/sh\n# Written by tffleet.\nexec "
 _START = "import sys; sys.path[:] = filter(None, sys.path); "
 
 
 def launcher(python: str, argument: str, program: str = "import _tffleet; _tffleet.run_script()") -> str:
     command = " ".join(shlex.quote(word) for word in (python, "-c", _START + program, argument))
-    return f'#!/bin/sh\n# Written by tffleet.\nexec {command} "$@"\n'
+    return f'{_HEADING}{command} "$@"\n'
 
 
 def launcher_changes(folder: str, names: Set[str], text_of: Callable[[str], str]) -> Dict[str, Optional[str]]:
     """What leaves launchers for just these names: a text to write, or None to remove, by path.
 
-    Users' own programs stay as they are. A launcher that was cut short is written again.
+    Users' own programs stay as they are. A launcher that was cut short or is out of date is written again.
     """
     changes: Dict[str, Optional[str]] = {}
     for name in sorted(names | files_in(folder)):
         path, text = os.path.join(folder, name), os.fsencode(text_of(name))
-        found = _start_of(path, len(text) + 1) if os.path.lexists(path) else b""
+        found = _start_of(path, len(text) + 4096) if os.path.lexists(path) else b""
+        if found is None or not (text.startswith(found) or _is_outdated(found, text)):
+            continue
         if name not in names:
-            if found == text:
+            if found.startswith(_HEADING.encode()):
                 changes[path] = None
-        elif found is not None and text.startswith(found) and not (found == text and os.access(path, os.X_OK)):
+        elif not (found == text and os.access(path, os.X_OK)):
             changes[path] = text_of(name)
     return changes
+
+
+def _is_outdated(found: bytes, text: bytes) -> bool:
+    """Tell whether it is a launcher for the same Python or for one that is gone. Several Pythons may share a folder."""
+    if not found.startswith(_HEADING.encode()):
+        return False
+    try:
+        theirs, ours = (shlex.split(os.fsdecode(each[len(_HEADING) :]))[0] for each in (found, text))
+    except (ValueError, IndexError):
+        return False
+    return theirs == ours or not os.path.exists(theirs)
 
 
 def files_in(folder: str) -> Set[str]:

@@ -12,12 +12,16 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from typing import Any, Dict, List
+from typing import Any, Dict, List, Optional
 
 from . import registry
+from .distributions import versions_in
+from .venv_builds import expire_verdicts, is_there, verdict_on
+from .venv_start import PYTHON, install_in, notice, own_site
 
-_PACKAGE = "_tffleet_venv"  # this package's name in a venv
-_PYTHON = "python{}.{}".format(*sys.version_info)
+MYPY = False
+if MYPY:
+    from ...records.users import Pin
 
 
 class RefusedError(Exception):
@@ -32,7 +36,9 @@ def main() -> None:
         "rollouts. Run on a venv that it made earlier, it keeps the packages.",
     )
     parser.add_argument("folder", metavar="FOLDER")
-    parser.add_argument("--pin", action="store_true", help="stay on the build that is live now")
+    parser.add_argument(
+        "--pin", action="store_true", help="stay on the build that is live now, or that the venv is held back on"
+    )
     arguments = parser.parse_args(sys.argv[2:])
     try:
         print(make(sys.argv[1], os.path.realpath(arguments.folder), arguments.pin))
@@ -41,31 +47,43 @@ def main() -> None:
 
 
 def make(site: str, venv: str, pin: bool) -> str:
-    offer = registry.read(os.path.join(site, registry.OFFER_FILE))
+    offer = registry.offer_in(site)
+    builds = registry.generations_in(offer)
     folder = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    build = next((build for build in offer.get("builds", []) if build["folder"] == folder), None)
-    if build is None:
+    if not builds or builds[-1]["folder"] != folder:
         raise RefusedError("A rollout is under way or was interrupted. Try again, or ask an admin to repeat it.")
-    settings = _settings(_earlier_settings(venv), offer, build, pin)
+    earlier, python = _earlier_settings(venv), os.path.join(venv, "bin", "python")
+    lines = _leave_earlier_python(venv, earlier) if earlier and earlier["python"] != PYTHON else []
+    known = {"id": registry.new_id(), "version": None, "environments": [], **({} if lines else earlier)}
+    unchanged = known if earlier and not lines else _settings(known, offer, None)
     os.makedirs(venv, exist_ok=True)
-    registry.write(os.path.join(venv, registry.SETTINGS_FILE), json.dumps(settings))  # first: it marks the folder
-    python, own_site = os.path.join(venv, "bin", "python"), os.path.join(venv, "lib", _PYTHON, "site-packages")
+    _write_settings(venv, unchanged)  # first: it marks the folder
     _run([os.path.realpath(sys.executable), "-m", "venv", "--without-pip", venv], bypass=True)
-    if not glob.glob(os.path.join(glob.escape(own_site), "pip-*.dist-info")):
+    if not glob.glob(os.path.join(glob.escape(own_site(venv)), "pip-*.dist-info")):
         _install_pip(python, os.path.join(folder, "installer"))
-    shutil.rmtree(os.path.join(own_site, _PACKAGE), ignore_errors=True)
-    shutil.copytree(os.path.dirname(__file__), os.path.join(own_site, _PACKAGE), copy_function=shutil.copyfile)
-    start = f"import {_PACKAGE}.venv_start; {_PACKAGE}.venv_start.start()\n"
-    registry.write(os.path.join(own_site, "tffleet-venv.pth"), start)
-    _forget_own_removed_venvs(offer["store"])
+    install_in(venv)
+    shutil.rmtree(os.path.join(own_site(venv), "_tffleet_venv"), ignore_errors=True)
+    expire_verdicts(venv)
+    sites = [own_site(venv), *offer["sites"]]
+    verdict = verdict_on(venv, sites, builds[-1:] if pin and known["version"] else builds)
+    build = verdict["build"]
+    _write_settings(venv, _settings(known, offer, build if pin else None))
     _run([python, "-c", ""], bypass=False)  # its start registers it
+    _forget_own_deleted_venvs(registry.entry_path(offer["store"], venv, known["id"]))
+    entry = registry.read(registry.entry_path(offer["store"], venv, known["id"]))
+    unseen = f"You cannot write to {registry.folder_in(offer['store'])}, so admins do not see this venv"
+    if pin and (entry.get("pin") or {}).get("folder") != build["folder"]:
+        _write_settings(venv, unchanged)
+        now = "keeps its earlier pin" if unchanged["version"] else "follows rollouts"
+        raise RefusedError(f"Nothing was pinned. {unseen}, and could remove its build. {venv} {now}.")
     how = "stays on this build of" if pin else "follows rollouts, and now has"
-    lines = [f"{venv} {how} {offer['package']} {build['version']}. To use it:"]
-    lines.append(f"  source {shlex.quote(os.path.join(venv, 'bin', 'activate'))}")
-    if not registry.read(registry.entry_path(offer["store"], venv)):
-        loss = "they may remove its build" if pin else "a rollout may break its packages"
-        lines.append(f"You cannot write to {registry.folder_in(offer['store'])}, so admins do not see it, and {loss}.")
-    return "\n".join(lines)
+    lines.append(notice(venv, offer, verdict, pin) or f"{venv} {how} {offer['package']} {build['version']}.")
+    lines += ["To use it:", f"  source {shlex.quote(os.path.join(venv, 'bin', 'activate'))}"]
+    return "\n".join(lines if entry else [*lines, f"{unseen}."])
+
+
+def _write_settings(venv: str, settings: Dict[str, Any]) -> None:
+    registry.write(os.path.join(venv, registry.SETTINGS_FILE), json.dumps(settings))
 
 
 def _earlier_settings(venv: str) -> Dict[str, Any]:
@@ -77,24 +95,36 @@ def _earlier_settings(venv: str) -> Dict[str, Any]:
         and (not os.path.isdir(venv) or os.listdir(venv))
     ):
         raise RefusedError(f"{venv} exists, and this tffleet-venv did not make it. Name a new folder.")
-    if settings and settings["python"] != _PYTHON:
-        raise RefusedError(
-            f"{venv} is for {settings['python']}, and this environment has {_PYTHON}. Name a new folder."
-        )
     return settings
 
 
-def _settings(earlier: Dict[str, Any], offer: Dict[str, Any], build: Dict[str, Any], pin: bool) -> Dict[str, Any]:
-    """What other machines need stays: their environments, and their builds of the version that is pinned."""
-    version = build["version"] if pin else None
-    known = [
-        item if earlier["version"] == version else {**item, "pins": []} for item in earlier.get("environments", [])
-    ]
-    pins = [old for item in known if item["sites"] == offer["sites"] for old in item["pins"] if old != build]
-    here = {"sites": offer["sites"], "store": offer["store"], "pins": [build, *pins] if pin else []}
+def _leave_earlier_python(venv: str, earlier: Dict[str, Any]) -> List[str]:
+    """Ready a venv for its environment's new Python, and return what to tell. Its old packages stay on the disk."""
+    old, offers = earlier["python"], [registry.offer_in(item["sites"][0]) for item in earlier["environments"]]
+    if earlier["version"] or not any(offer.get("successor") for offer in offers):
+        how = "pinned to a build for" if earlier["version"] else "for"
+        raise RefusedError(f"{venv} is {how} {old}, and this environment has {PYTHON}. Name a new folder.")
+    for link in filter(os.path.islink, glob.glob(os.path.join(glob.escape(venv), "bin", "python*"))):
+        os.unlink(link)
+    names = sorted(set(versions_in(os.path.join(venv, "lib", old, "site-packages"))) - {"pip"})
+    command = f"  {shlex.quote(os.path.join(venv, 'bin', 'python'))} -m pip install {' '.join(names)}"
+    moved = f"{venv} has moved from {old} to {PYTHON}."
+    return [f"{moved} To get your packages again:", command] if names else [moved]
+
+
+def _settings(earlier: Dict[str, Any], offer: Dict[str, Any], pin: Optional["Pin"]) -> Dict[str, Any]:
+    """What other machines need stays: their environments, and their pins of builds that this machine lacks."""
+    version, host = pin and pin["version"], os.uname().nodename
+    known = [item if pin else {**item, "pins": []} for item in earlier["environments"]]
+    pins = [old for item in known if item["sites"] == offer["sites"] for old in item["pins"]]
+    pins = (
+        [{**pin, "host": host}, *(old for old in pins if old.get("host") != host and not is_there(old))] if pin else []
+    )
+    here = {"sites": offer["sites"], "store": offer["store"], "pins": pins}
     return {
         "format": registry.FORMAT,
-        "python": _PYTHON,
+        "id": earlier["id"],
+        "python": PYTHON,
         "package": offer["package"],
         "version": version,
         "environments": [here, *(item for item in known if item["sites"] != offer["sites"])],
@@ -122,12 +152,18 @@ def _install_pip(python: str, installer: str) -> None:
         _run([python, os.path.join(installer, "pip"), "install", *options, "--find-links", scratch, "pip"], bypass=True)
 
 
-def _forget_own_removed_venvs(store: str) -> None:
-    """Their owner can tell that they are gone where an admin cannot."""
-    for path in glob.glob(os.path.join(glob.escape(registry.folder_in(store)), f"{os.geteuid()}-*.json")):
-        with contextlib.suppress(OSError, KeyError, TypeError):
-            if registry.is_gone(registry.read(path)):
-                os.unlink(path)
+def _forget_own_deleted_venvs(newest: str) -> None:
+    """An admin who is not root cannot tell that they are gone. Users cannot list the registry, so each keeps a list."""
+    path = os.path.expanduser("~/.cache/tffleet/venvs.json")
+    entries = {newest, *registry.read(path).get("entries", [])}
+    with contextlib.suppress(OSError, KeyError, TypeError):
+        for known in sorted(entries):
+            entry = registry.read(known)
+            if entry and registry.is_obsolete(known, entry):
+                os.unlink(known)
+                entries.remove(known)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        registry.write(path, json.dumps({"format": registry.FORMAT, "entries": sorted(entries)}), 0o600)
 
 
 def _run(command: List[str], bypass: bool) -> None:

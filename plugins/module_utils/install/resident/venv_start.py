@@ -3,105 +3,144 @@
 The venv may lie in a home that several kinds of machine share, so all is decided here and now.
 """
 
-# ruff: noqa: ANN001, ANN002, ANN201, ANN202, ANN204
+# ruff: noqa: ANN001, ANN201, ANN202, ANN204
 import atexit
 import json
 import os
+import re
 import site
 import sys
+from importlib.machinery import PathFinder
 
 from . import registry
+from .venv_builds import environment_here, is_there, pin_here, stamp_of, verdict_on
 
 MYPY = False
 if MYPY:
     from typing import Any, Dict, List, Optional  # noqa: F401
 
-_BYPASS = "TFFLEET_BYPASS"
-_OWN_SITE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_started = []  # type: List[bool]
+    from ...records.users import Pin, Verdict  # noqa: F401
+
+PACKAGE = "_tffleet_venv_2"  # this package's name in a venv; an earlier tffleet's is `_tffleet_venv`
+PYTHON = "python{}.{}".format(*sys.version_info)
+_BYPASS, _TOLD = "TFFLEET_BYPASS", "TFFLEET_VENV_TOLD"
+
+
+def own_site(venv):
+    # type: (str) -> str
+    return os.path.join(venv, "lib", PYTHON, "site-packages")
 
 
 def start():
     # type: () -> None
-    if _started or _BYPASS in os.environ:  # a venv reads its .pth files twice
+    if hasattr(sys, "tffleet_venv") or _BYPASS in os.environ:  # a venv reads its .pth files twice
         return
-    _started.append(True)
-    venv = os.path.realpath(sys.prefix)
+    venv = vars(sys)["tffleet_venv"] = os.path.realpath(sys.prefix)
     settings = registry.read(os.path.join(venv, registry.SETTINGS_FILE))
-    if not settings:
-        reason = f"cannot read its {registry.SETTINGS_FILE}"
-        sys.meta_path.append(Explainer(venv, ["tensorflow", "tflite_runtime"], reason))
-        return
-    environment = _environment_here(settings["environments"])
-    pin = _pin_here(venv, settings, environment) if environment and settings["version"] else None
+    environment = environment_here(settings.get("environments", []))
+    pin = pin_here(environment["pins"]) if environment and settings["version"] else None
     if environment is None or (settings["version"] and pin is None):
-        package, version = settings["package"], settings["version"]
-        lacking = f"the build of {package} {version} that it is pinned to" if version else "its environment"
-        sys.meta_path.append(Explainer(venv, [package], f"lacks {lacking}"))
+        _explain_absence(venv, settings)
         return
-    folder = _put_on_path(environment["sites"], pin)
-    _announce(venv, environment, pin, folder)
-    atexit.register(_announce, venv, environment, pin, folder)  # this process may be pip
+    if os.environ.get(registry.TRIAL):
+        _put_on_path(environment["sites"], **json.loads(os.environ[registry.TRIAL]))
+        return
+    is_owner = os.stat(own_site(venv)).st_uid == os.geteuid()  # else a colleague is using it
+    if is_owner and __package__ != PACKAGE:
+        _renew(venv, settings)
+    offer = registry.offer_in(environment["sites"][0])
+    builds = [pin] if pin else _generations(environment, offer)
+    if not builds:  # a stock package is live, or none, or the environment's record is damaged
+        for path in environment["sites"]:
+            site.addsitedir(path)
+        return
+    first_stamp = registry.read(registry.first_entry_path(environment["store"], venv)).get("stamp")
+    hint = os.path.dirname(first_stamp[1] or "") if first_stamp else None
+    verdict = verdict_on(venv, [own_site(venv), *environment["sites"]], builds, hint)
+    # pip could not replace a package with one for the live build while it resolves against the earlier one.
+    is_mending = bool(verdict["broken"]) and _is_installing(list(verdict["broken"]))
+    _put_on_path(environment["sites"], builds[-1] if is_mending else verdict["build"], verdict["hidden"])
+    if not is_mending:
+        _tell(notice(venv, offer, verdict, bool(pin)), settings["package"])
+    if is_owner and "id" in settings:
+        _announce(venv, settings, environment, offer, verdict)
+        atexit.register(_start_again_if_changed, venv, verdict["stamp"])  # this process may be pip
 
 
-def _environment_here(environments):
-    # type: (List[Dict[str, Any]]) -> Optional[Dict[str, Any]]
-    """Of several that this machine can see, one that tffleet installed for it."""
-    seen = [environment for environment in environments if os.path.isdir(environment["sites"][0])]
-    own = [item for item in seen if len(seen) > 1 and os.uname().nodename in _offer_of(item).get("hosts", ())]
-    return next(iter(own + seen), None)
+def _generations(environment, offer):
+    # type: (Dict[str, Any], Dict[str, Any]) -> List[Pin]
+    builds = registry.generations_in(offer)
+    is_live = os.path.exists(os.path.join(environment["sites"][0], "tffleet.pth"))
+    return builds if is_live and builds and is_there(builds[-1]) else []
 
 
-def _offer_of(environment):
-    # type: (Dict[str, Any]) -> Dict[str, Any]
-    return registry.read(os.path.join(environment["sites"][0], registry.OFFER_FILE))
-
-
-def _pin_here(venv, settings, environment):
-    # type: (str, Dict[str, Any], Dict[str, Any]) -> Optional[Dict[str, Any]]
-    """Another kind of machine has its own build of the pinned version, which is pinned when it is first used."""
-    pin = next(filter(_is_there, environment["pins"]), None)
-    if pin is None:
-        builds = reversed(_offer_of(environment).get("builds", []))
-        pin = next((build for build in builds if build["version"] == settings["version"] and _is_there(build)), None)
-        if pin:
-            environment["pins"].append(pin)
-            _if_possible(registry.write, os.path.join(venv, registry.SETTINGS_FILE), json.dumps(settings))
-    return pin
-
-
-def _is_there(build):
-    # type: (Dict[str, Any]) -> bool
-    return os.path.isfile(os.path.join(build["folder"], "site-packages", "_tffleet.py"))
-
-
-def _put_on_path(sites, pin):
-    # type: (List[str], Optional[Dict[str, Any]]) -> Optional[str]
-    """The order is: the build, the user's packages, the environment's. Returns the build's site-packages."""
-    if pin:
-        folder = os.path.join(pin["folder"], "site-packages")
-        sys.path.append(folder)
-        __import__("_tffleet").activate(folder, [_OWN_SITE], pin["libraries"])
-        os.environ[_BYPASS] = "1"
+def _put_on_path(sites, build, hidden):
+    # type: (List[str], Pin, List[str]) -> None
+    """The order is: the user's packages, the build, the environment's. The `hidden` modules come from the build."""
+    folder = os.path.join(build["folder"], "site-packages")
+    if hidden:
+        sys.meta_path.insert(0, FromBuild(folder, hidden))
+    if build.get("onednn"):
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    sys.path.append(folder)
+    __import__("_tffleet").activate(folder, sites, build["libraries"])
+    os.environ[_BYPASS] = "1"
     try:
         for path in sites:
-            site.addsitedir(path)  # which obeys the pointer
+            site.addsitedir(path)
     finally:
-        os.environ.pop(_BYPASS, None)
-    active = getattr(sys.modules.get("_tffleet"), "_active", [])  # type: List[str]
-    for folder in active:
-        sys.path.remove(folder)
-        sys.path.insert([os.path.realpath(path) for path in sys.path].index(os.path.realpath(_OWN_SITE)), folder)
-    return next(iter(active), None)
+        del os.environ[_BYPASS]
 
 
-def _announce(venv, environment, pin, folder):
-    # type: (str, Dict[str, Any], Optional[Dict[str, Any]], Optional[str]) -> None
+def _is_installing(names):
+    # type: (List[str]) -> bool
+    """Tell whether this is `pip install` with one of these packages. Before Python 3.8 there is no sys.argv yet."""
+    from .distributions import lines_of, name_in
+
+    words = "\n".join(lines_of("/proc/self/cmdline")).split("\0")
+    is_pip = any(re.search(r"(^|/|^-m)pip[\d.]*$", word) for word in words)
+    return is_pip and "install" in words and any(name_in(word) in names for word in words)
+
+
+def notice(venv, offer, verdict, is_pinned):
+    # type: (str, Dict[str, Any], Verdict, bool) -> Optional[str]
+    """Say why a venv that should follow rollouts does not, and what its owner can type."""
+    if is_pinned or (verdict["build"]["folder"] == verdict["wanted"] and not offer.get("successor")):
+        return None
+    from shlex import quote
+
+    stays = f"The venv {venv} stays on its build of {offer['package']} {verdict['build']['version']}"
+    if offer.get("successor"):
+        return (
+            f"{stays}, as the environment has moved on to Python {offer['successor']['python']}. To follow it, type:\n"
+            f"  {quote(offer['successor']['maker'])} {quote(venv)}"
+        )
+    if not verdict["broken"]:
+        return f"{stays}, as its packages could not be tried on the live build. The next start tries again."
+    reasons, names = " ".join(verdict["broken"].values()), " ".join(sorted(verdict["broken"]))
+    return (
+        f"{stays}, as the admins' live build would break it. With that build, {reasons} "
+        "It follows again once you have upgraded or uninstalled that:\n"
+        f"  {quote(os.path.join(venv, 'bin', 'python'))} -m pip install --upgrade {names}"
+    )
+
+
+def _tell(text, package):
+    # type: (Optional[str], str) -> None
+    """A terminal is told at once. A script that uses neither TensorFlow nor pip is not disturbed."""
+    if text:
+        teller = Teller(text, [package, "pip._internal"])
+        sys.meta_path.insert(0, teller)
+        if os.isatty(2):
+            teller.find_spec(package)
+
+
+def _announce(venv, settings, environment, offer, verdict):
+    # type: (str, Dict[str, Any], Dict[str, Any], Dict[str, Any], Verdict) -> None
     """Keep the registry and the launchers true. Both change only with the venv's packages or its build."""
-    if not os.path.isdir(_OWN_SITE) or os.stat(_OWN_SITE).st_uid != os.geteuid():
-        return  # a colleague is using it
-    path = registry.entry_path(environment["store"], venv)
-    stamp = [os.stat(_OWN_SITE).st_mtime, folder, bool(pin)]
+    store, build, is_pinned = environment["store"], verdict["build"], bool(settings["version"])
+    path, readers = registry.entry_path(store, venv, settings["id"]), registry.readers_in(store)
+    stamp = [verdict["stamp"], build["folder"], verdict["wanted"], is_pinned, readers]
     if registry.read(path).get("stamp") == stamp:
         return
     from .distributions import packages_in
@@ -110,22 +149,37 @@ def _announce(venv, environment, pin, folder):
         "format": registry.FORMAT,
         "path": venv,
         "host": os.uname().nodename,
+        "machine": registry.machine_identity(),
         "mount": registry.mount_of(venv),
         "environment": environment["sites"][0],
-        "pin": pin,
-        "packages": [] if pin else packages_in(_OWN_SITE),
+        "pin": build if is_pinned else None,
+        "packages": [] if is_pinned else packages_in(own_site(venv)),
+        "build": build["folder"],
+        "judged": verdict["wanted"],
+        "broken": [{"name": name, "reason": reason} for name, reason in sorted(verdict["broken"].items())],
         "stamp": stamp,
     }
-    _if_possible(_renew_launchers, venv, environment, folder)
-    _if_possible(registry.write, path, json.dumps(entry))
+    try:
+        if registry.try_to_write(path, json.dumps(entry), readers[0]):
+            registry.remove(registry.first_entry_path(store, venv))
+        _renew_launchers(venv, offer, build["folder"])
+    except OSError:
+        pass  # no reason to keep an interpreter from starting
 
 
-def _renew_launchers(venv, environment, folder):
-    # type: (str, Dict[str, Any], Optional[str]) -> None
+def _start_again_if_changed(venv, stamp):
+    # type: (str, int) -> None
+    """A new process tells the registry. In this one pip forbids imports, and some Pythons forbid a fork at exit."""
+    if os.path.isdir(own_site(venv)) and stamp_of(own_site(venv)) != stamp:
+        os.system("'{}/bin/python' -I -c ''".format(venv.replace("'", "'\\''")))
+
+
+def _renew_launchers(venv, offer, folder):
+    # type: (str, Dict[str, Any], str) -> None
     from .scripts import files_in, launcher, launcher_changes
 
-    trial = _offer_of(environment).get("trials", {}).get(os.path.dirname(folder or ""), {})
-    names = files_in(os.path.join(folder, "bin")) - set(trial.get("scripts", ())) if folder else set()
+    left_out = offer.get("trials", {}).get(folder, {}).get("scripts", ())
+    names = files_in(os.path.join(folder, "site-packages", "bin")) - set(left_out)
     python = os.path.join(venv, "bin", "python")
     for path, text in launcher_changes(os.path.dirname(python), names, lambda name: launcher(python, name)).items():
         if text is None:
@@ -134,16 +188,76 @@ def _renew_launchers(venv, environment, folder):
             registry.write(path, text, 0o755)
 
 
-def _if_possible(call, *arguments):
-    # type: (Any, Any) -> None
-    try:  # noqa: SIM105
-        call(*arguments)
+def install_in(venv):
+    # type: (str) -> None
+    """Give a venv its own copy of this package, which also serves when the environment is gone."""
+    source, folder = os.path.dirname(os.path.abspath(__file__)), os.path.join(own_site(venv), PACKAGE)
+    os.makedirs(folder, exist_ok=True)
+    for name in (name for name in os.listdir(source) if name.endswith(".py")):
+        with open(os.path.join(source, name), encoding="utf-8") as file:
+            registry.write(os.path.join(folder, name), file.read())
+    line = f"import {PACKAGE}.venv_start; {PACKAGE}.venv_start.start()\n"
+    registry.write(os.path.join(own_site(venv), "tffleet-venv.pth"), line)
+
+
+def _renew(venv, settings):
+    # type: (str, Dict[str, Any]) -> None
+    """Upgrade a venv that an earlier tffleet made. Until that succeeds, the build's copy of this code serves it."""
+    renewed = {"id": registry.new_id(), **settings}
+    try:
+        registry.write(os.path.join(venv, registry.SETTINGS_FILE), json.dumps(renewed))
+        install_in(venv)
     except OSError:
-        pass  # no reason to keep an interpreter from starting
+        return
+    settings.update(renewed)
+
+
+def _explain_absence(venv, settings):
+    # type: (str, Dict[str, Any]) -> None
+    remedy = f"To use the build that is live here, run this machine's `tffleet-venv {venv}`."
+    if not settings:
+        reason = f"cannot read its {registry.SETTINGS_FILE}"
+    elif settings["version"]:
+        reason = f"lacks the build of {settings['package']} {settings['version']} that it is pinned to"
+        pins = [pin for environment in settings["environments"] for pin in environment["pins"]]
+        ids = " or ".join(sorted({os.path.basename(pin["folder"])[:12] for pin in pins}))
+        remedy = f"Ask an admin to stage the build {ids}. {remedy} With --pin, that one becomes its pin here."
+    else:
+        reason = "lacks its environment"
+    packages = [settings["package"]] if settings else ["tensorflow", "tflite_runtime"]
+    sys.meta_path.insert(0, Explainer(venv, packages, f"{reason}. {remedy}"))
+
+
+class FromBuild:
+    """Finds in the build the modules that TensorFlow needs exactly as they are there."""
+
+    def __init__(self, folder, names):
+        # type: (str, List[str]) -> None
+        self.folder, self.names = folder, names
+
+    def find_spec(self, name, path=None, target=None):
+        # type: (str, Any, Any) -> Any
+        if name not in self.names:
+            return None
+        return PathFinder.find_spec(name, [os.path.join(self.folder, *name.split(".")[:-1])])
+
+
+class Teller:
+    """Prints a notice when one of these modules is imported, once for a process and its children."""
+
+    def __init__(self, text, names):
+        # type: (str, List[str]) -> None
+        self.text, self.names = text, names
+
+    def find_spec(self, name, path=None, target=None):
+        # type: (str, Any, Any) -> None
+        if name in self.names and _TOLD not in os.environ and sys.stderr:
+            os.environ[_TOLD] = "1"
+            sys.stderr.write(f"tffleet: {self.text}\n")
 
 
 class Explainer:
-    """Says why there is no TensorFlow, to whoever imports it."""
+    """Says why there is no TensorFlow, to whoever imports it. No other copy on the path may stand in."""
 
     def __init__(self, venv, packages, reason):
         # type: (str, List[str], str) -> None
@@ -152,8 +266,5 @@ class Explainer:
     def find_spec(self, name, path=None, target=None):
         # type: (str, Any, Any) -> None
         if name in self.packages:
-            raise ModuleNotFoundError(
-                f"The venv {self.venv} has no {name} on {os.uname().nodename}, which {self.reason}. "
-                f"To use the build that is live here, run this machine's `tffleet-venv {self.venv}`.",
-                name=name,
-            )
+            message = f"The venv {self.venv} has no {name} on {os.uname().nodename}, which {self.reason}"
+            raise ModuleNotFoundError(message, name=name)

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...wording import folded
+from ..usage import is_of_venv
 from .builds import AT_HAND, UNDER_WAY
 from .sources import Row
 
 # The most urgent first: what users cannot run, what stands in the way, and then what is merely due.
 URGENCY = (
-    *("broken", "install failed", "build failed", "refused", "drifted"),
+    *("broken", "install failed", "build failed", "refused", "drifted", "conflict"),
     *("not installed", "outdated", "rolled back", "staged", "building", "not in inventory", "off"),
 )
 _SETTLED = ("current", "not to install")
@@ -79,6 +80,7 @@ def _needs(row: Row, build: Row | None, blocked: bool) -> Iterator[tuple[Need, s
         yield Need("off", "No answer", row["remedy"], "status", row["cause"]), row["message"]
     if state == "broken":
         yield _broken(row, command)
+    yield from _conflicts(row["conflicts"] or [])
     if blocked or state in ("off", "refused", "held", *_SETTLED):
         return
     if state == "not in inventory":
@@ -91,6 +93,19 @@ def _needs(row: Row, build: Row | None, blocked: bool) -> Iterator[tuple[Need, s
         yield _failed_install(failure, command)
     elif state != "broken":
         yield _due(row, command, _supply(row, build, command))
+
+
+def _conflicts(conflicts: Sequence[str]) -> Iterator[tuple[Need, str]]:
+    """The page may be on the web, so it says nothing of what is in a user's venv."""
+    if own := [text for text in conflicts if not is_of_venv(text)]:
+        remedy = "Upgrade or remove them in the environment, or bound the build's packages with tf_constraints."
+        yield Need("conflict", "The build breaks packages in the environment", remedy, "status"), " ".join(own)
+    if any(map(is_of_venv, conflicts)):
+        remedy = (
+            "Each still works, on an earlier build, and tells its owner what to type. The command names them. "
+            "If one was deleted, tffleet clean finds that out."
+        )
+        yield Need("conflict", "Users' venvs do not follow the live build", remedy, "status"), ""
 
 
 def _broken(row: Row, command: str) -> tuple[Need, str]:
