@@ -66,9 +66,7 @@ class ActionModule(FleetAction):
             "action": "pack",
             "home": order["home"],
             "id": order["id"],
-            # Ansible writes a module's arguments to the host's syslog, and these URLs may hold credentials.
-            "source": order["source"]
-            | {"location": recipe.inputs["source"], "debian_mirror": None, "debian_snapshot": None},
+            "source": order["source"],
             "needs": needs,
             "bazel_mirror": order["providers"]["bazel_mirror"],
             "network_names": list(order["environment"]),

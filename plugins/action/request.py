@@ -4,6 +4,7 @@ from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.inventory.load import load_settings
 from ..plugin_utils.planning.reading import probe_arguments
 from ..plugin_utils.provision.request import request_for
+from ..plugin_utils.run import Run
 
 
 class ActionModule(FleetAction):
@@ -12,4 +13,7 @@ class ActionModule(FleetAction):
         facts = self.call("probe", probe_arguments(settings, []) | {"environments": {}})["facts"]
         request = request_for(arguments["tool"], arguments["versions"], settings, facts)
         request["order"]["builder"] = self.host
-        return {"changed": False, **request}
+        # A result is printed with -v, and the order holds tf_network_env.
+        key = f"{arguments['tool']}@{self.host}"
+        Run.of(self.host).orders[key] = request["order"]
+        return {"changed": False, "key": key, "needs": request["needs"]}

@@ -7,13 +7,11 @@ from typing import Any
 
 from ansible.constants import DEFAULT_LOCAL_TMP
 
-from ..module_utils.errors import FleetError, without_credentials
+from ..module_utils.errors import FleetError
 from ..module_utils.fetch.download import path_of
 from ..module_utils.source.git import try_git
 from ..module_utils.storage import sha256_of
 from ..plugin_utils.internals.action import FleetAction
-
-_URLS = ("location", "debian_mirror", "debian_snapshot")
 
 
 class ActionModule(FleetAction):
@@ -27,20 +25,16 @@ class ActionModule(FleetAction):
             raise
 
     def _check_out(self, arguments: dict[str, Any], source: dict[str, Any]) -> dict[str, Any]:
-        # Ansible writes a module's arguments to the host's syslog, all but those marked no_log.
-        urls = {name: source[name] for name in _URLS if isinstance(source.get(name), str)}
-        secrets = {name: url for name, url in urls.items() if url != without_credentials(url)}
-        public = {name: without_credentials(url) for name, url in secrets.items()}
-        named = path_of(urls.get("location", ""))
+        named = path_of(source["location"])
         path = os.path.abspath(os.path.expanduser(named)) if named else ""
         is_archive = source.get("kind") == "archive" and os.path.isfile(path)
         offer = {"sha256": sha256_of(path) if is_archive else None}
-        arguments |= {"source": source | public, "secrets": secrets, "offer": offer}
+        arguments |= {"offer": offer}
         result = self.call("source", arguments)
         if not result.get("send"):
             return result
         if not (is_archive or (source["kind"] == "git" and os.path.exists(path))):
-            message = f"{without_credentials(source['location'])} is neither on the builder nor on the controller."
+            message = f"{source['location']} is neither on the builder nor on the controller."
             raise FleetError("bad-setting", message, "Set tf_source to a URL, or to a path that one of them has.")
         offer["sent"] = self._send_repository(path) if os.path.isdir(path) else self._send(path)
         return self.call("source", arguments)

@@ -9,7 +9,9 @@ from ansible.module_utils.basic import AnsibleModule
 from .errors import FleetError
 from .group import umask_in
 from .payload import compile_once
+from .redaction import public, remember_secrets
 from .trust import trusting
+from .withheld import SPECIFICATION, restore
 
 compile_once()
 
@@ -21,19 +23,23 @@ def run_module(arguments: Mapping[str, Mapping[str, object]], work: Work, needed
 
     `needed` are options that the host requires, and that another use of the module's action does without.
     """
-    module = AnsibleModule(arguments, supports_check_mode=True, required_one_of=[[name] for name in needed])
-    home = module.params.get("home") or module.params.get("request", {}).get("home") or ""
+    required = [[name] for name in needed]
+    module = AnsibleModule({**arguments, **SPECIFICATION}, supports_check_mode=True, required_one_of=required)
+    given, environment = restore(module.params)
+    os.environ.update(environment)
+    remember_secrets(os.environ)
+    home = given.get("home") or given.get("request", {}).get("home") or ""
     # Whoever can reach an install needs its Python and libraries too, and tf_group's members must be able to write.
     os.umask(os.umask(0) & umask_in(home))
     try:
         os.environ.update(trusting(os.environ))
-        result = work(module.params, module.check_mode)
+        result = work(given, module.check_mode)
     except FleetError as error:
         module.fail_json(**error.as_result())
     except OSError as error:
         module.fail_json(**explain_os_error(error).as_result())
     else:
-        module.exit_json(**result)
+        module.exit_json(**public(result))
 
 
 def run_step(work: Work) -> None:

@@ -3,12 +3,14 @@
 import re
 from typing import Dict, Optional, Sequence
 
+from .redaction import redacted
+
 
 class FleetError(Exception):
     """A failure with its cause, from the vocabulary in docs/failures.md, and what the user can do about it."""
 
     def __init__(self, cause: str, message: str, remedy: str) -> None:
-        message, remedy = printable(message), printable(remedy)
+        message, remedy = printable(redacted(message)), printable(remedy)
         super().__init__(cause, message, remedy)
         self.cause = cause
         self.message = message
@@ -39,6 +41,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def without_credentials(text: str) -> str:
+    """URLs less their logins. They still name the same files, and a query may hold a token: show `redacted` text."""
     return _CREDENTIALS.sub("", text)
 
 

@@ -8,7 +8,8 @@ import subprocess
 import time
 from typing import Callable, Mapping, NamedTuple, Optional, Sequence, Tuple
 
-from .errors import FleetError, without_credentials
+from .errors import FleetError
+from .redaction import redacted
 
 NOT_FOUND = 127
 TIMED_OUT = 124
@@ -26,7 +27,7 @@ class Finished(NamedTuple):
     @property
     def tail(self) -> str:
         lines = (self.stdout + self.stderr).strip().splitlines()[-_QUOTED_LINES:]
-        return without_credentials("\n".join(line[:400] for line in lines))
+        return "\n".join(redacted(line)[:400] for line in lines)
 
     @property
     def filled_the_disk(self) -> bool:
@@ -103,4 +104,4 @@ def run(
 
 
 def as_typed(argv: Sequence[str]) -> str:
-    return without_credentials(" ".join(shlex.quote(word) for word in argv))
+    return " ".join(shlex.quote(redacted(word)) for word in argv)

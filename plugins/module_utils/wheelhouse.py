@@ -4,12 +4,13 @@ import contextlib
 import os
 import shutil
 import tempfile
-from typing import Iterator, List, Optional
+from typing import Any, Dict, Iterator, List, Mapping, Optional
 
-from .errors import FleetError
+from .errors import FleetError, without_credentials
 from .files import names_in
 from .records.manifest import BYTECODE_FILE, MANIFEST_FILE, MANIFEST_FORMAT, Manifest, WheelFile, files_of
-from .storage import has_sha256, locked, read_replaceable, remove_files, sha256_of, write_json
+from .redaction import public
+from .storage import digest_of, has_sha256, locked, read_replaceable, remove_files, sha256_of, write_json
 
 WHEELHOUSE_FORMAT = 1
 _MARKER_FILE = "wheelhouse.json"
@@ -30,7 +31,22 @@ def read_manifest(root: str, build_id: str) -> Optional[Manifest]:
     )
     if manifest and "bytecode" in manifest and not _has(folder_of(root, build_id), BYTECODE_FILE, manifest["bytecode"]):
         del manifest["bytecode"]  # the build is whole without it
-    return manifest
+    return manifest and _without_secrets(manifest)
+
+
+def public_request(request: Mapping[str, Any]) -> Dict[str, Any]:
+    """A request as a manifest holds it. A digest keeps apart those whose URLs differ only in what is masked."""
+    texts = [request["wheel"], *request["constraints"], *request.get("extra_packages", ())]
+    masked = sorted(text for text in map(without_credentials, texts) if public(text) != text)
+    return {**public(request), **({"masked": digest_of(masked)} if masked else {})}
+
+
+def _without_secrets(manifest: Manifest) -> Manifest:
+    """Earlier releases stored the tokens in tf_extra_packages, and those in a URL's query."""
+    shown: Manifest = public(manifest)
+    if shown != manifest and "requests" in manifest["recipe"]:
+        shown["recipe"]["requests"] = [public_request(request) for request in manifest["recipe"]["requests"]]
+    return shown
 
 
 def is_whole(root: str, manifest: Manifest) -> bool:

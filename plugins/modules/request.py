@@ -13,6 +13,9 @@ EXAMPLES = """
     tool: bazel
 """
 RETURN = """
-order: {description: The argument C(provision_order) of the role C(provision)., type: dict, returned: success}
+key:
+  description: With this, the lookup C(planned) gives the argument C(provision_order) of the role C(provision).
+  type: str
+  returned: success
 needs: {description: Its argument C(provision_needs)., type: dict, returned: success}
 """

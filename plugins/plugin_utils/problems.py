@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ..module_utils.errors import FleetError
+from ..module_utils.redaction import redacted
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,9 @@ class Problem:
     remedy: str
     host: str | None = None  # a check leaves this to the planner, so that its verdict serves all like hosts
     environment: str | None = None  # set if the host's other environments may go on
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "message", redacted(self.message))
 
     @classmethod
     def of(cls, error: FleetError, host: str | None = None, environment: str | None = None) -> "Problem":

@@ -1,11 +1,15 @@
 """The record that a job has passed both gates, and that the files with its options are still those that passed."""
 
+import os
+import stat
 from typing import Dict
 
 from ..errors import FleetError
 from ..files import text_of
+from ..group import group_of
 from ..home import BuildFolder
 from ..records.job import Job
+from ..redaction import public
 from ..storage import digest_of, read_replaceable, write_json, write_text
 from .bazelrc import lines_for
 from .status import identity, stored_job
@@ -14,6 +18,14 @@ _FORMAT = 1
 
 
 def write_options(folder: BuildFolder, job: Job) -> None:
+    """Other users are kept out of the build's folder if a secret will stand in its files."""
+    given = {name: job.get(name) for name in ("recipe", "configure_env", "bazel_flags", "constraints", "companions")}
+    if public(given) != given:
+        os.makedirs(folder.root, exist_ok=True)
+        mode = stat.S_IMODE(os.stat(folder.root).st_mode)
+        closed = stat.S_IRWXO if group_of(folder.root) else stat.S_IRWXO | stat.S_IRWXG
+        if mode & closed:
+            os.chmod(folder.root, mode & ~closed)
     write_text(folder.bazelrc, lines_for("build", job["bazel_flags"]))
 
 

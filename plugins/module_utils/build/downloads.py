@@ -4,8 +4,8 @@ import posixpath
 import re
 from typing import Dict, Iterable, List, Mapping
 
-from ..errors import without_credentials
 from ..records.status import Finding
+from ..redaction import redacted
 from ..source.declarations import Declaration, declarations_in
 
 # Each version of Bazel words it differently. It downloads into the repository's own folder.
@@ -27,7 +27,7 @@ def explain_download(finding: Finding, output: Iterable[str], checkout: str) -> 
     named = [_described(name, urls, declared) for name, urls in list(failed.items())[:_NAMED]]
     more = f"; and {len(failed) - _NAMED} more" if len(failed) > _NAMED else ""
     line = f"Bazel could not get {'; '.join(named)}{more}. {finding['line']}"
-    return {"cause": finding["cause"], "line": without_credentials(line), "remedy": finding["remedy"]}
+    return {"cause": finding["cause"], "line": redacted(line), "remedy": finding["remedy"]}
 
 
 def _failed_in(output: Iterable[str]) -> Dict[str, List[str]]:

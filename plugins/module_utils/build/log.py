@@ -10,9 +10,10 @@ from typing import Callable, Iterator, List, Mapping, Optional, Sequence
 
 from ..diagnosis.remedies import REMEDIES
 from ..diagnosis.scan import diagnose_file
-from ..errors import FleetError, without_credentials
+from ..errors import FleetError
 from ..process import as_typed
 from ..records.status import Finding
+from ..redaction import redacted
 from .hours import HoursEnded
 
 _BLOCK = 1 << 16
@@ -52,7 +53,7 @@ class Log:
 
     def say(self, text: str) -> None:
         with open(self.path, "a", encoding="utf-8", errors="replace") as file:
-            file.write(f"tffleet: {without_credentials(text)}\n")
+            file.write(f"tffleet: {redacted(text)}\n")
 
     def run(
         self, argv: Sequence[str], cwd: str, env: Mapping[str, str], watcher: Watcher, answer: Optional[str] = None
@@ -108,7 +109,7 @@ class Log:
                 lines, newline, pending = (pending + block).rpartition(b"\n")
                 if pending and (last or len(pending) > _BLOCK):
                     lines, newline, pending = lines + newline + pending, b"\n", b""
-                text = without_credentials((lines + newline).decode("utf-8", "surrogateescape"))
+                text = redacted((lines + newline).decode("utf-8", "surrogateescape"))
                 file.write(text.encode("utf-8", "surrogateescape"))
                 file.flush()
                 watcher(text)

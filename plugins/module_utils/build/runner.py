@@ -14,6 +14,7 @@ from ..home import BuildFolder, Home
 from ..process import attempt
 from ..records.job import Job
 from ..records.status import Finding, Submission
+from ..redaction import remember_secrets
 from ..storage import locked, remove_files, write_text
 from .log import Failure, Log
 from .processes import end_processes, give_way, keep_to_cores
@@ -37,6 +38,7 @@ def main(root: str) -> None:
     job, submission = stored_job(folder), submission_of(folder)
     if job is None or submission is None:
         raise SystemExit(f"Nothing was submitted in {root}.")
+    remember_secrets({**job["configure_env"], **submission["network"]})
     log = Log(folder.log)
     with locked(folder.runner_lock):
         progress = Progress(folder, job["id"], submission["elapsed"])

@@ -5,8 +5,8 @@ import heapq
 import re
 from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
-from ..errors import without_credentials
 from ..records.status import Finding
+from ..redaction import redacted
 from .patterns import Vocabulary, clues_of, parts_of
 from .rows import Rank, Signature
 from .sieve import BLOCK_SIZE, plain_blocks, sift
@@ -46,7 +46,7 @@ class _Matcher:
                 yield offset, line
 
     def quote(self, line: str) -> str:
-        line = without_credentials(line)
+        line = redacted(line)
         end = self._end_of_match(line) or 0
         return line[end - _QUOTED // 2 if end > _QUOTED else 0 :][:_QUOTED].strip()
 

@@ -5,6 +5,7 @@ import sys
 from typing import Dict, Sequence
 
 from ..errors import FleetError
+from ..logins import for_pip
 from ..process import attempt, run
 
 # These would send packages elsewhere, or let the user's own stand in for them. Indexes and proxies are kept.
@@ -19,8 +20,9 @@ def private_environment() -> Dict[str, str]:
 
 def pip_install(python: str, requirements: Sequence[str], *options: str) -> None:
     if requirements:
-        command = [python, "-m", "pip", "install", "--quiet", "--no-compile", *options, "--", *requirements]
-        run(command, "python-dependency", _REMEDY, cwd="/", env=private_environment())
+        command = [python, "-m", "pip", "install", "--quiet", "--no-compile", *options]
+        with for_pip(python, requirements, private_environment()) as (named, variables):
+            run([*command, *named], "python-dependency", _REMEDY, cwd="/", env=variables)
 
 
 def python_with_pip(*preferred: str) -> str:

@@ -10,6 +10,7 @@ import zipfile
 from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import FleetError
+from ..logins import for_pip
 from ..process import attempt, run
 from ..records.manifest import (
     DEPENDENCIES_FOLDER,
@@ -20,6 +21,7 @@ from ..records.manifest import (
     Provenance,
     WheelFile,
 )
+from ..redaction import public
 from ..storage import sha256_of, write_json, write_text
 from .bytecode import pack_bytecode
 
@@ -63,9 +65,10 @@ def describe(path: str) -> WheelFile:
 def download(folder: str, python: str, requirement: str, environment: Optional[Mapping[str, str]]) -> str:
     """The path of the one wheel that pip picks for a requirement."""
     os.makedirs(folder, exist_ok=True)
-    command = [*_pip_wheel(python, folder), "--no-deps", "--only-binary=:all:", "--", requirement]
+    command = [*_pip_wheel(python, folder), "--no-deps", "--only-binary=:all:"]
     remedy = "Set tf_wheel to a version that has a wheel for this Python, or give the host an index in tf_network_env."
-    run(command, "wheel-not-supported", remedy, cwd=folder, env=environment, timeout=_PIP_SECONDS)
+    with for_pip(python, [requirement], environment or os.environ) as (named, variables):
+        run([*command, *named], "wheel-not-supported", remedy, cwd=folder, env=variables, timeout=_PIP_SECONDS)
     wheels = _wheels_in(folder)
     if not wheels:
         raise FleetError("wheel-not-supported", "The marker in tf_wheel rules out this Python.", remedy)
@@ -85,8 +88,9 @@ def resolve(
         with tempfile.TemporaryDirectory(dir=os.path.dirname(destination)) as scratch:
             bounds = os.path.join(scratch, "constraints.txt")
             write_text(bounds, "".join(f"{line}\n" for line in constraints))
-            command = [*_pip_wheel(python, destination), "--prefer-binary", "--constraint", bounds, "--", *requirements]
-            run(command, "python-dependency", _REMEDY, cwd=scratch, env=environment, timeout=_PIP_SECONDS)
+            command = [*_pip_wheel(python, destination), "--prefer-binary", "--constraint", bounds]
+            with for_pip(python, requirements, environment or os.environ) as (named, variables):
+                run([*command, *named], "python-dependency", _REMEDY, cwd=scratch, env=variables, timeout=_PIP_SECONDS)
     return _wheels_in(destination)
 
 
@@ -153,11 +157,11 @@ def manifest_of(
         "id": build_id,
         "package": metadata.package,
         "version": metadata.version,
-        "recipe": recipe_inputs,
+        "recipe": public(recipe_inputs),
         "wheel": wheel,
         "dependencies": dependencies,
         "installers": installers,
-        "built": built,
+        "built": public(built),
     }
 
 

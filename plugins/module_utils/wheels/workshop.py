@@ -10,6 +10,7 @@ from ..diagnosis.scan import diagnose_file
 from ..errors import FleetError
 from ..process import NOT_FOUND, as_typed
 from ..records.job import Job
+from ..redaction import redacted
 
 STEP_SECONDS = 4 * 3600  # packaging copies and compresses gigabytes, on a small board too
 TOOL_SECONDS = 600
@@ -30,11 +31,22 @@ def run_logged(argv: Sequence[str], cwd: str, environment: Mapping[str, str], lo
             raise FleetError(
                 "unknown", message, f"Read the end of {log}. The next run keeps what was compiled."
             ) from error
+        finally:
+            _redact(log, start)
         if status == 0:
             return
         file.write(f"\nERROR: packaging ended with exit status {status if status > 0 else 128 - status}\n".encode())
     finding = diagnose_file(log, start)[0]
     raise FleetError(finding["cause"], f"The wheel could not be packaged: {finding['line']}", finding["remedy"])
+
+
+def _redact(log: str, start: int) -> None:
+    with open(log, "r+b") as file:
+        file.seek(start)
+        output = file.read().decode("utf-8", "surrogateescape")
+        file.seek(start)
+        file.write(redacted(output).encode("utf-8", "surrogateescape"))
+        file.truncate()
 
 
 def _call(argv: Sequence[str], cwd: str, environment: Mapping[str, str], log: IO[bytes]) -> int:

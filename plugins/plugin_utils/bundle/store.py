@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 
 from ...module_utils.bundle.layout import Packed, Part
 from ...module_utils.errors import FleetError
+from ...module_utils.redaction import public
 from ...module_utils.storage import digest_of, has_sha256, locked, read_replaceable, sha256_of, write_json
 from ..planning.bundled import Inputs, family_of
 
@@ -29,7 +30,7 @@ def entry_name(inputs: Inputs) -> str:
 
 
 def described(inputs: Inputs) -> str:
-    return "{package} {ref} from {source} for {python} on {architecture}".format_map(inputs)
+    return "{package} {ref} from {source} for {python} on {architecture}".format_map(public(inputs))
 
 
 def _material(inputs: Inputs) -> dict[str, Any]:
@@ -61,10 +62,12 @@ class Bundle:
 
     def entry_for(self, inputs: Inputs) -> Entry:
         """The most alike, so that changing a flag needs no new bundle unless it needs another download."""
-        entries, wanted = self.entries().values(), _material(inputs)
-        fitting = [entry for entry in entries if family_of(entry["recipe"]) == family_of(inputs)]
+        entries, wanted = self.entries(), public(_material(inputs))
+        if entry_name(inputs) in entries:
+            return entries[entry_name(inputs)]
+        fitting = [entry for entry in entries.values() if family_of(public(entry["recipe"])) == family_of(wanted)]
         if not fitting:
-            held = "; ".join(sorted({described(entry["recipe"]) for entry in entries}))
+            held = "; ".join(sorted({described(entry["recipe"]) for entry in entries.values()}))
             message = f"tf_bundle has nothing for {described(inputs)}. " + (
                 f"It has {held}." if held else f"{self._manifest} is missing or damaged."
             )
@@ -89,7 +92,7 @@ class Bundle:
                         message = f"The {part['kind']} {part['name']} arrived with another SHA-256."
                         raise FleetError("download-failed", message, "Run the same command again.")
                     Path(incoming, "file").replace(self.path(part))
-            entry = Entry(recipe=_material(inputs), revision=packed["revision"], parts=packed["parts"])
+            entry = Entry(recipe=public(_material(inputs)), revision=packed["revision"], parts=packed["parts"])
             entries = self.entries() | {entry_name(inputs): entry}
             write_json(str(self._manifest), {"format": BUNDLE_FORMAT, "builds": entries})
             named = {part["sha256"] for item in entries.values() for part in item["parts"]}

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ...module_utils.clean.wheelhouse import WHOLE_HOST, Claim, Hosts
-from ...module_utils.errors import without_credentials
 from ...module_utils.probe.location import user_name
 from ...module_utils.records.facts import Facts
+from ...module_utils.redaction import redacted
 from ..planning.planner import make_plan
 from ..planning.survey import Survey, held_by, held_in
 from ..recipe.target import Target
@@ -52,5 +52,5 @@ def claim_of(
             ids |= held_in(installed)
         hosts.setdefault(target.host, {})[(installed and installed["path"]) or target.name] = sorted(ids)
     sources = sorted(os.path.realpath(source) if os.path.exists(source) else source for source in sources)
-    by = f"{user_name()}@{socket.gethostname()} with {without_credentials(', '.join(sources))}"
+    by = f"{user_name()}@{socket.gethostname()} with {redacted(', '.join(sources))}"
     return {"by": by, "hosts": hosts}

@@ -12,6 +12,8 @@ from ansible.utils.display import Display
 
 from ...module_utils.diagnosis.scan import diagnose_text
 from ...module_utils.errors import FleetError, printable
+from ...module_utils.redaction import redacted
+from ...module_utils.withheld import read_at_start, withhold
 from ..problems import on_controller
 from .arguments import validated
 from .interpreter import interpreter_failure
@@ -19,6 +21,7 @@ from .loader import plain
 from .scope import Scope
 from .waiting import SILENCE, Limit, Patience, bounded, keep_alive
 
+_OURS = "tffleet.tensorflow."
 _REMEDIES_BY_SSH_MESSAGE = (
     ("Host key verification failed", "Connect once with ssh, check the host's key and accept it."),
     ("Permission denied", "Set ansible_user and give that user your SSH key, or ask for a password with -k."),
@@ -79,12 +82,16 @@ class FleetAction(ActionBase):
     def execute(
         self, module: str, arguments: dict[str, Any], environment: Mapping[str, str] | None = None
     ) -> dict[str, Any]:
-        """Run a module on the task's host, by default one of this collection's."""
-        name, own = module if "." in module else f"tffleet.tensorflow.{module}", self._task.environment
-        self._task.environment = [*(own or []), environment] if environment else own
+        """Run a module on the task's host, by default one of this collection's. No secret is shown on the way."""
+        name, own, variables = module if "." in module else f"{_OURS}{module}", self._task.environment, {}
+        self._compute_environment_string(variables)
+        variables = {**plain(variables), **(environment or {})}
+        sent = withhold(arguments, variables) if name.startswith(_OURS) else dict(arguments)
+        self._task.environment = [read_at_start(variables)]
         try:
             with self.waiting(module):
-                return dict(plain(self._execute_module(name, dict(arguments), task_vars=self.variables)))
+                in_background = self._supports_async and bool(self._task.async_val)
+                return dict(plain(self._execute_module(name, sent, task_vars=self.variables, wrap_async=in_background)))
         finally:
             self._task.environment = own
 
@@ -129,13 +136,12 @@ class BoundedModule(FleetAction):
     _supports_async = True
 
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        with self.waiting(type(self).__module__.rpartition(".")[2]):
-            return dict(self._execute_module(task_vars=self.variables, wrap_async=bool(self._task.async_val)))
+        return self.execute(type(self).__module__.rpartition(".")[2], arguments)
 
 
 def say(*lines: str) -> None:
     if lines:
-        Display().display(printable("\n".join(lines)))
+        Display().display(printable(redacted("\n".join(lines))))
 
 
 def failure_of(result: dict[str, Any]) -> FleetError:

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ...module_utils.errors import FleetError, without_credentials
+from ...module_utils.errors import FleetError
 
 _PLUGINS = Path(__file__).parents[2]
 
@@ -33,7 +33,7 @@ def validated(module: str, arguments: dict[str, Any]) -> dict[str, Any]:
     if errors := " ".join(result.error_messages):
         raise FleetError(
             "bad-setting",
-            without_credentials(f"The arguments of tffleet.tensorflow.{module} are wrong: {errors}"),
+            f"The arguments of tffleet.tensorflow.{module} are wrong: {errors}",
             f"See `ansible-doc tffleet.tensorflow.{module}`.",
         )
     return {name: value for name, value in result.validated_parameters.items() if value is not None}

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...module_utils.errors import without_credentials
+from ...module_utils.redaction import redacted
 
 try:
     from ansible._internal._datatag._tags import Origin
@@ -36,9 +36,9 @@ def explanation(error: BaseException) -> str:
         source = getattr(cause, "obj", None)
         path, line = position_of(source) or (getattr(source, "path", None), getattr(source, "line_num", None))
         if path:
-            return without_credentials(f"{text} ({path}{f', line {line}' if line else ''}).")
+            return redacted(f"{text} ({path}{f', line {line}' if line else ''}).")
         cause = cause.__cause__ or cause.__context__
-    return without_credentials(f"{text}.")
+    return redacted(f"{text}.")
 
 
 def contents_of(loader: Any, path: str) -> bytes:

@@ -9,9 +9,10 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from packaging.version import Version
 
-from ...module_utils.errors import FleetError, without_credentials
+from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
 from ...module_utils.storage import digest_of
+from ...module_utils.wheelhouse import public_request
 from ..cpu.target import target_cpu
 from ..recipe.target import Target
 from ..release.known import release_for
@@ -35,7 +36,7 @@ def adopted_release(settings: Settings) -> Release:
     except (InvalidWheelFilename, InvalidRequirement) as error:
         raise FleetError(
             "wheel-not-supported" if wheel.endswith(".whl") else "bad-setting",
-            f"tf_wheel {without_credentials(wheel)!r} is neither a wheel's file name nor a pip requirement.",
+            f"tf_wheel {wheel!r} is neither a wheel's file name nor a pip requirement.",
             "Give the wheel the name that it was built with, or write a requirement such as tensorflow-cpu==2.15.1.",
         ) from error
     return release_for(replace(Settings(), version=version))
@@ -43,13 +44,13 @@ def adopted_release(settings: Settings) -> Release:
 
 def request_of(target: Target, survey: Survey) -> Request:
     facts, extras = survey.facts.get(target.host), sorted(target.settings.extras)
-    request: Request = {
-        "wheel": f"build {target.build}" if target.build else without_credentials(target.settings.wheel or ""),
+    asked: Request = {
+        "wheel": f"build {target.build}" if target.build else target.settings.wheel or "",
         "python": target.python["abi"],
         "architecture": facts["architecture"] if facts else None,
         "constraints": list(target.settings.constraints),
     } | ({"extra_packages": extras} if extras else {})
-    bounds = _bounds_of_cpu(target, facts)
+    request, bounds = public_request(asked), _bounds_of_cpu(target, facts)
     held = held_by(facts) if bounds and facts and not target.settings.refresh else ()
     # What the host has stays, if it keeps to the bounds without having been asked to.
     if any(meets(survey.described[key], request, bounds) for key in held if key in survey.described):

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 from ...module_utils.records.needs import CompilerNeed, CudaNeed, Providers, PythonNeed
 from ...module_utils.records.source import Source
+from ...module_utils.redaction import public
 from ..problems import Problem
 from ..recipe.target import Target
 
@@ -98,13 +99,14 @@ class Plan:
     orders: list[Order] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        whole = {
             "format": PLAN_FORMAT,
             "builds": [vars(build) for build in self.builds],
             "adoptions": [vars(adoption) for adoption in self.adoptions],
             "hosts": [vars(placement) for placement in self.placements],
             "problems": [vars(problem) for problem in self.problems],
         }
+        return dict(public(whole))
 
 
 # The keys of each builder's orders, by builder, by its steward.

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timezone
 
-from ...module_utils.errors import FleetError, without_credentials
+from ...module_utils.errors import FleetError
+from ...module_utils.redaction import redacted
 from ..problems import HostOutcome
 from ..run import Drawer, Run
 from ..settings.model import HostSettings
@@ -64,7 +65,7 @@ def _installs(row: HostOutcome, own: HostSettings, unadopted: set[str]) -> Itera
 def _failure(outcome: HostOutcome | Wheel) -> Failure:
     return {
         "cause": outcome.cause or "unknown",
-        "message": without_credentials(outcome.message),
+        "message": redacted(outcome.message),
         "remedy": outcome.remedy,
         "at": datetime.now(timezone.utc).isoformat(timespec="seconds"),
     }

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ...module_utils.errors import FleetError, without_credentials
+from ...module_utils.errors import FleetError
+from ...module_utils.redaction import public, redacted
 from ..problems import Problem
 from .kinds import TOGGLE, VERSIONS, Declaration, Kind
 from .model import DECLARATIONS, ENVIRONMENTS, IGNORE, NAMES, Settings
@@ -74,13 +75,13 @@ def read(name: str, value: Any, folder: str | None = None) -> Reading:
 
 
 def refused(message: str, remedy: str) -> Reading:
-    return Reading(problems=(Problem("error", "bad-setting", without_credentials(message), remedy),))
+    return Reading(problems=(Problem("error", "bad-setting", message, remedy),))
 
 
 def shown(name: str, value: Any) -> str:
     if name in DECLARED and DECLARED[name].secret:
         return "a secret value"
-    whole = without_credentials(repr(value))
+    whole = redacted(repr(public(value) if isinstance(value, Mapping) else value))
     return whole if len(whole) <= 120 else f"{whole[:117]}..."
 
 

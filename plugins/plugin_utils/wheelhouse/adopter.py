@@ -12,6 +12,7 @@ from typing import Any
 from ...module_utils.errors import FleetError
 from ...module_utils.install.stock import import_name
 from ...module_utils.records.manifest import BYTECODE_FILE, Manifest, WheelFile, files_of
+from ...module_utils.redaction import public
 from ...module_utils.storage import has_sha256, link_or_copy, locked
 from ...module_utils.wheels.result import Metadata, describe, manifest_of, read_metadata
 from ..recipe.target import Target
@@ -55,7 +56,7 @@ class Adopter:
                 return key
             manifest = manifest_of(key, metadata, wheel, recipe, *self._dependencies(metadata, earlier), None)
             if self._target.settings.extras:
-                manifest["extra_packages"] = list(self._target.settings.extras)
+                manifest["extra_packages"] = public(self._target.settings.extras)
             if bytecode := self._bytecode(manifest, locks):
                 manifest["bytecode"] = bytecode
             self._store(manifest)
@@ -84,7 +85,8 @@ class Adopter:
         settings = self._target.settings
         constraints = [
             *constraints_for(wheel.package, wheel.version, self._target.python["version"]),
-            *self._request["constraints"],
+            *settings.constraints,  # the request has these too, but without their logins
+            *self._request["constraints"][len(settings.constraints) :],
             *("==".join(file["name"].split("-")[:2]) for file in (earlier["dependencies"] if earlier else ())),
         ]
         if not settings.extras:

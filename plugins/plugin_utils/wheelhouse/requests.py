@@ -10,7 +10,7 @@ from typing import Any
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
-from ...module_utils.records.manifest import Manifest
+from ...module_utils.records.manifest import Manifest, build_of
 from ...module_utils.storage import digest_of
 from ...module_utils.versions import numbers
 
@@ -27,7 +27,9 @@ def id_for(origin: str, request: Request, libc: str | None, known: Mapping[str, 
     `origin` is an adopted wheel's SHA-256, which is the plainest id, or a build's id, which outlasts a rebuild.
     """
     ids = [origin, digest_of([origin, _bounds(request)], None), digest_of([origin, _bounds(request), libc], None)]
-    for key in ids:
+    # Earlier releases hashed a URL's login too, so such a result may have any id.
+    others = sorted(key for key, item in known.items() if _origin(item) == origin) if "://" in str(request) else []
+    for key in (*ids, *others):
         if key in known and serves(known[key], request, libc):
             return key
     plain = not (request["constraints"] or request.get("extra_packages"))
@@ -49,6 +51,10 @@ def meets(manifest: Manifest, request: Request, constraints: Iterable[str]) -> b
         for bound in map(Requirement, constraints)
         if (name := canonicalize_name(bound.name)) in versions
     )
+
+
+def _origin(manifest: Manifest) -> str:
+    return build_of(manifest) or manifest["wheel"]["sha256"]
 
 
 def _bounds(request: Request) -> Request:

@@ -7,7 +7,7 @@
 
 - name: Provide it
   vars:
-    provision_order: "{{ provision_request.order }}"
+    provision_order: "{{ lookup('tffleet.tensorflow.planned', 'order', provision_request.key) }}"
     provision_needs: "{{ provision_request.needs }}"
   block:
     - name: Install system packages

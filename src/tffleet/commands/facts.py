@@ -3,7 +3,7 @@ from collections import defaultdict
 
 import click
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import without_credentials
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.redaction import redacted
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.display.console import print_json, print_note
 from tffleet.options import Fleet, Output, fleet_options, output_options
@@ -38,4 +38,4 @@ def facts(fleet: Fleet, offline: bool, output: Output) -> Status:
 
 def _public(record: dict[str, object]) -> dict[str, object]:
     """The file is meant to be passed on."""
-    return {key: without_credentials(value) if isinstance(value, str) else value for key, value in record.items()}
+    return {key: redacted(value) if isinstance(value, str) else value for key, value in record.items()}

@@ -4,10 +4,12 @@ import contextlib
 import os
 import re
 import shutil
-from typing import Dict, Iterator, List, Mapping, NamedTuple, Sequence
+from typing import Dict, Iterable, Iterator, List, Mapping, NamedTuple, Sequence
+from urllib.parse import quote, urlsplit
 
 from ...errors import FleetError, without_credentials
 from ...files import matching
+from ...logins import has_login, login_of
 from ...process import attempt
 from ...storage import remove_files, sha256_of, write_text
 from ...trust import BEHIND_A_PROXY
@@ -79,6 +81,7 @@ class Suite:
             raise FleetError("bad-setting", message, "Give the URL that holds the folders dists and pool.")
         self._name = name
         self._mirror = mirror.rstrip("/") + "/"
+        self._logins = f"{folder}/auth.conf"
         self._folder = folder
         self._trust = f"arch={architecture} signed-by={keyring}"
         self._options = [
@@ -130,9 +133,23 @@ class Suite:
 
     def _download(self, urls: Mapping[Download, str]) -> None:
         remove_files(*map(self._path_of, urls))  # apt would take a wrong file for the start of the right one
-        wanted = [(url, self._path_of(item), f"SHA256:{item.sha256}") for item, url in urls.items()]
+        wanted = [
+            (without_credentials(url), self._path_of(item), f"SHA256:{item.sha256}") for item, url in urls.items()
+        ]
         if wanted:
-            self._apt(_HELPER, "download-file", *(word for words in wanted for word in words))
+            logins = self._hand_over_logins(urls.values())
+            self._apt(_HELPER, *logins, "download-file", *(word for words in wanted for word in words))
+
+    def _hand_over_logins(self, urls: Iterable[str]) -> List[str]:
+        """The options with which apt finds them in a private file. Every user can read a command line."""
+        lines = set()
+        for url in filter(has_login, urls):
+            server, (user, password) = urlsplit(without_credentials(url)), map(quote, login_of(url))
+            lines.add(f'machine {server.scheme}://{server.netloc} login "{user}" password "{password}"\n')
+        if not lines:
+            return []
+        write_text(self._logins, "".join(lines), 0o600)
+        return ["-o", f"Dir::Etc::netrc={self._logins}"]
 
     def _update(self, indexes: Sequence[str]) -> None:
         kinds = {"Packages": "deb", "Sources": "deb-src"}
