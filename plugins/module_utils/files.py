@@ -5,7 +5,7 @@ import os
 import re
 from typing import Dict, Iterable, Iterator, List, Optional, Tuple
 
-from .errors import without_credentials
+from .redaction import redacted
 
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Written last into each folder under tf_home/tools. A folder without it is half made.
@@ -29,7 +29,7 @@ def last_lines(path: str, count: int = 25, limit: int = 6000) -> str:
             lines = _COLOURS.sub("", file.read(limit).decode("utf-8", "replace")).splitlines()
     except OSError:
         return ""
-    return without_credentials("\n".join(lines[1 if start else 0 :][-count:]))
+    return redacted("\n".join(lines[1 if start else 0 :][-count:]))
 
 
 def names_in(folder: str) -> List[str]:

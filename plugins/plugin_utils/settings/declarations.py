@@ -193,7 +193,7 @@ class BuilderSettings:
         None, TEXT, "`USER:PASSWORD` for writing to `tf_remote_cache`. Without it a builder only reads.", secret=True
     )
     remote_executor: str | None = setting(None, TEXT, "The URL of a remote-execution cluster.")
-    on_finish: tuple[str, ...] = setting((), WORDS, "A command that the builder runs when a build ends.")
+    on_finish: tuple[str, ...] = setting((), WORDS, "A command that the builder runs when a build ends.", secret=True)
     wait: bool = setting(True, BOOLEAN, "Wait for builds. Otherwise start them and leave.")
     build_hours: str | None = setting(
         None, HOURS, "When this builder compiles, by its own clock: `19:00-07:00`, or several such spans with commas."

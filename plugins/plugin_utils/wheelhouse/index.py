@@ -34,7 +34,9 @@ def pip_line(url: str, manifest: Manifest) -> str:
     build = f"{without_credentials(url).rstrip('/')}/builds/{manifest['id']}"
     wheel = f"{build}/{quote(manifest['wheel']['name'])}#sha256={manifest['wheel']['sha256']}"
     index = f"{build}/simple/"
-    wanted = [f"{manifest['package']} @ {wheel}", *manifest.get("extra_packages", [])]
+    # The index has the wheel of a package that was named by URL, and that URL may want a login.
+    extras = [re.sub(r"\s*@\s*\S+", "", text, count=1) for text in manifest.get("extra_packages", [])]
+    wanted = [f"{manifest['package']} @ {wheel}", *extras]
     return shlex.join(["pip", "install", "--force-reinstall", "--index-url", index, *wanted, *_trust(build)])
 
 

@@ -14,6 +14,7 @@ import jmespath
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import printable as printable
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.redaction import public
 from tffleet.options import Output
 
 Cell = str | tuple[str, str]  # text, or text and its colour
@@ -21,7 +22,7 @@ Cell = str | tuple[str, str]  # text, or text and its colour
 
 def print_json(value: Any, output: Output) -> None:
     try:
-        selected = output.query.search(value) if output.query else value
+        selected = output.query.search(public(value)) if output.query else public(value)
     except jmespath.exceptions.JMESPathError as error:
         raise FleetError("bad-setting", f"--query: {error}", "Look at the whole object with --json.") from error
     click.echo(json.dumps(selected, indent=2))
