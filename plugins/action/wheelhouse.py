@@ -6,7 +6,7 @@ from ansible.errors import AnsibleConnectionFailure
 from ..module_utils.clean.wheelhouse import record_claim
 from ..module_utils.errors import FleetError
 from ..module_utils.records.manifest import Manifest, content_of, files_of
-from ..module_utils.wheelhouse import folder_of
+from ..module_utils.wheelhouse import folder_of, remove_stored_secrets
 from ..plugin_utils.clean.needs import claim_of
 from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.internals.link import Link
@@ -72,6 +72,7 @@ class ActionModule(FleetAction):
             # Before any host is changed, so that no `clean` takes what it is about to run.
             claim = claim_of(self.scope.sources, run.get(Plan).targets, run.facts.read_all())
             record_claim(str(local.root), claim)
+            remove_stored_secrets(str(local.root))
             if remote:
                 self.step("clean", action="claim", wheelhouse=remote.root, claim=claim, older_than=0)
         return changed

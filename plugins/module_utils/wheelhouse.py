@@ -41,6 +41,19 @@ def public_request(request: Mapping[str, Any]) -> Dict[str, Any]:
     return {**public(request), **({"masked": digest_of(masked)} if masked else {})}
 
 
+def remove_stored_secrets(root: str) -> None:
+    """Rewrite the manifests in which an earlier release left a secret, since a web server may offer them."""
+    for build_id in names_in(os.path.dirname(folder_of(root, "any"))):
+        path = os.path.join(folder_of(root, build_id), MANIFEST_FILE)
+        with contextlib.suppress(FleetError, OSError):  # it has a newer format, or is another admin's
+            stored = read_replaceable(path, MANIFEST_FORMAT)
+            if public(stored) != stored:
+                with _locked(root):
+                    current = read_manifest(root, build_id)
+                    if current:
+                        write_json(path, current, os.stat(path).st_mode & 0o666)
+
+
 def _without_secrets(manifest: Manifest) -> Manifest:
     """Earlier releases stored the tokens in tf_extra_packages, and those in a URL's query."""
     shown: Manifest = public(manifest)

@@ -12,6 +12,7 @@ from ..module_utils.clean.sweep import Sweep
 from ..module_utils.clean.wheelhouse import clean_wheelhouse, record_claim
 from ..module_utils.entry import run_step
 from ..module_utils.home import Home
+from ..module_utils.wheelhouse import remove_stored_secrets
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
@@ -24,6 +25,7 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
         result["in_use"] = clean_host(Home(given["home"]), given["stores"], needed, sweep, keeps, spared)
     elif not check_mode:
         record_claim(root, given["claim"])
+        remove_stored_secrets(root)
     if given["action"] == "wheelhouse":
         result["kept"] = clean_wheelhouse(root, given["claim"], given["needed"], given["unknown"], sweep)
     return {"changed": bool(sweep.result["freed"]), **result}

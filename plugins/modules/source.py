@@ -67,10 +67,6 @@ options:
     description: The source is TensorFlow I/O's, and its checkout goes beside that of the build.
     type: bool
     default: false
-  secrets:
-    description: Set by the action plugin. The URLs of O(source) that hold credentials, in full.
-    type: dict
-    default: {}
   offer:
     description: Set by the action plugin. What the controller has at the source's path.
     type: dict
@@ -119,13 +115,12 @@ ARGUMENTS: Dict[str, Dict[str, object]] = {
     "id": {"type": "str", "required": True},
     "source": {"type": "dict", "required": True, "options": _SOURCE},
     "companion": {"type": "bool", "default": False},
-    "secrets": {"type": "dict", "default": {}, "no_log": True},
     "offer": {"type": "dict", "default": {}},
 }
 
 
 def work(parameters: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
-    source: Any = {**parameters["source"], **parameters["secrets"]}
+    source: Any = dict(parameters["source"])
     source["patches"] = [{"name": "a patch", "text": None, "commit": None, **patch} for patch in source["patches"]]
     offer: Any = {"sha256": None, "sent": None, **parameters["offer"]}
     try:

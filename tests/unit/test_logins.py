@@ -8,7 +8,9 @@ import uuid
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.apt import KEYRING, Download, Suite
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.git import Mirror
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import sha256_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.result import download, resolve
 from tests.support.machine import run
@@ -99,3 +101,11 @@ def test_a_debian_mirror(served, tmp_path, login):
     wanted = Download(None, "1", "a.deb", sha256_of(str(folder / "a.deb")))
     suite = Suite("sid", f"http://{login}@{server}", str(tmp_path / "apt"), "amd64", KEYRING)
     assert sha256_of(suite.fetch([wanted])[wanted]) == wanted.sha256
+
+
+@pytest.mark.parametrize("login", LOGINS, ids=len)
+def test_a_source_in_a_git_repository(served, tmp_path, login):
+    folder, server = served
+    repository_in(folder / "source")
+    commit = Mirror(Home(str(tmp_path / "home")), f"http://{login}@{server}/source/.git").resolve("v1")
+    assert commit == (folder / "source/.git/refs/tags/v1").read_text().strip()

@@ -11,6 +11,7 @@ from ..errors import FleetError, without_credentials
 from ..fetch.download import on_this_host, path_of
 from ..files import matching
 from ..home import Home
+from ..logins import git_settings, has_login
 from ..process import NOT_FOUND, TIMED_OUT, Finished, attempt
 from ..storage import digest_of, remove_files, staged, write_text
 from ..trust import BEHIND_A_PROXY
@@ -171,11 +172,14 @@ class Mirror:
         # Those of a git that was killed. None is at work here, as the caller holds the mirror's lock.
         remove_files(*matching(folder, "*.lock", *(f"refs/{'*/' * depth}*.lock" for depth in range(1, 5))))
         # The URL may hold a credential, so it is neither stored in the mirror nor shown in the process list.
-        url = re.sub(r'["\\]', r"\\\g<0>", self._url()).replace("\n", "\\n")
-        with tempfile.NamedTemporaryFile() as remote:
-            remote.write(os.fsencode(f'[remote "origin"]\nurl = "{url}"\n'))
-            remote.flush()
-            fetch = [_MIRROR, "-c", f"include.path={remote.name}", "fetch", "--quiet", "--no-tags", "--update-shallow"]
+        url = self._url()
+        with tempfile.TemporaryDirectory(prefix="tffleet-") as private:
+            remote = os.path.join(private, "remote")
+            settings = [f"include.path={remote}", *(git_settings([url], private) if has_login(url) else ())]
+            bare = re.sub(r'["\\]', r"\\\g<0>", without_credentials(url) if has_login(url) else url)
+            write_text(remote, '[remote "origin"]\nurl = "{}"\n'.format(bare.replace("\n", "\\n")), 0o600)
+            options = [word for setting in settings for word in ("-c", setting)]
+            fetch = [_MIRROR, *options, "fetch", "--quiet", "--no-tags", "--update-shallow"]
             return try_git(folder, *fetch, *arguments, seconds=_FETCH_SECONDS)
 
     def _url(self) -> str:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ...module_utils.build.savings import Case, savings_for
-from ...module_utils.errors import FleetError, without_credentials
+from ...module_utils.errors import FleetError
 from ...module_utils.provision.packages import packages_for
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.manifest import build_of
 from ...module_utils.records.needs import CompilerNeed, PythonNeed
 from ...module_utils.records.source import Source
+from ...module_utils.redaction import public
 from ...module_utils.versions import leading
 from ..instructions.compose import Instructions, instructions_for
 from ..instructions.system_libs import system_packages_for
@@ -72,11 +73,11 @@ def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> 
         compiler=f"{compiler['kind']} {compiler['version']}",
         cpu_flags=instructions.cpu_flags,
         bazel=instructions.bazel,
-        configure_env={name: without_credentials(value) for name, value in instructions.configure_env.items()},
-        command=[without_credentials(word) for word in instructions.command],
+        configure_env=public(instructions.configure_env),
+        command=public(instructions.command),
         fixes=[{"name": fix.name, "source": fix.source} for fix in instructions.fixes + savings],
         changed=_changed_inputs(demand, survey),
-        recipe=recipe.inputs,
+        recipe=public(recipe.inputs),
     )
     order = None
     if choice.builder and facts:
@@ -127,7 +128,7 @@ def _changed_inputs(demand: Demand, survey: Survey) -> list[str]:
         item for host in demand.recipes if host in survey.facts for item in survey.facts[host]["installs"].values()
     )
     running = {build_of(found) or found["id"] for item in installs if (found := survey.manifests.get(item["id"] or ""))}
-    now = demand.recipe.inputs
+    now = public(demand.recipe.inputs)  # as a manifest has them
     earlier: list[dict[str, Any]] = [
         survey.manifests[key]["recipe"] for key in sorted(running & survey.manifests.keys())
     ]

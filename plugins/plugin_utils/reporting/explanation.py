@@ -5,7 +5,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from ...module_utils.errors import FleetError, without_credentials
+from ...module_utils.errors import FleetError
+from ...module_utils.redaction import public
 from ..planning.builds import source_kind
 from ..planning.plan import Plan, PlannedBuild
 from ..planning.survey import Survey
@@ -57,8 +58,9 @@ def _resolved(build: PlannedBuild) -> Iterator[dict[str, str]]:
 
 
 def _row(environment: str, name: str, value: object, origin: str) -> dict[str, str]:
+    value = public(value)
     text = value if isinstance(value, str) else "unknown" if value is None else json.dumps(value, ensure_ascii=False)
-    return {"environment": environment, "name": name, "value": without_credentials(text), "origin": origin}
+    return {"environment": environment, "name": name, "value": text, "origin": origin}
 
 
 def commands_for(build: PlannedBuild) -> list[str]:

@@ -8,7 +8,7 @@ import click
 import yaml
 from ansible.parsing.splitter import parse_kv
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import without_credentials
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.redaction import public
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import current_report
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import DECLARATIONS
@@ -77,9 +77,9 @@ def _is_plain(name: str, value: Any) -> bool:
         overrides = (own for own in value.values() if isinstance(own, dict))
         return all(_is_plain(*override) for own in overrides for override in own.items())
     declared = DECLARATIONS.get(name.removeprefix("tf_")) if name.startswith("tf_") else None
-    is_known = name in _CONNECTION or (declared is not None and not declared.secret and name != "tf_on_finish")
+    is_known = name in _CONNECTION or (declared is not None and not declared.secret)
     text = str(value)
-    return is_known and without_credentials(text) == text and not _SECRET_SIGN.search(text)
+    return is_known and public(value) == value and not _SECRET_SIGN.search(text)
 
 
 def _variables(item: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import content_of, files_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheelhouse import remove_stored_secrets
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.result import Metadata, describe, manifest_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.sharing import copy_between
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
@@ -106,3 +107,12 @@ def test_a_damaged_index_is_written_again(wheelhouse):
     (wheelhouse.folder("abc") / "simple/index.html").write_text("")
     assert [wheelhouse.mend_index(manifest), wheelhouse.mend_index(manifest)] == [True, False]
     assert snapshot(wheelhouse.root) == before
+
+
+def test_a_token_that_an_earlier_release_stored_is_taken_out_of_the_manifest(wheelhouse):
+    manifest, path = receive(wheelhouse, "old"), wheelhouse.folder("abc") / "manifest.json"
+    path.write_text(json.dumps(manifest | {"extra_packages": ["a @ https://ci:sesame@files.example/a.whl?key=sesame"]}))
+    before = wheelhouse.manifests()
+    remove_stored_secrets(str(wheelhouse.root))
+    assert "sesame" not in path.read_text()
+    assert wheelhouse.manifests() == before != []
