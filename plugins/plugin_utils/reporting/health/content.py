@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 from typing import Any
 
 from ....module_utils.records.facts import Facts
+from ....module_utils.redaction import public
 from ...planning.plan import Plan
 from ...planning.planner import make_plan
 from ...planning.reading import wheelhouses_of
@@ -51,7 +52,7 @@ def report_of(
     builds = builds_of([*hosts, *absent], plan, survey, past)
     refusals = _refusals(summary["hosts"], plan, survey)
     tasks = tasks_of(hosts, refusals, builds, options)
-    return {
+    whole = {
         "format": REPORT_FORMAT,
         "made": made,
         "options": options,
@@ -66,6 +67,7 @@ def report_of(
         "failures": _merged([*_host_failures(hosts, refusals), *_build_failures(builds)]),
         "comparisons": list(comparisons),
     }
+    return dict(public(whole))
 
 
 def _refusals(rows: Sequence[Row], plan: Plan, survey: Survey) -> list[Row]:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....module_utils.errors import FleetError
-from ....module_utils.redaction import public
 from ....module_utils.records.facts import Facts
 from ...cpu.target import target_cpu
 from ...planning.plan import Plan
@@ -55,7 +54,7 @@ def _wished(row: Row, target: Target | None, past: Past) -> Row:
     noted = filter(None, (past.installs.get(install_key(row["host"], name)) for name in names))
     standing = (failure for failure in noted if failure["wanted"] in (target.id, wish_of(settings)))
     return {
-        "wheel": public(settings.wheel),
+        "wheel": settings.wheel,
         "pin": settings.pin,
         "compiled": not (settings.wheel or settings.pin) and target.build in (None, target.id),
         "extras": target.build is not None,
