@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support import builds, standins, tools
+from tests.support import bazels, builds, standins, tools
 from tests.support.compiler import FaultyCompiler
 
 pytestmark = pytest.mark.slow
@@ -21,7 +21,8 @@ def gcc(fleet):
 
 def settings(gcc, **more):
     base = standins.settings("2.7.0", tools.python("3.10"))
-    return base | {"tf_install_path": "/home/tf/env", "tf_compiler": gcc.path} | more
+    mirror = bazels.mirror(*map(standins.bazel_of, ("2.7.0", "2.8.0"))).as_uri()
+    return base | {"tf_install_path": "/home/tf/env", "tf_compiler": gcc.path, "tf_bazel_mirror": mirror} | more
 
 
 def failures(result):

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,8 @@ PLUGINS = {
 
 
 def oldest_ansible():
-    requirements = ["ansible-core==2.16.*", "archspec", "packaging", "pytest", "hypothesis"]
+    own = [line for line in metadata.requires("tffleet") if "extra ==" not in line]
+    requirements = ["ansible-core==2.16.*", *own, "pytest", "hypothesis"]
 
     def make(folder):
         run([sys.executable, "-m", "venv", folder])

@@ -160,7 +160,8 @@ def test_ubuntu_gets_nccl_from_an_archive_for_two_pythons_in_virtual_environment
     gpu.add_nccl(host, "2.3.5", "/tmp/nccl_2.3.5")
     host.run("tar -cJf /srv/nccl.txz -C /tmp nccl_2.3.5 && rm -r /tmp/nccl_2.3.5", root=True)
     places = {"tf_environments": {"venv": {}, "site": {"tf_install": "user"}}, "tf_cuda_files": ["/srv/nccl.txz"]}
-    controller.overlay("ubuntu_nccl", overlay("r1.12", host, "2.7", "3.5") | OLD_CUDA | places)
+    settings = with_own_bazel(overlay("r1.12", host, "2.7", "3.5"), "0.17.2")
+    controller.overlay("ubuntu_nccl", settings | OLD_CUDA | places)
 
     controller.playbook("build.yml").succeeded()
 
@@ -190,7 +191,7 @@ def test_the_newest_release_builds_with_hermetic_cuda_and_with_a_local_toolkit(f
     # Bazel's download serves the build. To run the wheel, a host needs the libraries all the same.
     other = fleet.add("hermetic", cpu="haswell")
     gpu.add_gpu(other, "NVIDIA L40", "8.9")
-    gpu.add_cudnn(other, "9.3.0", gpu.add_cuda(other, "12.5"))
+    gpu.add_cudnn(other, "9.10.2", gpu.add_cuda(other, "12.5"))
     overlay("2.22.0", other, "3.12")
     own = {"tf_cpu": "auto", "tf_builder": "self", "tf_compiler": "/usr/bin/gcc"}  # Clang would be downloaded
     controller.overlay("newest", overlay("2.22.0", host, "3.12") | own)
