@@ -278,10 +278,15 @@ def test_an_old_python_gets_its_build(tmp_path, kind, version):
     assert bench.variant == "A"
 
 
-def test_onednn_on_arm_is_verified_though_it_is_off_by_default(tmp_path):
+def test_onednn_on_arm_is_on_for_users_though_it_is_off_by_default(tmp_path):
     expected = {"mkl": True, "cuda": False, "gpu": False}
     bench = Workbench(tmp_path)
     bench.install(standin("A", configs=("mkl_aarch64",)), expected=expected)
-    assert bench.variant == "A"
+    is_on = "from tensorflow.python import pywrap_tensorflow as tf; print(tf.IsMklEnabled())"
+    assert bench.run(is_on) == "True"
+    bench.command(bench.python.rpartition("/")[0] + "/tffleet-venv", "--pin", tmp_path / "pinned")
+    assert bench.command(tmp_path / "pinned/bin/python", "-c", is_on) == "True"
+    bench.environment["TF_ENABLE_ONEDNN_OPTS"] = "0"
+    assert bench.run(is_on) == "False"
     with pytest.raises(FleetError, match="MKL was asked for"):
         bench.install(standin("B"), expected=expected)

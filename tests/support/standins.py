@@ -47,6 +47,9 @@ _GIT = {
 _FAULTS = {
     "import": "raise ImportError('libstandin.so.1: cannot open shared object file: No such file or directory')",
     "answer": "def _floats(values):\n  return (ctypes.c_float * len(values))(*[value + 1 for value in values])",
+    "lanes": "def quantize(values, scale, right=quantize):\n"
+    "  whole = len(values) // 64 * 64\n"
+    "  return right([values[at ^ 16 if at < whole else at] for at in range(len(values))], scale)",
     "signal": "def _floats(values):\n  os.kill(os.getpid(), 4)",
 }
 
@@ -158,7 +161,8 @@ def wheel(variant="A", era="2.14.1", *, broken=None, copts=(), configs=(), proje
     """A stand-in wheel made without Bazel. All variants of an era have the same file name.
 
     Each reports its `tensorflow.VARIANT` and has a file `tensorflow/only_in_VARIANT.py`. `broken` is `import`, `answer`
-    (wrong results) or `signal` (SIGILL in the first kernel). `python` is a version, by default the system's.
+    (wrong results), `lanes` (it quantizes each 64 values in the wrong order) or `signal` (SIGILL in the first kernel).
+    `python` is a version, by default the system's.
     """
     python = python or tools.python_version(tools.SYSTEM_PYTHON)
     tag = "cp" + python.replace(".", "")

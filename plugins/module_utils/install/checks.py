@@ -1,7 +1,7 @@
 """The program that proves a build on its host. It runs in the target's Python, which may be 2.7.
 
-Its argument is a JSON file written by verify.py. Operands are small integers, so every answer is exact in float32, and
-long enough to reach the vector loops of the kernels.
+Its argument is a JSON file written by verify.py. Every build must multiply and convolve, on each kind of device. The
+package `sweep` then tries the other kernels of the CPU, as far as the release has them.
 """
 
 # ruff: noqa: ANN001, ANN201
@@ -14,10 +14,11 @@ import sys
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, List  # noqa: F401
+    from typing import Any, Dict, List, Tuple  # noqa: F401
 
 REFUSED = "tffleet refuses: "
 PASSED = "tffleet's own checks passed."
+WRONG_NUMBERS = "Its kernels give wrong numbers"
 
 
 def require(condition, message):
@@ -130,7 +131,7 @@ def check_xla(tf, kind):
     # type: (Any, str) -> bool
     """Returns whether the build has XLA for that kind of device."""
     values, name = [0.0, 1.0, 2.0], "A function compiled by XLA"
-    release = tuple(int(part) for part in tf.__version__.split(".")[:2])
+    release = series_of(tf)
     if release >= (2, 4):
         if not tf.test.is_built_with_xla():
             return False
@@ -149,6 +150,28 @@ def check_xla(tf, kind):
             result = given * given + given
         require_close(name, session.run(result, {given: values}), [x * x + x for x in values], 1e-3)
     return True
+
+
+def series_of(tf):
+    # type: (Any) -> Tuple[int, ...]
+    return tuple(int(part) for part in tf.__version__.split(".")[:2])
+
+
+def sweep(package, module):
+    # type: (str, Any) -> List[Any]
+    """Returns the checks that were made, if all were right."""
+    full, lite = (importlib.import_module("tffleet_sweep." + name) for name in ("full", "lite"))
+    if package == "tflite_runtime":
+        results = list(lite.results(importlib.import_module("tflite_runtime.interpreter")))
+    else:
+        results = list(full.results(module, series_of(module)))
+        # The full wheel holds Lite too. Before 2.3 it may end the process where it lacks a kernel.
+        inner = sys.modules.get("tensorflow.lite.python.interpreter")
+        if inner and series_of(module) >= (2, 3):
+            results += [(name, kind, wrong and "Lite's " + wrong) for name, kind, wrong in lite.results(inner)]
+    wrong = [wrong for _, _, wrong in results if wrong]
+    require(not wrong, "%s in %d of %d checks: %s." % (WRONG_NUMBERS, len(wrong), len(results), "; ".join(wrong[:3])))
+    return results
 
 
 def has_mkl():
@@ -182,9 +205,6 @@ def release_of(version):
 
 def main(order):
     # type: (Dict[str, Any]) -> None
-    if order["expected"].get("mkl"):
-        # On most Arm CPUs, a build that has oneDNN uses it only when told to.
-        os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"
     if order["expected"].get("gpu"):
         # Keras 3 would take another backend from this user's own configuration, and write one if there is none.
         os.environ.update(KERAS_BACKEND="tensorflow", KERAS_HOME=os.path.dirname(order["model"]))
@@ -198,6 +218,8 @@ def main(order):
         check_lite(order["model"])
     else:
         check_tensorflow(module, order["expected"])
+    if order["sweep"]:
+        sweep(order["package"], module)
     print(PASSED)
     sys.stdout.flush()
     if order["script"]:

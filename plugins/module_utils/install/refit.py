@@ -25,6 +25,16 @@ from .resident import (
 )
 
 RESIDENT = "_tffleet_users"  # the name of the package `resident` in an install
+_ONEDNN_FILE = "_tffleet_onednn.pth"
+
+
+def turn_on_onednn(folder: str, wanted: bool) -> None:
+    """On most Arm CPUs, a build that has oneDNN uses it only when told to. A user's own value counts."""
+    path = os.path.join(site_of(folder), _ONEDNN_FILE)
+    if wanted and not read_text(path):
+        write_text(path, "import os; os.environ.setdefault('TF_ENABLE_ONEDNN_OPTS', '1')\n")
+    elif not wanted and os.path.exists(path):
+        remove_files(path)
 
 
 def fit(folder: str) -> None:

@@ -26,10 +26,16 @@ from .layout import BYPASS, Interpreter, Place, clean_environment, site_of
 from .ledger import read_state
 from .pointer import activation
 from .reach import barrier_to, is_for_all
+from .refit import turn_on_onednn
 from .stock import stock_folders
+from .sweep import cases, full, lite, lite_model
 
 _TIME_LIMIT = 1800  # CUDA may compile every kernel for a GPU that the wheel has no code for
 _REMEDY = "Mend the settings or the host, and run the same command again."
+_NUMBERS_REMEDY = (
+    "Do not use this wheel. Build another: unset tf_wheel, tf_copts and tf_compiler, or set tf_cpu "
+    "to an older CPU, such as Haswell."
+)
 _COMPLAINT = re.compile(r"(\S+) \S+ (?:requires|has requirement) ([\w.-]+).*")
 _OF_THE_FILES = ("verification-failed", "python-dependency", "abi-mismatch", "import-from-source-tree")
 _NO_OTHER_USER = 125  # a container may map no user but root
@@ -45,9 +51,11 @@ os.execv(sys.argv[1], sys.argv[1:])
 
 def verify(build: Build, kind: str, interpreter: Interpreter, checks: Checks, live: bool = False) -> List[str]:
     """Raise if the build does not work. Returns what it breaks among the packages that users added."""
+    if build["id"] and not live:
+        turn_on_onednn(build["folder"], build["expected"]["mkl"])
     with tempfile.TemporaryDirectory(prefix="tffleet-verify-") as scratch:
         environment = _environment(scratch, build, kind, interpreter, live)
-        command = _write_program(scratch, build, interpreter, checks, live)
+        command = _write_program(scratch, build, interpreter, checks, live, sweep=True)
         with ThreadPoolExecutor(1) as pool:
             pip_check = pool.submit(_pip_check, build, interpreter, scratch, environment)
             _judge(build, _run(command, scratch, environment))
@@ -64,8 +72,10 @@ def _verify_as_nobody(build: Build, kind: str, interpreter: Interpreter, checks:
         own = {"HOME": scratch, "USER": "nobody", "LOGNAME": "nobody", "PATH": os.defpath, "CUDA_VISIBLE_DEVICES": "-1"}
         environment = {**_environment(scratch, build, kind, interpreter, live), **own}
         plain = build.copy()
-        plain["expected"] = {"mkl": False, "cuda": False, "gpu": False}
-        command = _write_program(scratch, plain, interpreter, {"model": checks["model"], "script": None}, live)
+        plain["expected"] = {"mkl": build["expected"]["mkl"], "cuda": False, "gpu": False}
+        command = _write_program(
+            scratch, plain, interpreter, {"model": checks["model"], "script": None}, live, sweep=False
+        )
         for name in os.listdir(scratch):
             os.chmod(os.path.join(scratch, name), 0o644)
         os.chmod(scratch, 0o755)
@@ -89,6 +99,7 @@ def _run(command: List[str], scratch: str, environment: Dict[str, str]) -> Finis
 
 
 def _environment(scratch: str, build: Build, kind: str, interpreter: Interpreter, live: bool) -> Dict[str, str]:
+    # Nothing here may turn on what users would lack. Growth only keeps the GPU's memory free for their running jobs.
     environment = {**clean_environment(), "TF_FORCE_GPU_ALLOW_GROWTH": "true", "PIP_CONFIG_FILE": os.devnull}
     if kind == "system":
         environment["PYTHONNOUSERSITE"] = "1"  # this user's own packages are not everyone's
@@ -101,7 +112,9 @@ def _environment(scratch: str, build: Build, kind: str, interpreter: Interpreter
     return environment
 
 
-def _write_program(scratch: str, build: Build, interpreter: Interpreter, checks: Checks, live: bool) -> List[str]:
+def _write_program(
+    scratch: str, build: Build, interpreter: Interpreter, checks: Checks, live: bool, sweep: bool
+) -> List[str]:
     with open(f"{scratch}/check.tflite", "wb") as file:
         file.write(base64.b64decode(checks["model"]))
     script: Optional[str] = None
@@ -116,7 +129,12 @@ def _write_program(scratch: str, build: Build, interpreter: Interpreter, checks:
         "hidden": [] if live else stock_folders(interpreter, build["package"]),
         "model": f"{scratch}/check.tflite",
         "script": script,
+        "sweep": sweep,
     }
+    if sweep:
+        write_text(f"{scratch}/tffleet_sweep/__init__.py", "")
+        for module in (cases, full, lite, lite_model):
+            write_text(f"{scratch}/tffleet_sweep/{module.__name__.rpartition('.')[2]}.py", inspect.getsource(module))
     write_json(f"{scratch}/order.json", order)
     write_text(f"{scratch}/tffleet_checks.py", inspect.getsource(program))
     return [interpreter.path, f"{scratch}/tffleet_checks.py", f"{scratch}/order.json"]
@@ -134,7 +152,8 @@ def _judge(build: Build, finished: Finished) -> None:
     refusal = re.search(f"{program.REFUSED}(.*)", finished.stderr)
     if refusal and finished.status > 0:
         # Only a missing GPU is explained by what TensorFlow logs; other refusals come with harmless warnings.
-        explained = error if "GPU" in refusal.group(1) else FleetError("verification-failed", "", _REMEDY)
+        remedy = _NUMBERS_REMEDY if refusal.group(1).startswith(program.WRONG_NUMBERS) else _REMEDY
+        explained = error if "GPU" in refusal.group(1) else FleetError("verification-failed", "", remedy)
         raise FleetError(explained.cause, f"{what}: {refusal.group(1)}", explained.remedy)
     raise error
 
