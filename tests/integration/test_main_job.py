@@ -27,7 +27,7 @@ def test_the_institutes_command_builds_once_for_three_hosts(fleet, controller):
     assert not controller.wheelhouse.exists()
 
     first = controller.playbook(*command).succeeded()
-    assert "conda-forge did not give gcc 7" in first.stdout or not hosts[1].exists("/usr/local/bin/micromamba")
+    assert "gcc 7 could not be fetched" in first.stdout or not hosts[1].exists("/usr/local/bin/micromamba")
     assert list(first.recap) == ["gruenau2", "gruenau3", "gruenau4"]
     for host in hosts[1:4]:
         report = standins.report(host, PYTHON)

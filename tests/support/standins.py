@@ -12,6 +12,7 @@ import jinja2
 import yaml
 from packaging.version import Version
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.versions import within
 from tests.support import bazels, tools
 from tests.support.machine import REPOSITORY, SYSTEM_PATH, run
 
@@ -62,6 +63,8 @@ def settings(era, python=tools.SYSTEM_PYTHON):
         "tf_source": str(repository()),
         **({"tf_io_source": str(io_repository())} if "requires" in ERAS[era] else {}),
         "tf_python": str(python),
+        # Clang would come from conda-forge.
+        **({"tf_compiler": "gcc"} if within(era, "2.13-") else {}),
         "tf_bazel_mirror": bazels.mirror(bazel).as_uri(),
         # An older Bazel has no such option, and nothing to download either.
         "tf_bazel_flags": ["--experimental_repository_disable_download"] if bazels.is_from_conda(bazel) else [],

@@ -3,11 +3,14 @@
 from enum import IntEnum
 from typing import NamedTuple, Optional, Tuple
 
+from .cures import Fix, Refusal
+
 GITHUB = "https://github.com/"
 ISSUES = GITHUB + "tensorflow/tensorflow/issues/"
 PULLS = GITHUB + "tensorflow/tensorflow/pull/"
 BAZEL_ISSUES = GITHUB + "bazelbuild/bazel/issues/"
 EASYBUILD = GITHUB + "easybuilders/easybuild-easyconfigs/blob/develop/easybuild/easyconfigs/t/TensorFlow/TensorFlow-"
+CONDA_FORGE = GITHUB + "conda-forge/tensorflow-feedstock/tree/main/recipe/patches"
 SPACK = GITHUB + "spack/spack-packages/tree/develop/repos/spack_repo/builtin/packages/py_tensorflow"
 
 CUDA_LIBRARY = r"lib(cudart|cudnn|cublas|cufft|curand|cusolver|cusparse|cupti|nccl|nvinfer|nvrtc|nvJitLink)"
@@ -52,6 +55,9 @@ class Signature(NamedTuple):
     unless: Optional[str] = None  # a pattern for another line, with which this one is harmless
     raised_in: Optional[str] = None  # a pattern for the file whose code raised the exception
     overrules: Tuple[str, ...] = ()  # causes whose remedies are for another tool than the one that this line shows
+    # Where the request foretells it, the plan applies a cure, or else keeps away from it.
+    fixes: Tuple[Fix, ...] = ()
+    refusals: Tuple[Refusal, ...] = ()
 
     @property
     def advice(self) -> str:

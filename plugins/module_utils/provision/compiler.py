@@ -45,7 +45,7 @@ def provide_compiler(shelf: Shelf, need: CompilerNeed, sysroot: Optional[str] = 
         spare = describe_compiler(need["spare"]) if need.get("spare") and error.cause != "disk-full" else None
         if not spare:
             raise
-        shelf.notes.append(f"conda-forge did not give {need['kind']} {major} ({error.cause}).")
+        shelf.notes.append(f"{need['kind']} {major} could not be fetched ({error.cause}).")
         compiler = spare
     if numbers(compiler["version"])[:1] != numbers(need["version"])[:1]:
         shelf.notes.append(f"The plan named {need['kind']} {need['version']}; the build uses {compiler['version']}.")

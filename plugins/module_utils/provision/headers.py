@@ -1,7 +1,7 @@
 """Headers that make a current glibc and libstdc++ look as old sources expect. On old systems they change nothing."""
 
 import os
-from typing import List, NamedTuple, Sequence
+from typing import List, NamedTuple, Optional, Sequence
 
 from ..errors import FleetError
 from ..storage import write_text
@@ -13,6 +13,14 @@ class Header(NamedTuple):
     option: str  # -isystem stands in front of the system's header, -idirafter only where the system has none
 
 
+def _without(macro: str, header: str, condition: str, value: Optional[str] = None) -> Header:
+    """Make a header that includes the system's own with a macro taken away, or with another value."""
+    hide = f'#pragma push_macro("{macro}")\n#undef {macro}\n' + (f"#define {macro} {value}\n" if value else "")
+    include = f"#include_next <{header}>\n"
+    text = f'#if {condition}\n{hide}{include}#pragma pop_macro("{macro}")\n#else\n{include}#endif\n'
+    return Header(header, text, "-isystem")
+
+
 HEADERS = {
     # glibc 2.30 added this file to declare gettid.
     "gettid": Header("bits/unistd_ext.h", "", "-isystem"),
@@ -20,6 +28,14 @@ HEADERS = {
     "sysctl": Header("sys/sysctl.h", "", "-idirafter"),
     # Up to GCC 10, <algorithm> brought <limits> with it.
     "limits": Header("algorithm", "#include_next <algorithm>\n#include <limits>\n", "-isystem"),
+    # GCC 13 and 15 each took <cstdint> out of more of their headers. All of them include this one.
+    "cstdint": Header("bits/c++config.h", "#include_next <bits/c++config.h>\n#include <cstdint>\n", "-isystem"),
+    # CUDA makes a macro of a word that libstdc++ uses as an attribute's name, in these files from GCC 12 and 13.
+    "shared_ptr": _without("__noinline__", "bits/shared_ptr_base.h", "defined __CUDA__"),
+    "string": _without("__noinline__", "bits/basic_string.h", "defined __CUDA__"),
+    "string_code": _without("__noinline__", "bits/basic_string.tcc", "defined __CUDA__"),
+    # glibc 2.41 declares C23's sinpi and cospi, and 2.42 rsqrt. CUDA declares them too, in another way.
+    "sinpi": _without("__GLIBC_USE_IEC_60559_FUNCS_EXT_C23", "bits/mathcalls.h", "defined __NVCC__", "0"),
 }
 
 

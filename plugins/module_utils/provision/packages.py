@@ -26,10 +26,12 @@ PACKAGES: Dict[str, Package] = {
     "pkg-config": Package(("pkg-config",), "pkg-config", "pkgconfig", "pkg-config"),
     "hdf5": Package(("/usr/include/hdf5.h", "/usr/include/hdf5/*/hdf5.h"), "libhdf5-dev", "hdf5-devel", "hdf5-devel"),
 }
-# For the role cache_server.
+# For the role cache_server, and for the releases whose rules call them.
 PROGRAMS: Dict[str, Package] = {
     "nginx": Package(("/usr/sbin/nginx",), "nginx", "nginx", "nginx"),
     "cron": Package(("/usr/sbin/cron", "/usr/sbin/crond"), "cron", "cronie", "cronie"),
+    # Which package has it differs between releases, and dnf and zypper also take a program's path.
+    "xxd": Package(("xxd",), "xxd", "/usr/bin/xxd", "/usr/bin/xxd"),
     "openssl": Package(("openssl",), "openssl", "openssl", "openssl"),
 }
 # Tools that distributions, or NVIDIA's repository, install side by side. `|` separates the names that releases use.
@@ -46,21 +48,24 @@ VERSIONED: Dict[str, Package] = {
     # NVIDIA's `cuda` would bring its driver; `cuda-toolkit` does not.
     "cuda": Package(
         (),
-        "cuda-toolkit-{major}-{minor} | nvidia-cuda-toolkit={version}*",
+        "cuda-toolkit-{major}-{minor} | nvidia-cuda-toolkit={series}",
         "cuda-toolkit-{major}-{minor}",
         "cuda-toolkit-{major}-{minor}",
     ),
     "cudnn": Package(
         (),
-        "libcudnn{major}-dev-cuda-{cuda_major}={version}* libcudnn{major}-cuda-{cuda_major}={version}*"
-        " | libcudnn{major}-dev={version}*+cuda{cuda_major}* libcudnn{major}={version}*+cuda{cuda_major}*",
-        "libcudnn{major}-devel-cuda-{cuda_major}-{version}* | libcudnn{major}-devel-{version}*cuda{cuda_major}*",
+        # From 9.10 the headers are a package of their own, which apt would take in its newest version.
+        "libcudnn{major}-dev-cuda-{cuda_major}={series} libcudnn{major}-cuda-{cuda_major}={series}"
+        " libcudnn{major}-headers-cuda-{cuda_major}={series}"
+        " | libcudnn{major}-dev-cuda-{cuda_major}={series} libcudnn{major}-cuda-{cuda_major}={series}"
+        " | libcudnn{major}-dev={series}+cuda{cuda_major}* libcudnn{major}={series}+cuda{cuda_major}*",
+        "libcudnn{major}-devel-cuda-{cuda_major}-{series} | libcudnn{major}-devel-{series}cuda{cuda_major}*",
         "libcudnn{major}-devel-cuda-{cuda_major} | libcudnn{major}-devel",
     ),
     "nccl": Package(
         (),
-        "libnccl-dev={version}*+cuda{cuda} libnccl2={version}*+cuda{cuda}",
-        "libnccl-devel-{version}*cuda{cuda}",
+        "libnccl-dev={series}+cuda{cuda} libnccl2={series}+cuda{cuda}",
+        "libnccl-devel-{series}cuda{cuda}",
         "libnccl-devel",
     ),
 }
@@ -102,8 +107,10 @@ def native_choices(name: str, family: str) -> List[List[str]]:
         raise FleetError("bad-setting", f"tffleet knows no package `{name}`.", f"Use one of {known}.")
     version, cuda = tool.group(2), tool.group(3) or ""
     major, minor = [*version.split("."), ""][:2]
+    # The pattern 9.1* would also match 9.10. NCCL's versions end after their third number.
+    series = f"{version}.*" if version.count(".") < (2 if tool.group(1) == "nccl" else 3) else f"{version}-*"
     text = getattr(VERSIONED[tool.group(1)], family).format(
-        version=version, major=major, minor=minor, cuda=cuda, cuda_major=cuda.split(".")[0]
+        version=version, series=series, major=major, minor=minor, cuda=cuda, cuda_major=cuda.split(".")[0]
     )
     return [choice.split() for choice in text.split("|")]
 

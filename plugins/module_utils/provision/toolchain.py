@@ -29,7 +29,7 @@ def provide_toolchain(shelf: Shelf, needs: Needs, providers: Providers, refresh:
         if needs["compiler"] and not (needs.get("default_compiler") and "compiler" in shelf.coming):
             real = provide_compiler(shelf, needs["compiler"], needs.get("sysroot"))
             binutils = _compiler_folders(real)
-            lld = provide_lld(shelf, real) if needs.get("lld") else None
+            lld = provide_lld(shelf, real) if needs.get("lld") and real["kind"] == "clang" else None
             tools["compiler"] = launched(
                 shelf, real, needs.get("headers", []), needs.get("system_libraries", False), lld
             )

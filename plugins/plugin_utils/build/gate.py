@@ -15,6 +15,7 @@ from ..instructions.system_libs import python_packages_for
 from ..planning.plan import Order
 from ..preflight.target import target_problems
 from ..problems import Problem, refuse
+from ..recipe.compiler import best_compiler, spare_of
 from ..recipe.fit import compiler_problems
 from ..recipe.model import Recipe
 from ..release import table
@@ -47,23 +48,29 @@ def needs_of(order: Order, checkout: Checkout | None, io: Checkout | None = None
     python = order["python"].copy()
     python["path"] = settings.configure_env.get("PYTHON_BIN_PATH") or python["path"]
     cuda = _cuda(order, release)
-    instructions = instructions_for(recipe, release, python, order["compiler"], cuda)
+    compiler, facts, planned = order["compiler"], order.get("compiler_facts"), release_for(settings)
+    # The plan's choice and checks were made for another release, or waited for this checkout.
+    is_another = planned.version != release.version or (planned.is_nameless and not release.assumed)
+    if is_another:
+        recipe = replace(recipe, cuda=cuda)
+        compiler = (not settings.compiler and best_compiler(recipe, release, facts)) or compiler
+    instructions = instructions_for(recipe, release, python, compiler, cuda)
     problems = [*_version_problems(settings.version, release), *instructions.problems]
-    if release_for(settings).version != release.version:
-        # The plan's checks were made against another release, or waited for this checkout.
-        problems += target_problems(replace(recipe, cuda=cuda), release, None)
-        problems += compiler_problems(recipe, release, order["compiler"]["kind"], order["compiler"]["version"])
+    if is_another:
+        problems += [*target_problems(recipe, release, None), *compiler_problems(recipe, release, compiler)]
     refuse(problems, settings.skip_checks)
     requirements, bare = build_requirements(release, settings.package, python["version"], recipe.cpu)
+    spare = spare_of(compiler, facts) if facts else None
+    for_spare = instructions_for(recipe, release, python, spare, cuda).fixes if spare else []
     return Needs(
         python=python,
-        compiler=order["compiler"],
+        compiler=compiler,
         cuda=cuda,
         bazel=(_bazel_of(io) if io else None) or instructions.bazel,
         requirements=list(dict.fromkeys([*requirements, *python_packages_for(settings.system_libs)])),
         bare_requirements=bare,
         sysroot=next((fix.sysroot for fix in instructions.fixes if fix.sysroot), None),
-        headers=[header for fix in instructions.fixes for header in fix.headers],
+        headers=[header for fix in (*instructions.fixes, *for_spare) for header in fix.headers],
         system_libraries=bool(settings.system_libs),
         lld=any(fix.lld for fix in instructions.fixes),
         default_compiler=order.get("default_compiler", False),

@@ -81,7 +81,9 @@ _ROWS = (
     Design("Cortex-A72", "Armv8-A", "crc",
            aliases="Cortex-A35, Cortex-A53, Cortex-A57, Cortex-A73, Raspberry Pi 3, Raspberry Pi 4, Raspberry Pi 400, "
                    "Raspberry Pi Zero 2"),
-    Design("Graviton", "Cortex-A72", "aes sha2", aliases="Graviton 1, RK3399, Jetson Nano, Jetson TX2"),
+    Design("Graviton", "Cortex-A72", "aes sha2", aliases="Graviton 1"),
+    Design("Cortex-A57+crypto", "Cortex-A72", "aes sha2", aliases="Jetson Nano, Jetson TX2"),
+    Design("Cortex-A53+crypto", "Cortex-A72", "aes sha2", aliases="RK3399"),
     Design("Armv8.1-A", "Armv8-A", "crc lse rdma", "armv8.1-a", "6", "3.9"),
     Design("Armv8.2-A", "Armv8.1-A", "", "armv8.2-a", "7", "3.9"),
     Design("Armv8.3-A", "Armv8.2-A", "rcpc jscvt fcma", "armv8.3-a", "8", "6"),
@@ -93,8 +95,9 @@ _ROWS = (
     Design("Carmel", "Armv8.2-A", "fp16 aes sha2", aliases="Jetson Xavier"),
     Design("A64FX", "Armv8.2-A", "fp16 fcma sve"),
     Design("Cortex-A76", "Armv8.2-A", "fp16 rcpc dotprod", aliases="Cortex-A55, Cortex-A75, Cortex-A77, Cortex-A78"),
-    Design("Neoverse N1", "Cortex-A76", "aes sha2",
-           aliases="Graviton 2, Ampere Altra, Raspberry Pi 5, RK3588, Jetson Orin"),
+    Design("Neoverse N1", "Cortex-A76", "aes sha2", aliases="Graviton 2, Ampere Altra"),
+    Design("Cortex-A76+crypto", "Cortex-A76", "aes sha2", aliases="Raspberry Pi 5, Raspberry Pi 500, RK3588"),
+    Design("Cortex-A78AE", "Cortex-A76", "aes sha2", aliases="Jetson Orin"),
     Design("Neoverse V1", "Armv8.4-A", "fp16 fp16fml aes sha2 sha3 sve i8mm bf16", aliases="Graviton 3"),
     Design("Neoverse V2", "Armv9-A", "aes sha2 sha3 i8mm bf16", aliases="Neoverse N2, Graviton 4, Grace, Axion"),
     Design("Apple M1", "Armv8.5-A", "fp16 fp16fml aes sha2 sha3", aliases="m1"),
@@ -106,6 +109,15 @@ _ROWS = (
 )
 # fmt: on
 DESIGNS = {design.name: design for design in _ROWS}
+
+# Arm's cores differ less in their features than in their names. These are told apart by /proc/cpuinfo's `CPU part`.
+ARM_PARTS = {
+    "0xd03": "Cortex-A53+crypto",
+    "0xd05": "Cortex-A76+crypto",  # the small cores beside it, which come first
+    "0xd07": "Cortex-A57+crypto",
+    "0xd0b": "Cortex-A76+crypto",
+    "0xd42": "Cortex-A78AE",
+}
 
 # What GCC called them before 4.9.
 OLD_MARCH = {

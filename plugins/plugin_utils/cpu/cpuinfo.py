@@ -4,10 +4,11 @@ import re
 from functools import lru_cache
 
 from ...module_utils.errors import FleetError
-from .catalog import designs_within
+from .catalog import ARM_PARTS, DESIGNS, designs_within, features_of
 from .features import FEATURES, Cpu, usable
 
 _FEATURE_LINE = re.compile(r"^[ \t]*(flags|features)[ \t]*:(.*)$", re.MULTILINE | re.IGNORECASE)
+_ARM_PART = re.compile(r"^CPU part[ \t]*: (0x[0-9a-f]+)", re.MULTILINE)
 _SAME_ARCHITECTURE = {"amd64": "x86_64", "arm64": "aarch64", "armv8l": "armv7l"}
 
 
@@ -22,11 +23,12 @@ def canonical_architecture(architecture: str) -> str:
 
 def cpu_from_cpuinfo(cpuinfo: str, architecture: str | None = None) -> Cpu:
     """What every processor in the text has. Without an architecture, the features tell it."""
-    return _cpu_with(feature_lines(cpuinfo), architecture)
+    part = _ARM_PART.search(cpuinfo)
+    return _cpu_with(feature_lines(cpuinfo), architecture, ARM_PARTS.get(part[1]) if part else None)
 
 
 @lru_cache(maxsize=1024)
-def _cpu_with(lines: tuple[str, ...], architecture: str | None) -> Cpu:
+def _cpu_with(lines: tuple[str, ...], architecture: str | None, core: str | None) -> Cpu:
     words = set.intersection(*(set(line.lower().split()) for line in lines)) if lines else set()
     architecture = canonical_architecture(architecture or _architecture_with(words))
     if architecture in FEATURES and not words:
@@ -36,6 +38,8 @@ def _cpu_with(lines: tuple[str, ...], architecture: str | None) -> Cpu:
     table = FEATURES.get(architecture, {})
     features = usable(architecture, (name for name, row in table.items() if words.issuperset(row.cpuinfo.split())))
     designs = designs_within(architecture, features)
+    if core and designs and features_of(DESIGNS[core]) == features_of(designs[0]):
+        return Cpu(core, architecture, features)
     return Cpu(designs[0].name if designs else architecture, architecture, features)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from ...module_utils.build.answers import is_yes
+from ...module_utils.diagnosis.cures import Fix
 from ..cpu.native import portable_options
 from ..problems import Problem
 from ..release import table
-from ..release.rows import Fix
 from ..settings.kinds import BOOLEAN, TOGGLE
 from ..settings.model import DECLARATIONS
 from ..versions import parts_of, within

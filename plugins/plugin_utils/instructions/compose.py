@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...module_utils.diagnosis.cures import Fix
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import CudaLibrary
 from ...module_utils.records.needs import CompilerNeed, CudaNeed, PythonNeed
@@ -13,7 +14,6 @@ from ..recipe.faults import faults_of
 from ..recipe.model import Recipe
 from ..release.model import Release
 from ..release.requirements import bounds_for
-from ..release.rows import Fix
 from .answers import answers_for
 from .checks import problems_of
 from .context import Context
@@ -56,7 +56,7 @@ def instructions_for(
     settings = recipe.settings
     architecture = recipe.cpu.architecture if recipe.cpu else None
     context = Context(settings, release, architecture, python, compiler, cuda, tuple(libraries))
-    fixes, problems = _usable_fixes(context)
+    fixes, problems = _usable_fixes(recipe, context)
     fixes += [fault.fix for fault in faults_of(recipe.inputs)]
     bazel = bazel or _bazel_for(context, fixes)
     try:
@@ -64,6 +64,8 @@ def instructions_for(
     except FleetError as error:
         cpu_flags = None
         problems.append(Problem.of(error))
+    if cpu_flags is not None:
+        cpu_flags += [flag for fix in fixes for flag in fix.cpu_flags]
     bounds = bounds_for(settings.package, str(release.number or release.version), python["version"], recipe.cpu)
     packaging = packaging_of(context)
     answers = answers_for(context, bazel)
@@ -75,7 +77,7 @@ def instructions_for(
         targets=[TARGETS[packaging]],
         packaging=packaging,
         constraints=[*(bound.requirement for bound in bounds), *settings.constraints],
-        fixes=[*fixes, *(Fix(f"Keep to {bound.requirement}", bound.source) for bound in bounds)],
+        fixes=[*fixes, *(Fix(f"Keep to {bound.requirement}", source=bound.source) for bound in bounds)],
         patches=[patch for fix in fixes for patch in _patches_of(fix)],
         problems=problems + problems_of(context, bazel, fixes),
     )
@@ -91,10 +93,10 @@ def _bazel_for(context: Context, fixes: Sequence[Fix]) -> str:
     return context.settings.bazel_version or (fixed[0] if fixed else context.release.bazel)
 
 
-def _usable_fixes(context: Context) -> tuple[list[Fix], list[Problem]]:
+def _usable_fixes(recipe: Recipe, context: Context) -> tuple[list[Fix], list[Problem]]:
     """An archive has no commits to pick from, and a fork may lack them or have its own fix. Those are only told."""
     fixes, problems = [], []
-    for fix in fixes_for(context):
+    for fix in fixes_for(recipe, context):
         if any(_is_listed(commit, context.settings.patches) for commit in fix.commits):
             continue
         if fix.commits and not context.upstream:

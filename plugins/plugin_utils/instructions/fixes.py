@@ -1,15 +1,20 @@
 """Which of the known fixes apply to a build."""
 
+from dataclasses import replace
+
+from ...module_utils.diagnosis.cures import Fix
+from ..recipe.failures import known_fixes
+from ..recipe.model import Recipe
 from ..release import table
-from ..release.rows import Fix
-from ..release.table import FIXES, UPSTREAM
+from ..release.table import UPSTREAM
 from ..versions import parts_of, within
 from .context import Context
 
 
-def fixes_for(context: Context) -> list[Fix]:
-    fixes = [fix for fix in FIXES if _fits_source(fix, context) and _fits_tools(fix, context)]
-    return fixes + _for_an_older_bazel(context)
+def fixes_for(recipe: Recipe, context: Context) -> list[Fix]:
+    # The builder knows the version of a Python that the recipe has only by its path.
+    as_built = replace(recipe, python=context.python, cuda=context.cuda)
+    return known_fixes(as_built, context.release, context.compiler) + _for_an_older_bazel(context)
 
 
 def _for_an_older_bazel(context: Context) -> list[Fix]:
@@ -24,25 +29,4 @@ def _for_an_older_bazel(context: Context) -> list[Fix]:
         f" _TF_MAX_BAZEL_VERSION = '{release.bazel_max}'\n"
     )
     source = f"https://{UPSTREAM}/blob/v{release.version}/configure.py"
-    return [Fix(f"Let configure accept Bazel {bazel}", source, diff=diff)]
-
-
-def _fits_source(fix: Fix, context: Context) -> bool:
-    release = context.release
-    return (
-        release.within(fix.releases)
-        and not (fix.full_only and context.lite)
-        and (fix.setting is None or bool(getattr(context.settings, fix.setting)))
-        and (fix.lacks_config is None or fix.lacks_config not in release.configs)
-    )
-
-
-def _fits_tools(fix: Fix, context: Context) -> bool:
-    kind, _, span = (fix.compiler or "").partition(" ")
-    python = context.python["version"]
-    return (
-        (not kind or (context.compiler["kind"] == kind and within(context.compiler["version"], span)))
-        and (fix.pythons is None or (python is not None and within(python, fix.pythons)))
-        and not (fix.provisioned and (context.compiler["path"] or context.settings.system_libs))
-        and fix.architecture in (None, context.architecture)
-    )
+    return [Fix(f"Let configure accept Bazel {bazel}", source=source, diff=diff)]

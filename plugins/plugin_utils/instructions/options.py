@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from ...module_utils.build.answers import CUDA_TOOLCHAIN
+from ...module_utils.diagnosis.cures import Fix
 from ..cpu.native import portable_options
 from ..release import table
-from ..release.rows import Fix
 from .context import Context
 from .copts import copts_of
 from .request import restated
@@ -42,7 +42,7 @@ def configs_for(context: Context, fixes: Sequence[Fix]) -> dict[str, str]:
         ("clang_local", "tf_compiler", "clang_local" in defined),
         ("cuda_clang_local", "tf_compiler", cuda and context.clang and "cuda_clang_local" in defined),
     )
-    replaced = {fix.lacks_config for fix in fixes}
+    replaced = {fix.replaces_config for fix in fixes}
     return {name: setting for name, setting, wanted in rows if wanted and name not in replaced}
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ...module_utils.build.savings import Case, savings_for
+from ...module_utils.diagnosis.cures import Fix
 from ...module_utils.errors import FleetError
 from ...module_utils.provision.packages import packages_for
 from ...module_utils.records.facts import Facts
@@ -16,11 +17,10 @@ from ...module_utils.versions import leading
 from ..instructions.compose import Instructions, instructions_for
 from ..instructions.system_libs import system_packages_for
 from ..problems import Problem, overridden
-from ..recipe.compiler import compiler_for, default_to_come
+from ..recipe.compiler import compiler_facts, compiler_for, default_to_come, spare_of
 from ..recipe.cuda import providers_for
 from ..recipe.model import Recipe
 from ..recipe.python import python_on_builder
-from ..release.rows import Fix
 from ..settings.declarations import BuilderSettings
 from ..settings.model import DECLARATIONS, Settings
 from .builders import Choice, Demand
@@ -91,6 +91,9 @@ def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> 
             facts,
             own_settings,
         )
+        if spare := spare_of(compiler, facts):
+            edits = instructions_for(recipe, demand.release, python, spare, recipe.cuda).edits
+            order["source"]["edits"] += [edit for edit in edits if edit not in instructions.edits]
         order["packages"] += _packages_to_check(recipe, instructions, compiler)
         order = with_bundle(order, recipe.inputs, own_settings.bundle)
     return Planned(build, order, problems)
@@ -114,7 +117,7 @@ def _savings(recipe: Recipe, instructions: Instructions, compiler: CompilerNeed,
         compiler_version=compiler["version"],
         architecture=recipe.inputs.get("architecture") or "",
     )
-    return [Fix(saving.name, saving.source) for saving in savings_for(case)]
+    return [Fix(saving.name, source=saving.source) for saving in savings_for(case)]
 
 
 def _features(recipe: Recipe) -> list[str]:
@@ -141,7 +144,8 @@ def _changed_inputs(demand: Demand, survey: Survey) -> list[str]:
 def _packages_to_check(recipe: Recipe, instructions: Instructions, compiler: CompilerNeed) -> list[str]:
     """The probe does not look for these. The builder tells whether it lacks them."""
     lld = [f"lld:{leading(compiler['version'], 1)}" for fix in instructions.fixes if fix.lld]
-    return [*lld, *system_packages_for(recipe.settings.system_libs)]
+    programs = [f"program:{name}" for fix in instructions.fixes for name in fix.programs]
+    return [*dict.fromkeys(lld), *programs, *system_packages_for(recipe.settings.system_libs)]
 
 
 def _source(recipe: Recipe, instructions: Instructions, builder: Settings, refresh: bool) -> Source:
@@ -196,6 +200,7 @@ def _order(
         "compiler": compiler,
         "cuda": recipe.cuda,
         "default_compiler": compiler == default_to_come(facts),
+        "compiler_facts": compiler_facts(facts),
         "packages": lacking,
         "providers": providers_for(recipe.settings, builder),
         "distdir": list(dict.fromkeys((*builder.distdir, *recipe.settings.distdir))),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
+from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CompilerNeed, CudaNeed, Providers, PythonNeed
 from ...module_utils.records.source import Source
 from ...module_utils.redaction import public
@@ -32,6 +33,7 @@ class Order(TypedDict):
     compiler: CompilerNeed
     cuda: CudaNeed | None
     default_compiler: bool  # that compiler comes with the system packages
+    compiler_facts: Facts  # only those that the choice of a compiler reads, for when the checkout is another release
     packages: list[str]  # system packages that the builder lacks or may lack, by tffleet's own names for them
     providers: Providers
     distdir: list[str]

@@ -1,19 +1,19 @@
 """What would stop a recipe on one builder. An error rules that builder out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.versions import numbers
 from ..cpu.cpuinfo import canonical_architecture
 from ..problems import Problem
-from ..recipe.compiler import compiler_at
-from ..recipe.fit import NAMES, compiler_problems, tested_compiler
+from ..recipe.compiler import best_compiler, compiler_at, is_known
+from ..recipe.fit import NAMES, against_cuda, compiler_problems, tested_compiler
 from ..recipe.model import Recipe
 from ..release.model import Release
 from ..settings.model import Settings
 from .flags import flag_problems
-from .reported import reported_problems
 from .resources import resource_problems
 from .supply import supply_problems
 from .target import real_cpu
@@ -24,10 +24,14 @@ def builder_problems(
 ) -> list[Problem]:
     found = compiler_at(compiler["path"], facts) if facts else None
     assembler = found["assembler"] if found else None
-    problems = compiler_problems(recipe, release, compiler["kind"], compiler["version"], assembler)
-    if not problems:
-        problems += _untested_compiler(recipe, release, compiler)
-    problems += reported_problems(recipe, release, compiler)
+    if release.is_nameless:  # the rest waits for the checkout
+        problems = list(against_cuda(recipe, compiler["kind"], compiler["version"]))
+    else:
+        problems = compiler_problems(recipe, release, compiler, assembler)
+    if problems and (remedy := _way_to_a_compiler(recipe, release, facts)):
+        problems = [replace(problem, remedy=remedy) for problem in problems]
+    elif not problems:
+        problems += _untested_compiler(recipe, release, compiler, facts)
     problems += supply_problems(recipe, release, compiler, facts, settings)
     if facts:
         problems += resource_problems(recipe, facts, settings)
@@ -54,16 +58,26 @@ def serves(builder: Facts, compiler: CompilerNeed, target: Facts) -> str | None:
     return None
 
 
-def _untested_compiler(recipe: Recipe, release: Release, compiler: CompilerNeed) -> Iterator[Problem]:
-    kind, version = tested_compiler(recipe, release)
-    if release.assumed or (compiler["kind"], numbers(compiler["version"])[0]) == (kind, numbers(version)[0]):
+def _way_to_a_compiler(recipe: Recipe, release: Release, facts: Facts | None) -> str | None:
+    """Say how to get a compiler that works, if there is any."""
+    if best := best_compiler(recipe, release, facts):
+        return f"Set tf_compiler to auto, which takes {NAMES[best['kind']]} {numbers(best['version'])[0]}."
+    if best := best_compiler(recipe, release, None):
+        name = f"{NAMES[best['kind']]} {numbers(best['version'])[0]}"
+        return f"Set tf_compiler to auto, and put micromamba, mamba or conda on this host to fetch {name} with."
+    return None
+
+
+def _untested_compiler(
+    recipe: Recipe, release: Release, compiler: CompilerNeed, facts: Facts | None
+) -> Iterator[Problem]:
+    if not recipe.settings.compiler or release.is_nameless or is_known(recipe, release, compiler):
         return
-    ruled_out = any(problem.severity == "error" for problem in compiler_problems(recipe, release, kind, version))
-    nearer = f"If the build fails, set tf_compiler to one nearer to {kind}-{numbers(version)[0]}."
+    kind, version = tested_compiler(recipe, release)
     yield Problem(
         "warning",
         "untested-configuration",
-        f"TensorFlow {release.label} is tested with {NAMES[kind]} {version}, "
-        f"not with {NAMES[compiler['kind']]} {compiler['version']}.",
-        "Leave tf_compiler as it is: the tested one cannot build this recipe." if ruled_out else nearer,
+        f"No build of TensorFlow {release.label} with {NAMES[compiler['kind']]} {compiler['version']} is known. "
+        f"It is tested with {NAMES[kind]} {version}.",
+        f"If the build fails: {_way_to_a_compiler(recipe, release, facts)}",
     )

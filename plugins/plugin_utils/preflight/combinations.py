@@ -8,8 +8,8 @@ from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CudaNeed
 from ...module_utils.versions import leading, numbers
 from ..recipe.cuda import capabilities_of
+from ..recipe.failures import cuda_refusal
 from ..recipe.limits import (
-    CLANG_CAPABILITIES,
     CUDAS,
     DRIVER_FLOORS,
     Cuda,
@@ -38,12 +38,13 @@ class Demands:
     gpus: tuple[str, ...]  # to run on
     driver: str | None
     hermetic: bool
+    python: str | None
 
     @classmethod
-    def of(cls, need: CudaNeed, facts: Facts | None) -> "Demands":
+    def of(cls, need: CudaNeed, python: str | None, facts: Facts | None) -> "Demands":
         capabilities = tuple(map(dotted, need["capabilities"]))
         gpus = tuple(capabilities_of(facts)) or capabilities
-        return cls(capabilities, gpus, facts["driver"] if facts else None, need["hermetic"])
+        return cls(capabilities, gpus, facts["driver"] if facts else None, need["hermetic"], python)
 
     def are_met(self, release: Release, cuda: str, cudnn: str) -> bool:
         row = cuda_row(cuda)
@@ -51,6 +52,7 @@ class Demands:
             return False
         return (
             not broken_cuda_limit(release, "cuda", cuda, self.hermetic)
+            and not cuda_refusal(release, cuda)
             and not broken_cuda_limit(release, "cudnn", cudnn, self.hermetic)
             and not any(broken_limit(release, "capability", item) for item in self.capabilities)
             and within(latest(cudnn), row.cudnn)
@@ -58,14 +60,23 @@ class Demands:
             and not (cudnn_lacks(cudnn, self.gpus) or cudnn_predates(cudnn, self.gpus))
         )
 
+    def versions(self, release: Release) -> tuple[str, str] | None:
+        """Return the CUDA and cuDNN that suit best, if this release has any."""
+        choice = _best(self, release)
+        return (choice[1].version, choice[2]) if choice else None
+
     def combination(self, release: Release) -> str | None:
         """Settings that work with this driver, for another release only if there are none for this one."""
         found = _nearest(self, release)
         if not found:
             return None
         other, (_, row, cudnn) = found
-        version = "" if other == release else f"tf_version: '{other.label}', "
-        return f"{version}tf_cuda: '{row.version}', tf_cudnn: '{cudnn}'{self._compiler(other)}"
+        settings = {"tf_cuda": row.version, "tf_cudnn": cudnn}
+        if other != release:
+            pythons = other.tested(gpu=True).pythons
+            python = {} if self.python in (None, *pythons) else {"tf_python": pythons[-1]}
+            settings = {"tf_version": other.label, **python, **settings}
+        return ", ".join(f"{name}: '{value}'" for name, value in settings.items())
 
     def advice(self, release: Release) -> str:
         if settings := self.combination(release):
@@ -75,13 +86,6 @@ class Demands:
             driver = leading(found[1][1].driver, 1)
             return f"Upgrade the driver to {driver} or later, and set {any_driver.combination(release)}."
         return "No CUDA that tffleet knows suits all these GPUs. Name fewer in tf_cuda_capabilities, or unset tf_cuda."
-
-    def _compiler(self, release: Release) -> str:
-        tested, highest = release.tested(gpu=True), max(map(numbers, self.capabilities), default=())
-        able = [span for span, top in CLANG_CAPABILITIES.items() if numbers(top) >= highest]
-        if tested.compiler_kind != "clang" or not able or any(within(tested.compiler_version, span) for span in able):
-            return ""
-        return f", and leave tf_compiler at auto, which takes Clang {numbers(able[0])[0]} or GCC with nvcc"
 
 
 @lru_cache(maxsize=256)
@@ -93,6 +97,7 @@ def _nearest(demands: Demands, release: Release) -> tuple[Release, _Choice] | No
     return min(others, key=lambda found: found[1][0], default=None)
 
 
+@lru_cache(maxsize=1024)
 def _best(demands: Demands, release: Release) -> _Choice | None:
     tested = release.tested(gpu=True)
     place = next((index for index, row in enumerate(CUDAS) if row.version == tested.cuda), len(CUDAS))

@@ -7,6 +7,7 @@ from ...module_utils.records.facts import Facts, Gpu
 from ...module_utils.records.needs import CudaNeed
 from ...module_utils.versions import leading, numbers, satisfies
 from ..problems import Problem
+from ..recipe.failures import cuda_refusal, is_as_released
 from ..recipe.limits import (
     CUDAS,
     Cuda,
@@ -17,17 +18,23 @@ from ..recipe.limits import (
     cudnn_predates,
     is_beyond_the_table,
 )
+from ..recipe.model import Recipe
 from ..release.model import Release
 from ..versions import is_above, latest, within
 from ..wording import in_words
 from .combinations import Demands, driver_floor
 
 
-def cuda_problems(need: CudaNeed, release: Release, facts: Facts | None) -> Iterator[Problem]:
-    version, demands = need["version"] or "", Demands.of(need, facts)
+def cuda_problems(recipe: Recipe, need: CudaNeed, release: Release, facts: Facts | None) -> Iterator[Problem]:
+    version, demands = need["version"] or "", Demands.of(need, recipe.python["version"], facts)
     row = cuda_row(version)
     yield from _against_release("CUDA", version, need, release, demands)
     yield from _against_release("cuDNN", need["cudnn"], need, release, demands)
+    if is_as_released(recipe.settings) and (known := cuda_refusal(release, version)):
+        message = f"CUDA {version} cannot build TensorFlow {release.label}. {known.wrong} See {known.source}"
+        yield Problem("error", known.cause, message, demands.advice(release))
+    else:
+        yield from _untested(recipe, need, release, demands)
     if version and not row and numbers(version) < numbers(CUDAS[-1].version):
         message = f"CUDA {version} is no release that TensorFlow builds with."
         yield Problem("error", "cuda-not-found", message, demands.advice(release))
@@ -41,29 +48,33 @@ def cuda_problems(need: CudaNeed, release: Release, facts: Facts | None) -> Iter
     if facts:
         yield from _gpus(need["capabilities"], facts["gpus"])
         yield from _presence(need, facts)
-        yield from _driver(row, release, demands)
+        yield from _driver(row, need["capabilities"], release, demands)
 
 
 def _against_release(
     name: str, version: str | None, need: CudaNeed, release: Release, demands: Demands
 ) -> Iterator[Problem]:
-    configuration, tool = release.tested(gpu=True), name.lower()
-    tested = configuration.cuda if tool == "cuda" else configuration.cudnn
-    if not version or not tested:
-        return
-    if limit := broken_cuda_limit(release, tool, version, need["hermetic"]):
+    if version and (limit := broken_cuda_limit(release, name.lower(), version, need["hermetic"])):
         message = f"TensorFlow {release.label} needs {name} {in_words(limit.versions)}, not {version}: {limit.why}."
         own = " Or set tf_cuda_hermetic to false." if limit.tool.startswith("hermetic") else ""
         yield Problem("error", "cuda-not-found", message, demands.advice(release) + own)
-    elif not (release.assumed or satisfies(version, tested) or satisfies(tested, version)):
-        message = f"TensorFlow {release.label} is tested with {name} {tested}, not with {version}."
-        if demands.are_met(release, configuration.cuda or "", configuration.cudnn or ""):
-            remedy = (
-                f"If the build fails, set tf_cuda to '{configuration.cuda}' and tf_cudnn to '{configuration.cudnn}'."
-            )
-        else:
-            remedy = f"Leave tf_{tool} as it is: the tested configuration does not suit these GPUs or this driver."
-        yield Problem("warning", "untested-configuration", message, remedy)
+
+
+def _untested(recipe: Recipe, need: CudaNeed, release: Release, demands: Demands) -> Iterator[Problem]:
+    """Warn of a version that the user named, and that is neither the tested one nor what tffleet would advise."""
+    settings, tested, advised = recipe.settings, release.tested(gpu=True), demands.versions(release)
+    if release.assumed or not advised:
+        return
+    for name, named, version, usual, better in (
+        ("CUDA", settings.cuda != "auto", need["version"], tested.cuda, advised[0]),
+        ("cuDNN", settings.cudnn, need["cudnn"], tested.cudnn, advised[1]),
+    ):
+        if not (named and version and usual) or broken_cuda_limit(release, name.lower(), version, need["hermetic"]):
+            continue
+        if not any(satisfies(version, known) or satisfies(known, version) for known in (usual, better)):
+            message = f"TensorFlow {release.label} is tested with {name} {usual}, not with {version}."
+            remedy = f"If the build fails, set tf_cuda to '{advised[0]}' and tf_cudnn to '{advised[1]}'."
+            yield Problem("warning", "untested-configuration", message, remedy)
 
 
 def _capability(capability: str, row: Cuda | None, release: Release, demands: Demands) -> Iterator[Problem]:
@@ -119,9 +130,14 @@ def _gpus(capabilities: list[str], gpus: list[Gpu]) -> Iterator[Problem]:
 
 
 def _runs_on(built: str, gpu: str) -> bool:
-    """Binary code runs on later GPUs of its major version. PTX, which sm_ leaves out, runs on all later ones."""
+    """PTX, which sm_ leaves out, runs on all later GPUs."""
+    return _has_binary_for(built, gpu) or (numbers(dotted(built)) <= numbers(gpu) and not built.startswith("sm_"))
+
+
+def _has_binary_for(built: str, gpu: str) -> bool:
+    """Binary code runs on the later GPUs of its major version."""
     code = numbers(dotted(built))
-    return code <= numbers(gpu) and (code[0] == numbers(gpu)[0] or not built.startswith("sm_"))
+    return code <= numbers(gpu) and code[0] == numbers(gpu)[0]
 
 
 def _presence(need: CudaNeed, facts: Facts) -> Iterator[Problem]:
@@ -147,7 +163,7 @@ def _presence(need: CudaNeed, facts: Facts) -> Iterator[Problem]:
         )
 
 
-def _driver(row: Cuda | None, release: Release, demands: Demands) -> Iterator[Problem]:
+def _driver(row: Cuda | None, built: list[str], release: Release, demands: Demands) -> Iterator[Problem]:
     driver = demands.driver
     if not driver or not row or numbers(driver) >= numbers(row.driver):
         return
@@ -156,6 +172,6 @@ def _driver(row: Cuda | None, release: Release, demands: Demands) -> Iterator[Pr
         message = f"CUDA {row.version} needs driver {driver_floor(row)} or later, and this host has {driver}."
         instead = demands.combination(release) or "tf_cuda: false"
         yield Problem("error", "cuda-runtime-missing", message, f"{remedy} With this driver, set {instead}.")
-    else:
+    elif not all(any(_has_binary_for(code, gpu) for code in built) for gpu in demands.gpus):
         message = f"Driver {driver} is older than CUDA {row.version}: it runs compiled kernels, but not its PTX."
         yield Problem("warning", "cuda-runtime-missing", message, f"If a kernel fails to load: {remedy}")

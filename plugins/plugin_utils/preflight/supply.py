@@ -18,6 +18,7 @@ from ..instructions.compose import instructions_for
 from ..problems import Problem
 from ..recipe.compiler import ON_CONDA_FORGE, default_to_come
 from ..recipe.cuda import providers_for
+from ..recipe.distributions import packaged
 from ..recipe.fit import NAMES
 from ..recipe.limits import broken_limit
 from ..recipe.model import Recipe
@@ -38,7 +39,7 @@ def supply_problems(
     yield from _bazel(recipe, release, compiler, facts, settings)
     if facts:
         yield from _python(python_on_builder(recipe.python, facts), facts)
-        yield from _compiler(compiler, facts)
+        yield from _compiler(compiler, facts, named=bool(recipe.settings.compiler))
         yield from _packages(recipe, facts)
         if recipe.settings.source == "debian":
             yield from _debian_source(facts)
@@ -67,19 +68,24 @@ def _lacking(cause: str, message: str, remedy: str, facts: Facts, try_system: bo
 def _python(need: PythonNeed, facts: Facts) -> Iterator[Problem]:
     if need["version"] and not need["path"] and not facts["conda"]:
         message = f"This host has no Python {need['version']} (a builder needs its headers too), and no conda client."
-        yield _lacking("missing-tool", message, f"Install that Python, change tf_python, or {_GET_CONDA}.", facts)
+        remedy, offered = f"Install that Python, change tf_python, or {_GET_CONDA}.", packaged("python", facts)
+        yield _lacking("missing-tool", message, remedy, facts, offered is None or need["version"] in offered)
 
 
-def _compiler(need: CompilerNeed, facts: Facts) -> Iterator[Problem]:
+def _compiler(need: CompilerNeed, facts: Facts, named: bool) -> Iterator[Problem]:
     if need["path"] or need == default_to_come(facts):
         return
     lacks = f"This host has no {NAMES[need['kind']]} {need['version']} that compiles C++"
-    remedy = "Install that compiler, or name another in tf_compiler"
-    if not facts["conda"]:
-        yield _lacking("missing-tool", f"{lacks}, and no conda client.", f"{remedy}, or {_GET_CONDA}.", facts)
-    elif numbers(need["version"])[0] < ON_CONDA_FORGE[need["kind"]].start:
-        message = f"{lacks}. conda-forge may have none as old, and then the nearest is tried."
-        yield Problem("warning", "missing-tool", message, f"{remedy}.")
+    major, offered = numbers(need["version"])[0], packaged(need["kind"], facts)
+    if facts["conda"]:
+        if major < ON_CONDA_FORGE[need["kind"]].start:
+            message = f"{lacks}. conda-forge may have none as old, and then the nearest is tried."
+            yield Problem("warning", "missing-tool", message, "Install that compiler, or name another in tf_compiler.")
+    elif str(major) not in (offered or ()):
+        # An admin who names a compiler may have added a repository for it.
+        message, may_come = f"{lacks}, and no conda client.", named or offered is None
+        remedy = f"Install that compiler, name another that works in tf_compiler, or {_GET_CONDA}."
+        yield _lacking("missing-tool", message, remedy, facts, may_come)
 
 
 def _is_known(need: CudaNeed, facts: Facts, providers: Providers) -> bool:

@@ -25,7 +25,7 @@ def target_problems(recipe: Recipe, release: Release, facts: Facts | None) -> li
     if cpu := real_cpu(recipe, facts):
         problems += flag_problems(recipe.settings, cpu, "host")
     if recipe.cuda:
-        problems += cuda_problems(recipe.cuda, release, facts)
+        problems += cuda_problems(recipe, recipe.cuda, release, facts)
     return problems
 
 

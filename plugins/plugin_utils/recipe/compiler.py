@@ -2,15 +2,19 @@
 
 import posixpath
 import re
+from collections.abc import Iterable, Iterator
+from typing import cast
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Compiler, Facts
 from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.versions import numbers, satisfies
+from ..release import table
 from ..release.model import Release
 from ..versions import within
+from .distributions import distribution_of, packaged
 from .fit import compiler_problems, tested_compiler
-from .limits import DEFAULT_GCC
+from .limits import broken_limit
 from .model import Recipe
 
 _NAME = re.compile(r"(?:.*-)?(gcc|g\+\+|clang)(?:\+\+)?(?:[- ]?([0-9]{1,3}(?:\.[0-9]{1,3}){0,2}))?", re.IGNORECASE)
@@ -20,27 +24,66 @@ ON_CONDA_FORGE = {"gcc": range(7, 16), "clang": range(9, 22)}
 _SCARCE = (("gcc", "6"), ("gcc", "5"))
 # For a release that is tested with the other kind: the versions that most releases accept.
 _WHEN_UNTESTED = {"gcc": 12, "clang": 16}
-_NONE, _WARNING, _ERROR = range(3)
+_FACTS_READ = ("compilers", "named_compilers", "conda", "is_root", "missing_packages")
 
 
 def compiler_for(recipe: Recipe, release: Release, facts: Facts | None) -> CompilerNeed:
-    """tf_compiler, else the builder's default if it fits, else another that it has, else one to provision."""
+    """Return tf_compiler, or else the best one that works. If none does, preflight says what is wrong with it."""
     request = recipe.settings.compiler
     if request:
         return _requested(request, recipe, release, facts)
-    if not facts:
-        return _assumed(recipe, release)
-    at_hand = _at_hand(facts, tested_compiler(recipe, release))
-    verdicts = [(_faults(recipe, release, need, assembler), need) for need, assembler in at_hand]
-    # Without a conda client another compiler is not sure to come, so one that only draws a warning will do.
-    bearable = _NONE if facts["conda"] else _WARNING
-    faults, best = min(verdicts, key=lambda verdict: verdict[0], default=(_ERROR, None))
-    if best and faults <= bearable:
+    if best := best_compiler(recipe, release, facts):
         return best
-    better = _to_provision(recipe, release)
-    if best and best["path"] and faults == _WARNING and best["kind"] == better["kind"]:
-        better["spare"] = best["path"]
-    return better
+    # A commit may be old enough for the builder's own.
+    at_hand = _at_hand(facts, tested_compiler(recipe, release)) if facts and release.is_nameless else []
+    return at_hand[0][0] if at_hand else _to_provision(recipe, release)
+
+
+def best_compiler(
+    recipe: Recipe, release: Release, facts: Facts | None, kind: str | None = None
+) -> CompilerNeed | None:
+    """Choose among the compilers that work and that the builder has or can get."""
+    if not facts:
+        assumed = _assumed(recipe, release, kind)
+        return None if compiler_problems(recipe, release, assumed) else assumed
+    tested = tested_compiler(recipe, release)
+
+    def working(candidates: Iterable[tuple[CompilerNeed, str | None]]) -> Iterator[CompilerNeed]:
+        for need, assembler in candidates:
+            if kind in (None, need["kind"]) and not compiler_problems(recipe, release, need, assembler):
+                yield need
+
+    own = min(working(_at_hand(facts, tested)), key=lambda need: _rank(recipe, release, need), default=None)
+    # System libraries were linked with the host's own tools, and a bundle is for a host that can fetch nothing.
+    # Root is not asked for where a compiler at hand will do.
+    if own and (recipe.settings.system_libs or recipe.settings.bundle or not (facts["conda"] or facts["is_root"])):
+        return own
+    offers = _offers(recipe, release, facts, kind)
+    other = next(working((need, None) for need in offers), None)
+    if not (own and other):
+        return own or other
+    if _rank(recipe, release, own) <= _rank(recipe, release, other):
+        return own
+    return {**other, "spare": own["path"]} if own["path"] else other
+
+
+def spare_of(need: CompilerNeed, facts: Facts) -> CompilerNeed | None:
+    """Return the builder's own compiler that takes over if the planned one cannot be fetched."""
+    found = compiler_at(need.get("spare"), facts)
+    return _need_of(found, facts) if found else None
+
+
+def compiler_facts(facts: Facts) -> Facts:
+    """Keep only what the choice reads. The distribution offers nothing more once the system packages are installed."""
+    read = {name: value for name, value in facts.items() if name in _FACTS_READ}
+    return cast(Facts, {**read, "os": {**facts["os"], "family": None}})
+
+
+def is_known(recipe: Recipe, release: Release, need: CompilerNeed) -> bool:
+    """Whether builds with such a compiler have been reported or tried, so that their failures are among the rows."""
+    if need["kind"] == "clang" and tested_compiler(recipe, release)[0] != "clang":
+        return False
+    return within(need["version"], table.KNOWN_COMPILERS[need["kind"]])
 
 
 def compiler_at(path: str | None, facts: Facts) -> Compiler | None:
@@ -68,7 +111,7 @@ def _requested(request: str, recipe: Recipe, release: Release, facts: Facts | No
         )
     if facts and not version:
         default = default_to_come(facts) if kind == "gcc" else None
-        return default or _to_provision(recipe, release, kind)
+        return default or best_compiler(recipe, release, facts, kind) or _to_provision(recipe, release, kind)
     # Only the probe can tell which compiler a link to ccache stands for.
     path = request if request.startswith("/") and not facts and not _LAUNCHER.search(request) else None
     return {"kind": kind, "version": version or _assumed(recipe, release, kind)["version"], "path": path}
@@ -106,34 +149,46 @@ def _at_hand(facts: Facts, tested: tuple[str, str]) -> list[tuple[CompilerNeed, 
 
 def default_to_come(facts: Facts) -> CompilerNeed | None:
     """The GCC that installing the system packages brings."""
-    system = facts["os"]
-    versions = next((rows for names, rows in DEFAULT_GCC.items() if system["id"] in names.split()), {})
-    version = next((gcc for span, gcc in versions.items() if within(system["version"], span)), None)
-    if not version or "compiler" not in facts["missing_packages"]:
+    distribution = distribution_of(facts)
+    if not distribution or "compiler" not in facts["missing_packages"]:
         return None
-    return {"kind": "gcc", "version": version, "path": None}
+    return {"kind": "gcc", "version": distribution.default_gcc, "path": None}
 
 
 def _assumed(recipe: Recipe, release: Release, kind: str | None = None) -> CompilerNeed:
     tested_kind, version = tested_compiler(recipe, release)
     tested: CompilerNeed = {"kind": tested_kind, "version": version, "path": None}
-    if kind in (None, tested_kind) and _faults(recipe, release, tested) == _NONE:
+    if kind in (None, tested_kind) and not compiler_problems(recipe, release, tested):
         return tested
     return _to_provision(recipe, release, kind)
 
 
 def _to_provision(recipe: Recipe, release: Release, kind: str | None = None) -> CompilerNeed:
-    """The closest to the tested one that fits. If none does, the closest, and preflight says what is wrong."""
+    """Return the best on conda-forge that works, or the best of all if none does."""
+    offers = _offers(recipe, release, None, kind)
+    return next((need for need in offers if not compiler_problems(recipe, release, need)), offers[0])
+
+
+def _offers(recipe: Recipe, release: Release, facts: Facts | None, kind: str | None) -> list[CompilerNeed]:
+    """List what conda-forge has, or without a conda client the distribution, the best first."""
     tested = tested_compiler(recipe, release)
-    choices = [(name, str(major)) for name, majors in ON_CONDA_FORGE.items() for major in majors]
-    choices.sort(key=lambda choice: _distance(choice[0], choice[1], tested))
+    if facts and not facts["conda"]:
+        choices = [(name, version) for name in ON_CONDA_FORGE for version in packaged(name, facts) or ()]
+    else:
+        choices = [*((name, str(major)) for name, majors in ON_CONDA_FORGE.items() for major in majors), *_SCARCE]
     needs: list[CompilerNeed] = [
         {"kind": name, "version": version, "path": None}
-        for name, version in (*choices, *_SCARCE)
+        for name, version in choices
         # Clang is a way out only for the releases that are tested with it.
         if (name == kind if kind else name in ("gcc", tested[0]))
     ]
-    return min(needs, key=lambda need: _faults(recipe, release, need))
+
+    def order(need: CompilerNeed) -> tuple[object, ...]:
+        if (need["kind"], need["version"]) in _SCARCE:
+            return (True,)
+        return False, _rank(recipe, release, need), _distance(need["kind"], need["version"], tested)
+
+    return sorted(needs, key=order)
 
 
 def _distance(kind: str, version: str, tested: tuple[str, str]) -> tuple[bool, int]:
@@ -141,6 +196,9 @@ def _distance(kind: str, version: str, tested: tuple[str, str]) -> tuple[bool, i
     return kind != tested[0], abs(numbers(version)[0] - aim)
 
 
-def _faults(recipe: Recipe, release: Release, need: CompilerNeed, assembler: str | None = None) -> int:
-    problems = compiler_problems(recipe, release, need["kind"], need["version"], assembler)
-    return max((_ERROR if problem.severity == "error" else _WARNING for problem in problems), default=_NONE)
+def _rank(recipe: Recipe, release: Release, need: CompilerNeed) -> tuple[bool, bool, int]:
+    """The lower the better. The Clang nearest to the release's own comes first, and all GCCs of its time are equal."""
+    kind, version = need["kind"], need["version"]
+    other_kind, distance = _distance(kind, version, tested_compiler(recipe, release))
+    too_late = broken_limit(release, kind, version, table.ERA_LIMITS) and not recipe.settings.system_libs
+    return bool(too_late) or not is_known(recipe, release, need), other_kind, distance if kind == "clang" else 0

@@ -12,7 +12,18 @@ from ..release import table
 from ..release.model import Release
 from ..settings.model import Settings
 from ..versions import latest, within
-from .limits import CAPABILITIES, CUDAS, broken_limit, cuda_row, cudnn_lacks, usual_cudnn
+from .failures import cuda_refusal, is_as_released
+from .limits import (
+    CAPABILITIES,
+    CUDAS,
+    Cuda,
+    broken_cuda_limit,
+    broken_limit,
+    cuda_row,
+    cudnn_lacks,
+    is_beyond_the_table,
+    usual_cudnn,
+)
 
 _CAPABILITY = re.compile(r"(sm_|compute_)?([0-9]{1,2})\.?([0-9])")
 _TYPO = 20  # a major version from here on is a number without its dot
@@ -23,14 +34,15 @@ def cuda_for(settings: Settings, release: Release, facts: Facts | None) -> CudaN
         return None
     hermetic = _is_hermetic(settings, release)
     own = _own_libraries(facts, settings) if facts and not hermetic else []
-    version = _cuda_version(settings.cuda, release, own)
+    capabilities = _capabilities(settings, release, facts)
+    version = _cuda_version(settings, release, own, capabilities, hermetic)
     cudnn = _number("tf_cudnn", settings.cudnn) if settings.cudnn else None
     nccl = next((leading(item["version"], 2) for item in own if item["name"] == "nccl" and item["headers"]), None)
     return {
         "version": version,
         "cudnn": cudnn or _cudnn_version(version, release, own, capabilities_of(facts), hermetic),
         "nccl": _number("tf_nccl", settings.nccl) if settings.nccl else nccl,
-        "capabilities": _capabilities(settings, release, facts),
+        "capabilities": capabilities,
         "paths": list(settings.cuda_paths),
         "hermetic": hermetic,
     }
@@ -91,15 +103,33 @@ def _is_its_lib_folder(path: str, root: str) -> bool:
     return path.rstrip("/") in (f"{root}/include", f"{root}/lib", f"{root}/lib64")
 
 
-def _cuda_version(request: str, release: Release, own: list[CudaLibrary]) -> str:
-    wanted = None if request == "auto" else _number("tf_cuda", request)
+def _cuda_version(
+    settings: Settings, release: Release, own: list[CudaLibrary], capabilities: list[str], hermetic: bool
+) -> str:
+    wanted = None if settings.cuda == "auto" else _number("tf_cuda", settings.cuda or "")
     if wanted and len(numbers(wanted)) > 1:
         return wanted
+
+    def works(version: str) -> bool:
+        row = cuda_row(version)
+        return (
+            satisfies(version, wanted)
+            and not broken_cuda_limit(release, "cuda", version, hermetic)
+            and not (is_as_released(settings) and cuda_refusal(release, version))
+            and (not row or is_beyond_the_table(version) or _compiles_for(row, capabilities))
+        )
+
     # The request leaves a choice: any version, or any of one major version.
     tested = release.tested(gpu=True).cuda or CUDAS[-1].version
-    have = (item for item in own if item["name"] == "cuda" and satisfies(item["version"], wanted))
-    found = _best((item for item in have if not broken_limit(release, "cuda", item["version"])), tested)
-    return found or (tested if satisfies(tested, wanted) else f"{wanted}.0")
+    found = _best((item for item in own if item["name"] == "cuda" and works(item["version"])), tested)
+    usual = tested if satisfies(tested, wanted) else f"{wanted}.0"
+    later = [row.version for row in CUDAS if numbers(row.version) >= numbers(usual)]
+    earlier = [row.version for row in reversed(CUDAS) if row.version not in later]
+    return found or next(filter(works, (usual, *later, *earlier)), usual)
+
+
+def _compiles_for(row: Cuda, capabilities: list[str]) -> bool:
+    return all(within(dotted(capability), row.capabilities) for capability in capabilities)
 
 
 def _cudnn_version(cuda: str, release: Release, own: list[CudaLibrary], gpus: list[str], hermetic: bool) -> str | None:

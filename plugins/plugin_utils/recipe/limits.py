@@ -60,18 +60,6 @@ CAPABILITIES = (
 CLANG_CAPABILITIES = {"-10": "7.5", "11-12": "8.0", "13-15": "8.6", "16-19": "9.0", "20": "12.0", "21-": "12.1"}
 # The highest capability that each cuDNN has code for. Later GPUs depend on its PTX.
 CUDNN_CAPABILITIES = {"-7": "7.5", "8-9.6": "9.0"}
-# Host compilers that crash under nvcc.
-CRASH_UNDER_NVCC = {("gcc", "10.3"): "GCC's bug 100102"}
-
-
-# The GCC that a distribution's plain package installs, by os-release's ID and the start of its VERSION_ID.
-DEFAULT_GCC = {
-    "debian raspbian": {"9": "6", "10": "8", "11": "10", "12": "12", "13": "14"},
-    "ubuntu": {"16.04": "5", "18.04": "7", "20.04": "9", "22.04": "11", "24.04": "13", "26.04": "15"},
-    "rhel centos rocky almalinux ol": {"7": "4.8", "8": "8", "9": "11", "10": "14"},
-    "fedora": {"34-35": "11", "36-37": "12", "38-39": "13", "40-41": "14", "42-43": "15", "44": "16"},
-    "opensuse-leap sles": {"15": "7"},
-}
 
 
 @lru_cache(maxsize=256)
@@ -100,12 +88,12 @@ def cudnn_predates(cudnn: str, capabilities: Iterable[str]) -> list[str]:
 def broken_limit(release: Release, tool: str, version: str, limits: tuple[Limit, ...] = LIMITS) -> Limit | None:
     """The limit that rules this version out.
 
-    A ref that names no release has none until its checkout is read. A release beyond the table's end has those of the
-    last row that are not known to end there.
+    A ref that names no release counts as the newest for its compiler, and has no other limit until its checkout is
+    read. A release beyond the table's end has those of the last row that are not known to end there.
     """
-    if release.assumed and release.number is None:
+    if release.is_nameless and tool not in ("gcc", "clang", "binutils"):
         return None
-    return _broken_limit(release.number if release.assumed else release.version, tool, version, limits)
+    return _broken_limit((release.assumed and release.number) or release.version, tool, version, limits)
 
 
 @lru_cache(maxsize=4096)

@@ -65,6 +65,11 @@ class Release:
         return self.basis == "assumed"
 
     @property
+    def is_nameless(self) -> bool:
+        """Whether it is a commit or a branch, which may turn out to be any release."""
+        return self.assumed and self.number is None
+
+    @property
     def hermetic_cuda(self) -> bool:
         return "HERMETIC_CUDA_VERSION" in self.variables
 

@@ -1,9 +1,8 @@
 """The kinds of row in the table of releases."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...module_utils.records.source import Edit
+from ...module_utils.diagnosis.cures import Fix
 
 
 class Row(NamedTuple):
@@ -49,30 +48,6 @@ class StockWheel(NamedTuple):
     releases: str
     features: str
     glibc: str  # of its manylinux tag
-
-
-@dataclass(frozen=True)
-class Fix:
-    name: str
-    source: str
-    # Conditions
-    releases: str = "-"
-    compiler: str | None = None  # a kind and a span of its versions
-    provisioned: bool = False  # the compiler is not the builder's own
-    pythons: str | None = None
-    architecture: str | None = None
-    setting: str | None = None  # it is on
-    lacks_config: str | None = None  # and the fix stands in for it
-    full_only: bool = False  # not for tflite_runtime
-    # Effects
-    flags: tuple[str, ...] = ()
-    commits: tuple[str, ...] = ()
-    diff: str | None = None
-    edits: tuple[Edit, ...] = ()
-    bazel: str | None = None
-    sysroot: str | None = None
-    lld: bool = False
-    headers: tuple[str, ...] = ()  # of provision.headers.HEADERS
 
 
 class WrongNumbers(NamedTuple):

@@ -6,8 +6,9 @@ release's configure.py and .bazelversion, as Spack's py-tensorflow package recor
 scripts/write-pages makes docs/releases.md of this file. docs/recipes.md says which rows rest on less.
 """
 
+from ...module_utils.diagnosis.cures import Fix, When
 from ...module_utils.records.source import Edit
-from .rows import Bound, BuildPackage, Fix, Limit, Row, StockWheel, WrongNumbers
+from .rows import Bound, BuildPackage, Limit, Row, StockWheel, WrongNumbers
 
 # Up to 1.12 the source states no maximum, but its configs are in tools/bazel.rc, which Bazel 0.19 stopped reading.
 # From 2.10 it states one version, and Bazel keeps compatible within a major version.
@@ -102,7 +103,9 @@ CONFIGS = {
     "noignite": "1.13-2.0",
     "numa": "1.14-2.13",
     "tensorrt": "1.14-",
+    "mkl_threadpool": "2.0-",
     "mkl_aarch64": "2.4-",
+    "mkl_aarch64_threadpool": "2.4-",
     "cuda_wheel": "2.18-",
     "clang_local": "2.21-",
 }
@@ -124,7 +127,6 @@ OLD_WHEEL = "2.11-2.13"  # wheel 0.40 refuses the way that it writes a requireme
 NEEDS_PTXAS = "2.4-"  # XLA no longer falls back on the driver. From 2.11 it compiles Keras's optimizers too
 HERMETIC_PYTHON = "2.14-"
 WHEEL_TARGET = "2.17-"
-CUDA_RULES_FOR_CLANG = "2.18-"
 WHEEL_TYPES = "2.19-"  # ML_WHEEL_TYPE decides whether the wheel is named as a release
 VERSION_WITHOUT_SUFFIX = "2.20-"  # the tree of a release candidate does not say that it is one
 EMPTY_ANSWERS = "2.20-"
@@ -144,7 +146,8 @@ LIMITS = (
     Limit("2.12-2.13", "python", "3.8-", "it dropped older ones"),
     Limit("2.14-2.15", "python", "3.9-3.11", "Bazel downloads the interpreter and its packages for no other"),
     Limit("2.16-2.19", "python", "3.9-3.12", "Bazel downloads the interpreter and its packages for no other"),
-    Limit("2.20-", "python", "3.9-", "it dropped older ones"),
+    Limit("2.20", "python", "3.9-3.13", "Bazel downloads the interpreter and its packages for no other"),
+    Limit("2.21-", "python", "3.10-", "it dropped older ones"),
     Limit("1.4-", "gcc", "4.8-", "it is C++11"),
     Limit("1.15", "gcc", "4.9-", "its MLIR is compiled with -std=c++14"),
     Limit("2.1-2.8", "gcc", "4.9-", "it is C++14"),
@@ -175,10 +178,9 @@ LIMITS = (
     Limit("2.17-", "binutils", "2.38-", "XNNPACK has AVX-VNNI and AVX512-FP16 kernels"),
 )
 # Beyond these a build depends on known fixes, so a compiler of the release's time is taken where one can be had.
-ERA_LIMITS = (
-    Limit("-2.5", "gcc", "-10", "it builds only with the headers that tffleet adds"),
-    Limit("2.17-", "gcc", "12-", "it builds only without some of XNNPACK's kernels"),
-)
+ERA_LIMITS = (Limit("-2.5", "gcc", "-10", "it builds only with the headers that tffleet adds"),)
+# What happens with any other is not known. tffleet takes one only if it has no choice, and warns a user who names one.
+KNOWN_COMPILERS = {"gcc": "-15", "clang": "16-21"}
 # These hold for the source as released. Forks and patches commonly exist to lift them.
 UNPATCHED_LIMITS = (
     Limit("-1.11", "python", "-3.6", "it uses `async` as a name"),
@@ -192,7 +194,6 @@ UNPATCHED_LIMITS = (
 UPSTREAM = "github.com/tensorflow/tensorflow"
 SPACK = "https://github.com/spack/spack-packages/tree/develop/repos/spack_repo/builtin/packages/py_tensorflow"
 ISSUES = "https://github.com/tensorflow/tensorflow/issues/"
-CONDA_FORGE = "https://github.com/conda-forge/tensorflow-feedstock"
 X86_64_V2 = "sse3 ssse3 sse4.1 sse4.2 popcnt cx16 sahf"
 
 # Bounds on Python packages that a release needs and does not state.
@@ -276,7 +277,7 @@ WRONG_NUMBERS = (
         "it quantizes wrongly, as TensorFlow's AVX-512 cast from float to qint8 and qint16 scrambles the values' order",
         Fix(
             "Leave out the AVX-512 casts from float to qint8 and qint16, which scramble their lanes",
-            ISSUES + "49944",
+            source=ISSUES + "49944",
             edits=(
                 Edit(
                     file="TypeCastingAVX512.h",
@@ -288,122 +289,18 @@ WRONG_NUMBERS = (
     ),
 )
 
-# Applied unasked, when all of a row's conditions hold. Each names its public source.
+# These are for faults that no log shows. Every other fix is in its failure's row, in module_utils/diagnosis/known.
 FIXES = (
     Fix(
-        "Give a compiler from conda-forge the glibc of the release's time, 2.17",
-        "https://peps.python.org/pep-0599/",
-        "-2.5",
-        provisioned=True,
-        sysroot="2.17",
-    ),
-    Fix(
-        "Hide the gettid of glibc 2.30 and later, which gRPC declares itself",
-        ISSUES + "33758",
-        "-2.1",
-        full_only=True,
-        headers=("gettid",),
-    ),
-    # 1.15 compiles hwloc whether or not NUMA is on.
-    *(
-        Fix(
-            "Supply the sys/sysctl.h that glibc 2.32 dropped and hwloc includes",
-            ISSUES + "45861",
-            releases,
-            setting=setting,
-            full_only=True,
-            headers=("sysctl",),
-        )
-        for releases, setting in (("1.14-2.0", None), ("2.1-2.17", "numa"))
-    ),
-    Fix(
-        "Include <limits> where abseil and ruy count on an older libstdc++ to do so",
-        "https://gcc.gnu.org/gcc-11/porting_to.html",
-        "-2.5",
-        headers=("limits",),
-    ),
-    Fix(
         "Bazel 3.4.0, the first with an arm64 binary",
+        When("2.3-2.4", architecture="aarch64"),
         "https://github.com/bazelbuild/bazel/issues/13541",
-        "2.3-2.4",
-        architecture="aarch64",
         bazel="3.4.0",
     ),
     Fix(
-        "Backport protobuf's fix for Python 3.10",
-        ISSUES + "51776",
-        "2.7.0",
-        pythons="3.10-",
-        full_only=True,
-        commits=("14966ee409b89df5b9144a6d1a19359dd0bb1f68",),
-    ),
-    Fix(
-        "Download zlib from an address that lasts",
-        SPACK,
-        "2.9-2.10.0",
-        commits=("76b9fa22857148a562f3d9b5af6843402a93c15b",),
-    ),
-    Fix(
         "Register cuBLAS once",
+        When("2.10", cuda="-"),
         ISSUES + "57663",
-        "2.10",
-        setting="cuda",
         commits=("cd8cb49c977d8a460884cbd24f4cb9c20e532f0d",),
-    ),
-    Fix(
-        "Turn NUMA on without the config `numa`",
-        ISSUES + "63080",
-        "2.14-",
-        setting="numa",
-        lacks_config="numa",
-        flags=("--define=with_numa_support=true",),
-    ),
-    Fix(
-        "Let Clang 16 to 18 compile upb's use of offsetof",
-        f"https://{UPSTREAM}/blob/v2.14.1/configure.py",
-        "2.13-",
-        compiler="clang 16-18",
-        full_only=True,
-        flags=("--copt=-Wno-gnu-offsetof-extensions", "--host_copt=-Wno-gnu-offsetof-extensions"),
-    ),
-    Fix(
-        "Let Clang 19 and later compile upb's use of offsetof",
-        ISSUES + "90459",
-        "2.13-",
-        compiler="clang 19-",
-        full_only=True,
-        flags=("--copt=-Wno-c23-extensions", "--host_copt=-Wno-c23-extensions"),
-    ),
-    Fix(
-        "Leave out XNNPACK's AVX512-FP16 kernels, which need GCC 12",
-        ISSUES + "77950",
-        "2.17-",
-        compiler="gcc -11",
-        architecture="x86_64",
-        flags=("--define=xnn_enable_avx512fp16=false",),
-    ),
-    Fix(
-        "Leave out XNNPACK's AVX-VNNI-INT8 kernels, which need GCC 13",
-        CONDA_FORGE,
-        "2.17-",
-        compiler="gcc -12",
-        architecture="x86_64",
-        flags=("--define=xnn_enable_avxvnniint8=false",),
-    ),
-    Fix(
-        "Give Clang the linker lld, which the release's options name",
-        f"https://{UPSTREAM}/blob/v2.18.0/.bazelrc",
-        "2.18-",
-        compiler="clang -",
-        setting="cuda",
-        lld=True,
-    ),
-    Fix(
-        "Send CUDA sources to nvcc when the host compiler is GCC",
-        SPACK,
-        "2.18-",
-        compiler="gcc -",
-        setting="cuda",
-        flags=("--repo_env=CUDA_NVCC=1",),
     ),
 )

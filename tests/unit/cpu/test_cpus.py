@@ -259,3 +259,10 @@ def test_the_manuals_names_and_flags_are_true():
     assert all(cpu_named(name) for line in names.splitlines() for name in line.split("|")[2].split(","))
     for _, name, gcc, expected, _ in (line.split("|") for line in flags.splitlines()):
         assert cpu_flags(name, gcc=gcc.strip()) == expected.strip(" `").split()
+
+
+@pytest.mark.parametrize(("part", "name"), [("0xd0b", "Cortex-A76+crypto"), ("0xd0c", "Neoverse N1")])
+def test_a_raspberry_pi_5_is_told_from_a_server_with_the_same_features(part, name):
+    cpu = cpu_from_cpuinfo(f"{cpuinfo('graviton2')}CPU part\t: {part}\n")
+    assert (cpu.name, cpu.features) == (name, cpu_named("Raspberry Pi 5").features)
+    assert cpu_named(name).features == cpu.features

@@ -95,6 +95,7 @@ CUDA = {**V28, "cuda": "11.2"}
         (host_facts(tmp_mb=20), LITE, "disk-full"),
         (host_facts(os=ALPINE, missing_packages=["git"]), V28, "missing-tool"),
         (host_facts(os=ALPINE, conda=None), V28, "missing-tool"),
+        (host_facts(conda=None), V28, "missing-tool"),
     ],
 )
 def test_what_is_known_to_fail_is_an_error(facts, settings, cause):
@@ -108,15 +109,15 @@ def test_what_is_known_to_fail_is_an_error(facts, settings, cause):
     [
         (None, {"version": "2.7.0", "python": "3.10"}, "untested-configuration"),
         (None, {"version": "1.15.0", "python": "3.8", "source": "/srv/fork"}, "untested-configuration"),
-        (None, {**V28, "compiler": "gcc-10"}, "untested-configuration"),
+        (None, {**V28, "compiler": "clang-14"}, "untested-configuration"),
         (None, {"version": "2.7.0", "cuda": "11.5"}, "untested-configuration"),
-        (gpu_host("6.1", driver="450.80.02"), CUDA, "cuda-runtime-missing"),
+        (gpu_host("7.5", driver="450.80.02"), {**CUDA, "cuda_capabilities": "6.1"}, "cuda-runtime-missing"),
         (host_facts(), CUDA, "cuda-runtime-missing"),
         (gpu_host("6.1", "8.6"), {**CUDA, "cuda_capabilities": "8.6"}, "unsupported-compute-capability"),
         (gpu_host(None), CUDA, "unsupported-compute-capability"),
         (host_facts("raspberry-pi-4", memory_mb=3790), V28, "out-of-memory"),
         (host_facts(disk_mb=15000), V28, "disk-full"),
-        (host_facts(conda=None), V28, "missing-tool"),
+        (host_facts(conda=None, os={"id": "linuxmint", "version": "22", "family": "debian"}), V28, "missing-tool"),
     ],
 )
 def test_what_may_fail_is_a_warning(facts, settings, cause):

@@ -33,7 +33,7 @@ def advised(remedy):
 @pytest.mark.parametrize(
     ("facts", "settings", "says", "advice"),
     [
-        (host("12.0", "570.124.06"), {"cuda": True}, "not for 12.0", {"cuda": "12.8", "cudnn": "9.7"}),
+        (host("12.0", "570.124.06"), {"cuda": "12.5"}, "not for 12.0", {"cuda": "12.8", "cudnn": "9.7"}),
         (
             host("6.1"),
             {"cuda": "12.8", "cudnn": "9.13"},
@@ -56,7 +56,7 @@ def advised(remedy):
         (host("9.0", "570.26"), {"version": "2.22.0", "cuda": "13.1"}, "driver 580", {"cuda": "12.5", "cudnn": "9.10"}),
         (
             host("9.0"),
-            {"version": "2.11.0", "python": "3.9", "cuda": True},
+            {"version": "2.11.0", "python": "3.9", "cuda": "11.2"},
             "not for 9.0",
             {"cuda": "11.8", "cudnn": "8.9"},
         ),
@@ -142,9 +142,9 @@ def test_tensorrt_is_judged_before_the_build(version, says):
     assert [says in problem.message for problem in found] == ([True] if says else [])
 
 
-def test_gcc_11_builds_2_17_with_its_fix_and_a_later_one_is_taken_where_it_can_be_had():
+def test_gcc_11_builds_2_17_with_its_fix_and_clang_is_taken_where_it_can_be_had():
     jammy = {"compilers": [compiler("11.4.0", path="/usr/bin/gcc", assembler="2.38")]}
-    verdict = judged(host_facts(conda=None, **jammy), version="2.17.0")
+    verdict = judged(host_facts(conda=None, is_root=False, **jammy), version="2.17.0")
     assert (verdict.errors, verdict.compiler["version"]) == (set(), "11.4.0")
     assert any("AVX512-FP16" in fix.name for fix in verdict.instructions.fixes)
     assert judged(host_facts(**jammy), version="2.17.0").compiler["path"] is None

@@ -117,9 +117,8 @@ def test_left_to_choose_the_compiler_tffleet_avoids_the_bad_one(name):
     assert judged(facts, **kept).errors == set()
 
 
-def test_gcc_with_the_cuda_rules_of_2_18_is_warned_of_and_sent_through_nvcc():
+def test_gcc_with_the_cuda_rules_of_2_18_is_sent_through_nvcc():
     verdict = judged(gpu_host("3.11.9", "13.2.0"), version="2.18.0", cuda="12.6", compiler="gcc")
-    assert "compiler-unsupported-flag" in verdict.warnings
     assert "--repo_env=CUDA_NVCC=1" in verdict.instructions.command
 
 

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from ansible_collections.tffleet.tensorflow.plugins.filter.feature_flags import feature_flags
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.native import portable_options
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.requirements import constraints_for
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.table import FIXES
 
 PYTHON_310_FIX = "14966ee409b89df5b9144a6d1a19359dd0bb1f68"
 
@@ -165,11 +164,6 @@ def test_options_follow_the_release_and_the_toolchain(ask, version, values, pres
 
 def test_arm_gets_the_first_bazel_that_exists_for_it(ask):
     assert [ask("2.4.1", cpu=cpu).plan.bazel for cpu in ("Raspberry Pi 4", "Haswell")] == ["3.4.0", "3.1.0"]
-
-
-def test_every_fix_names_a_public_source_and_does_something():
-    assert all(fix.source.startswith("https://") for fix in FIXES)
-    assert all(any((fix.flags, fix.commits, fix.bazel, fix.sysroot, fix.headers, fix.lld)) for fix in FIXES)
 
 
 @pytest.mark.parametrize(

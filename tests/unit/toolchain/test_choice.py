@@ -157,10 +157,6 @@ def test_a_host_without_any_compiler_gets_its_distributions_and_needs_no_conda()
     assert (verdict.compiler, verdict.problems) == ({"kind": "gcc", "version": "12", "path": None}, [])
 
 
-def test_without_a_conda_client_a_compiler_that_only_draws_a_warning_will_do():
-    assert judged(host_facts(conda=None), version="2.18.0", cuda=True).compiler["path"] == "/usr/bin/gcc"
-
-
 def test_a_compiler_that_is_missing_and_tells_no_version_is_an_error():
     with pytest.raises(FleetError, match="/opt/tools/bin/gcc"):
         judged(host_facts(), version="2.8.0", compiler="/opt/tools/bin/gcc")

@@ -1,6 +1,8 @@
 """What compilers and assemblers say."""
 
-from ..rows import BAZEL_ISSUES, EASYBUILD, GITHUB, ISSUES, PULLS, Rank, Signature
+from ...records.source import Edit
+from ..cures import Fix, Refusal, When, everywhere
+from ..rows import BAZEL_ISSUES, CONDA_FORGE, EASYBUILD, GITHUB, ISSUES, PULLS, SPACK, Rank, Signature
 
 SIGNATURES = (
     Signature(
@@ -20,6 +22,14 @@ SIGNATURES = (
             "external/grpc/src/core/lib/gpr/log_linux.cc:43:13: error: ambiguating new declaration of 'long int "
             "gettid()'"
         ),
+        fixes=(
+            Fix(
+                "Hide the gettid of glibc 2.30 and later, which gRPC declares itself",
+                When("-2.1", full_only=True),
+                ISSUES + "33758",
+                headers=("gettid",),
+            ),
+        ),
     ),
     Signature(
         name="sysctl",
@@ -32,6 +42,11 @@ SIGNATURES = (
         ),
         source=ISSUES + "45861",
         example="external/hwloc/hwloc/topology.c:45:10: fatal error: sys/sysctl.h: No such file or directory",
+        # 1.15 compiles hwloc whether or not NUMA is on.
+        fixes=tuple(
+            Fix("Supply the sys/sysctl.h that glibc 2.32 dropped and hwloc includes", when, headers=("sysctl",))
+            for when in (When("1.14-2.0", full_only=True), When("2.1-2.17", setting="numa", full_only=True))
+        ),
     ),
     Signature(
         name="signal-stack",
@@ -50,6 +65,14 @@ SIGNATURES = (
             "absl/debugging/failure_signal_handler.cc:139:32: error: no matching function for call to 'max(long "
             "int, int)'"
         ),
+        fixes=(
+            Fix(
+                "Give a compiler from conda-forge the glibc of the release's time, 2.17",
+                When("-2.5", provisioned=True),
+                "https://peps.python.org/pep-0599/",
+                sysroot="2.17",
+            ),
+        ),
     ),
     Signature(
         name="cstdint",
@@ -61,7 +84,7 @@ SIGNATURES = (
             r"error: .u?int(8|16|32|64|ptr)_t. in namespace .std. does not name",
         ),
         wrong=(
-            "The source lacks #include <cstdint>, which the headers of libstdc++ 13 and later no longer bring along. "
+            "The source lacks #include <cstdint>, which fewer headers bring along in libstdc++ 13, and again in 15. "
             "Clang uses those headers too."
         ),
         remedy=(
@@ -70,6 +93,15 @@ SIGNATURES = (
         ),
         source=ISSUES + "61289",
         example="./tensorflow/tsl/lib/io/cache.h:99:11: error: unknown type name 'uint64_t'",
+        # The plan cannot tell whose headers a Clang reads.
+        fixes=tuple(
+            Fix(
+                "Include <cstdint> where the source counts on an older libstdc++ to do so",
+                When(compiler=compiler),
+                headers=("cstdint",),
+            )
+            for compiler in ("gcc 15-", "clang 16-")
+        ),
     ),
     Signature(
         name="limits",
@@ -89,6 +121,13 @@ SIGNATURES = (
         ),
         source="https://gcc.gnu.org/gcc-11/porting_to.html",
         example="external/ruy/ruy/block_map.cc:375:25: error: 'numeric_limits' is not a member of 'std'",
+        fixes=(
+            Fix(
+                "Include <limits> where abseil and ruy count on an older libstdc++ to do so",
+                When("-2.5"),
+                headers=("limits",),
+            ),
+        ),
     ),
     Signature(
         name="offsetof",
@@ -104,6 +143,19 @@ SIGNATURES = (
             "external/upb/upb/upb.c:192:10: error: defining a type within 'offsetof' is a C23 extension "
             "[-Werror,-Wc23-extensions]"
         ),
+        fixes=(
+            Fix(
+                "Let Clang 16 to 18 compile upb's use of offsetof",
+                When("2.13-", "clang 16-18", full_only=True),
+                GITHUB + "tensorflow/tensorflow/blob/v2.14.1/configure.py",
+                flags=everywhere("copt", "-Wno-gnu-offsetof-extensions"),
+            ),
+            Fix(
+                "Let Clang 19 and later compile upb's use of offsetof",
+                When("2.13-", "clang 19-", full_only=True),
+                flags=everywhere("copt", "-Wno-c23-extensions"),
+            ),
+        ),
     ),
     Signature(
         name="unused-argument",
@@ -118,6 +170,13 @@ SIGNATURES = (
         example=(
             "clang: error: argument unused during compilation: '--cuda-path=/usr/local/cuda-12.3' "
             "[-Werror,-Wunused-command-line-argument]"
+        ),
+        fixes=(
+            Fix(
+                "Let Clang ignore CUDA's options in C sources, as later releases do",
+                When("-2.17", "clang -", cuda="-"),
+                flags=everywhere("copt", "-Qunused-arguments"),
+            ),
         ),
     ),
     Signature(
@@ -141,24 +200,64 @@ SIGNATURES = (
             "external/boringssl/src/crypto/x509/t_x509.c:321:18: error: variable 'l' set but not used "
             "[-Werror,-Wunused-but-set-variable]"
         ),
+        fixes=(
+            Fix(
+                "Keep XNNPACK's mismatched pointers in its FP16 kernels a warning, as they were before GCC 14",
+                When("2.15-2.19", "gcc 14-", architecture="aarch64"),
+                "https://gcc.gnu.org/gcc-14/porting_to.html",
+                flags=everywhere("conlyopt", "-Wno-error=incompatible-pointer-types"),
+            ),
+            Fix(
+                "Keep a discarded iterator in the converter a warning, which a newer libstdc++ makes an error",
+                When("2.13-2.21", "clang -", full_only=True),
+                CONDA_FORGE,
+                flags=("--copt=-Wno-error=unused-result",),
+            ),
+            Fix(
+                "Let Clang 18 and later compile XLA's narrowing conversions",
+                When("2.15-2.17", "clang 18-", full_only=True),
+                GITHUB + "llvm/llvm-project/issues/92630",
+                flags=everywhere("copt", "-Wno-c++11-narrowing"),
+            ),
+        ),
     ),
     Signature(
         name="ambiguous-in-gcc",
         cause="compiler-too-new-for-source",
-        patterns=(
-            r"default_quant_params\.cc:[0-9:]+ error: .*ambiguous",
-            r"error: call of .\(ducc0::.* is ambiguous",
-        ),
+        patterns=(r"default_quant_params\.cc:[0-9:]+ error: .*ambiguous",),
         wrong="GCC finds a call ambiguous that Clang, the release's own compiler, accepts.",
         remedy=(
-            "Set tf_compiler to Clang, or add the fix with tf_patches: pull request 90558 for "
-            "default_quant_params.cc, conda-forge's patch for ducc."
+            "Set tf_compiler to auto, or add pull request 90558 with tf_patches. tffleet mends this by itself in the "
+            "releases that it knows."
         ),
         source=ISSUES + "84977",
         example=(
             "tensorflow/compiler/mlir/lite/transforms/default_quant_params.cc:60:9: error: call of overloaded "
             "'DefaultQuantParamsPassBase()' is ambiguous"
         ),
+        fixes=(
+            Fix(
+                "Leave out the inherited constructor that GCC finds ambiguous in default_quant_params.cc",
+                When("2.19", "gcc -", full_only=True),
+                edits=(
+                    Edit(
+                        file="default_quant_params.cc",
+                        pattern=r"using (DefaultQuantParamsPass)Base::\w+;(?=[\s\S]*\1\(\s*const \1Options)",
+                        replacement=r"\1() {}",
+                    ),
+                ),
+            ),
+        ),
+    ),
+    Signature(
+        name="ducc",
+        cause="compiler-too-new-for-source",
+        patterns=(r"error: call of .\(ducc0::.* is ambiguous",),
+        wrong="GCC 15 and later find a call ambiguous in ducc, the bundled library of Fourier transforms.",
+        remedy="Set tf_compiler to Clang, or to GCC 14 or older.",
+        source=CONDA_FORGE,
+        example="fftnd_impl.h:1393:20: error: call of '(ducc0::detail_mav::vmav<float, 2>) (size_t&)' is ambiguous",
+        refusals=(Refusal(When("2.17-", "gcc 15-", full_only=True)),),
     ),
     Signature(
         name="python-38",
@@ -190,6 +289,14 @@ SIGNATURES = (
         source=ISSUES + "57805",
         example=(
             "external/pybind11/include/pybind11/cast.h:446:36: error: invalid use of incomplete type 'PyFrameObject'"
+        ),
+        fixes=(
+            Fix(
+                "Backport protobuf's fix for Python 3.10",
+                When("2.7.0", pythons="3.10-", full_only=True),
+                ISSUES + "51776",
+                commits=("14966ee409b89df5b9144a6d1a19359dd0bb1f68",),
+            ),
         ),
     ),
     Signature(
@@ -341,6 +448,7 @@ SIGNATURES = (
         remedy="Set tf_compiler to GCC 9, or to 10.4 or later.",
         source=ISSUES + "48890",
         example="/usr/include/c++/10/chrono:428:27: internal compiler error: Segmentation fault",
+        refusals=(Refusal(When(compiler="gcc 10.3", cuda="-"), in_source=False),),
     ),
     Signature(
         name="compiler-crash",
@@ -414,12 +522,13 @@ SIGNATURES = (
         ),
         source=PULLS + "58381",
         example='/usr/lib/gcc/aarch64-linux-gnu/11/include/arm_neon.h(38): error: identifier "__Int8x8_t" is undefined',
+        refusals=(Refusal(When("2.15-2.17", "gcc -", cuda="-", architecture="aarch64")),),
     ),
     Signature(
         name="variadic",
         cause="compile-error",
         patterns=(r"error: CUDA device code does not support variadic functions",),
-        wrong="Clang refuses a variadic function in CUDA 12.2's own headers.",
+        wrong="Clang before 17 refuses a variadic function in the headers of CUDA 12.2 and later.",
         remedy=(
             "Add --copt=-Xclang --copt=-fcuda-allow-variadic-functions to tf_bazel_flags, or set tf_compiler to "
             "GCC, so that nvcc compiles the kernels."
@@ -428,6 +537,13 @@ SIGNATURES = (
         example=(
             "include/cuda/std/detail/libcxx/include/__functional/invoke.h:83:16: error: CUDA device code does not "
             "support variadic functions"
+        ),
+        fixes=(
+            Fix(
+                "Let Clang read the variadic functions in CUDA's headers, as it does from 17",
+                When(compiler="clang -16", cuda="12.2-"),
+                flags=everywhere("copt", "-Xclang=-fcuda-allow-variadic-functions"),
+            ),
         ),
     ),
     Signature(
@@ -443,6 +559,93 @@ SIGNATURES = (
         example=(
             "external/com_google_absl/absl/strings/internal/str_format/bind.h:172:1: error: parse error in template "
             "argument list"
+        ),
+        refusals=(Refusal(When("2.16-2.17", "gcc -", cuda="11")),),
+    ),
+    Signature(
+        name="noinline",
+        cause="compiler-too-new-for-cuda",
+        patterns=(
+            r"/bits/(shared_ptr_base|basic_string)\.(h|tcc):[0-9:]+ error: use of undeclared identifier .noinline",
+        ),
+        wrong="CUDA defines __noinline__, which libstdc++ uses from GCC 12. Clang keeps them apart only from 17.",
+        remedy="Set tf_compiler to auto. By hand, take Clang 17, or give Clang the headers of GCC 11.",
+        source=GITHUB + "llvm/llvm-project/issues/57544",
+        example="/usr/include/c++/12/bits/shared_ptr_base.h:196:22: error: use of undeclared identifier 'noinline'",
+        fixes=(
+            Fix(
+                "Hide CUDA's macro __noinline__ from libstdc++",
+                When(compiler="clang -16", cuda="-"),
+                headers=("shared_ptr", "string", "string_code"),
+            ),
+        ),
+    ),
+    Signature(
+        name="sinpi",
+        cause="compiler-too-new-for-cuda",
+        patterns=(r"/mathcalls\.h\([0-9]+\): error: exception specification is incompatible",),
+        wrong="glibc 2.41 and later declare sinpi and cospi, and so does CUDA. The version of GCC plays no part.",
+        remedy="Build on a host with an older glibc, or let tffleet build it, which hides glibc's declarations.",
+        source=GITHUB + "NVIDIA/cuda-samples/issues/378",
+        example="/usr/include/bits/mathcalls.h(79): error: exception specification is incompatible with that of cospi",
+        fixes=(
+            Fix(
+                "Hide from nvcc the sinpi and cospi of glibc 2.41, which CUDA declares itself",
+                When(compiler="gcc -", cuda="-", glibc="2.41-"),
+                headers=("sinpi",),
+            ),
+        ),
+    ),
+    Signature(
+        name="cub-load",
+        cause="compile-error",
+        patterns=(r"gpu_prim\w*\.h[(:][0-9:)]+ error: .*ThreadLoadVolatilePointer",),
+        wrong="Up to 2.19, gpu_prim.h specialises a template of CUB whose argument became const in CUDA 12.8.",
+        remedy="Name the CUDA in tf_cuda, so that tffleet mends it, or add pull request 90494 with tf_patches.",
+        source=ISSUES + "90562",
+        example='gpu_prim.h(48): error: no instance of function "cub::ThreadLoadVolatilePointer" matches',
+        fixes=(
+            Fix(
+                "Fit gpu_prim.h to the CUB of CUDA 12.8",
+                When("-2.19", cuda="12.8-"),
+                edits=tuple(
+                    Edit(
+                        file=file,
+                        pattern=r"(ThreadLoadVolatilePointer<[\w:]+>\(\s*)(\w+::[^}]*?reinterpret_cast<)volatile",
+                        replacement=r"\1const \2const volatile",
+                    )
+                    for file in ("gpu_prim.h", "gpu_prim_cuda.h")
+                ),
+            ),
+        ),
+    ),
+    Signature(
+        name="cub-store",
+        cause="cuda-not-found",
+        patterns=(r"gpu_prim\w*\.h[(:][0-9:)]+ error: .*ThreadStoreVolatilePtr",),
+        wrong="Up to 2.20, several kernels use parts of CUB that CUDA 12.9 has changed.",
+        remedy="Set tf_cuda to 12.8, or add pull request 99364 with tf_patches.",
+        source=ISSUES + "99273",
+        example='gpu_prim.h(54): error: no instance of function "cub::ThreadStoreVolatilePtr" matches',
+        refusals=(Refusal(When("2.12-2.20", cuda="12.9")),),
+    ),
+    Signature(
+        name="shared-alignment",
+        cause="compile-error",
+        patterns=(r"error: specified alignment \([0-9]+\) is different from alignment",),
+        wrong="The kernels of concat and split align one shared buffer differently for each type, which nvcc refuses.",
+        remedy="Set tf_compiler to auto, or add pull request 99046 with tf_patches.",
+        source=PULLS + "99046",
+        example="split_lib_gpu.cu.cc(73): error: specified alignment (4) is different from alignment (8)",
+        fixes=(
+            Fix(
+                "Align the shared memory of concat and split for the largest type",
+                When("2.19-2.21", "gcc -", cuda="-"),
+                edits=tuple(
+                    Edit(file=file, pattern=r"(GPU_DYNAMIC_SHARED_MEM_DECL\()sizeof\(T\)", replacement=r"\g<1>16")
+                    for file in ("concat_lib_gpu_impl.cu.cc", "split_lib_gpu.cu.cc")
+                ),
+            ),
         ),
     ),
     Signature(
@@ -483,6 +686,13 @@ SIGNATURES = (
         ),
         source=GITHUB + "NixOS/nixpkgs/pull/76945",
         example="fatbinary fatal   : Unknown option '-bin2c-path'",
+        fixes=(
+            Fix(
+                "Leave out the option --bin2c-path, which CUDA 10.2 dropped",
+                When("1.14-2.1", cuda="10.2"),
+                edits=(Edit(file="build_defs.bzl.tpl", pattern=r'.*"--bin2c-path=.*,\n', replacement=""),),
+            ),
+        ),
     ),
     Signature(
         name="cuda-interface",
@@ -560,6 +770,14 @@ SIGNATURES = (
         ),
         source=ISSUES + "78846",
         example="gcc: error: unrecognized command-line option '--cuda-gpu-arch=sm_70'",
+        fixes=(
+            Fix(
+                "Send CUDA sources to nvcc when the host compiler is GCC",
+                When("2.18-", "gcc -", cuda="-"),
+                SPACK,
+                flags=("--repo_env=CUDA_NVCC=1",),
+            ),
+        ),
     ),
     Signature(
         name="xnnpack-x86",
@@ -574,6 +792,19 @@ SIGNATURES = (
         ),
         source=ISSUES + "77950",
         example="gcc: error: unrecognized command-line option '-mavx512fp16'; did you mean '-mavx512bf16'?",
+        fixes=(
+            Fix(
+                "Leave out XNNPACK's AVX512-FP16 kernels, which need GCC 12",
+                When("2.17-", "gcc -11", architecture="x86_64"),
+                flags=("--define=xnn_enable_avx512fp16=false",),
+            ),
+            Fix(
+                "Leave out XNNPACK's AVX-VNNI-INT8 kernels, which need GCC 13",
+                When("2.17-", "gcc -12", architecture="x86_64"),
+                CONDA_FORGE,
+                flags=("--define=xnn_enable_avxvnniint8=false",),
+            ),
+        ),
     ),
     Signature(
         name="xnnpack-arm",
@@ -693,6 +924,15 @@ SIGNATURES = (
             "Eigen/src/Core/MathFunctions.h:429:12: error: invalid 'static_cast' from type 'const Eigen::half' to "
             "type '_Float16'"
         ),
+        # Up to 2.16 a cast is missing. Up to 2.19 it converts a half in a way that GCC refuses from 13.
+        fixes=tuple(
+            Fix(
+                "Leave out AVX512-FP16, for which the release's Eigen does not compile",
+                When(releases, compiler, feature="avx512fp16"),
+                cpu_flags=("-mno-avx512fp16",),
+            )
+            for releases, compiler in (("2.15-2.16", "clang 14-"), ("2.15-2.16", "gcc 12"), ("2.15-2.19", "gcc 13-"))
+        ),
     ),
     Signature(
         name="eigen-avx512",
@@ -725,6 +965,13 @@ SIGNATURES = (
         remedy="Add -flax-vector-conversions to tf_copts.",
         source=PULLS + "53782",
         example="depthwiseconv_3x3_filter_common.h:132:58: error: cannot convert 'int32x2_t' to 'int8x8_t'",
+        fixes=(
+            Fix(
+                "Let GCC convert between NEON's vector types, as TensorFlow's own builds for Arm do",
+                When("2.5-", "gcc -", architecture="aarch64"),
+                flags=everywhere("copt", "-flax-vector-conversions"),
+            ),
+        ),
     ),
     Signature(
         name="missing-header",

@@ -1,6 +1,16 @@
 """What configure and Bazel refuse before anything is compiled."""
 
+from ...records.source import Edit
+from ..cures import Fix, When
 from ..rows import CUDA_PART, EASYBUILD, GITHUB, ISSUES, PULLS, Rank, Signature
+
+# The SHA-256 of the wheel of h5py 3.12.1 for each minor version of Python 3.
+_H5PY_FOR_ARM64 = {
+    9: "6fdf6d7936fa824acfa27305fe2d9f39968e539d831c5bae0e0d83ed521ad1ac",
+    10: "3b15d8dbd912c97541312c0e07438864d27dbca857c5ad634de68110c6beb1c2",
+    11: "1473348139b885393125126258ae2d70753ef7e9cec8e7848434f385ae72069e",
+    12: "050a4f2c9126054515169c49cb900949814987f0c7ae74c341b0c9f9b5056834",
+}
 
 SIGNATURES = (
     Signature(
@@ -127,6 +137,14 @@ SIGNATURES = (
         ),
         source=ISSUES + "63080",
         example="ERROR: Config value 'noaws' is not defined in any .rc file",
+        fixes=(
+            Fix(
+                "Turn NUMA on without the config `numa`",
+                When("2.14-", setting="numa", lacks_config="numa"),
+                flags=("--define=with_numa_support=true",),
+                replaces_config="numa",
+            ),
+        ),
     ),
     Signature(
         name="wheel-target",
@@ -238,6 +256,19 @@ SIGNATURES = (
         example=(
             "ERROR: /w/BUILD:203:10: error loading package '@local_config_nccl//': Label "
             "'//tensorflow/platform/default:cuda_build_defs.bzl' is invalid"
+        ),
+        fixes=(
+            Fix(
+                "Correct the label in the rule for an installed NCCL",
+                When("2.15", cuda="-"),
+                edits=(
+                    Edit(
+                        file="system.BUILD.tpl",
+                        pattern=r'"(@\w+)?//tensorflow(/platform/default:cuda_build_defs\.bzl")',
+                        replacement=r'"@local_tsl//tsl\2',
+                    ),
+                ),
+            ),
         ),
     ),
     Signature(
@@ -445,6 +476,21 @@ SIGNATURES = (
         ),
         source=GITHUB + "bazel-contrib/rules_python/issues/1755",
         example="Error in fail: whl_library pypi_numpy failed: Collecting numpy==1.26.0",
+        fixes=(
+            Fix(
+                "Have Bazel's pip take h5py 3.12.1, since 3.11.0 has no wheel for arm64 and no longer compiles",
+                When("2.17-2.19", architecture="aarch64", full_only=True),
+                ISSUES + "94277",
+                edits=tuple(
+                    Edit(
+                        file=f"requirements_lock_3_{minor}.txt",
+                        pattern=r"h5py==3\.11\.0(\s*\\\s+--hash=\S+)*",
+                        replacement=f"h5py==3.12.1 --hash=sha256:{digest}",
+                    )
+                    for minor, digest in _H5PY_FOR_ARM64.items()
+                ),
+            ),
+        ),
     ),
     Signature(
         name="option",

@@ -1,6 +1,7 @@
 """Getting the source, Bazel's repositories and Python's packages."""
 
-from ..rows import BAZEL_ISSUES, GITHUB, ISSUES, Rank, Signature
+from ..cures import Fix, When
+from ..rows import BAZEL_ISSUES, GITHUB, ISSUES, SPACK, Rank, Signature
 
 SIGNATURES = (
     Signature(
@@ -97,6 +98,14 @@ SIGNATURES = (
         example=(
             "java.io.IOException: Error downloading [https://h.test/eigen/get/8071.tar.gz] to /o/8071.tar.gz: GET "
             "returned 404 Not Found"
+        ),
+        fixes=(
+            Fix(
+                "Download zlib from an address that lasts",
+                When("2.9-2.10.0"),
+                SPACK,
+                commits=("76b9fa22857148a562f3d9b5af6843402a93c15b",),
+            ),
         ),
     ),
     Signature(

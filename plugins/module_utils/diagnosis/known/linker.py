@@ -1,5 +1,6 @@
 """What linkers say, and what goes wrong when the build runs its own tools and packs the wheel."""
 
+from ..cures import Fix, When, everywhere
 from ..rows import EASYBUILD, GITHUB, ISSUES, SPACK, Rank, Signature
 
 SIGNATURES = (
@@ -17,6 +18,14 @@ SIGNATURES = (
             "ld.lld: error: version script assignment of 'global' to symbol 'init_pywrap_tf2' failed: symbol not "
             "defined"
         ),
+        fixes=(
+            Fix(
+                "Let lld 17 and later ignore the missing symbols of a version script",
+                When("2.15", "clang 17-", full_only=True),
+                flags=everywhere("linkopt", "-fuse-ld=lld", "-Wl,--undefined-version"),
+                lld=True,
+            ),
+        ),
     ),
     Signature(
         name="arm-relocation",
@@ -32,6 +41,21 @@ SIGNATURES = (
         ),
         source=ISSUES + "93639",
         example="ops.cc:(.text+0x358): relocation truncated to fit: R_AARCH64_CALL26 against symbol `mlir::parse()'",
+        # A CPU with LSE is no Cortex-A53.
+        fixes=(
+            Fix(
+                "Link without the workaround for the Cortex-A53",
+                When("2.7-", "gcc -", feature="lse", full_only=True),
+                SPACK,
+                flags=("--linkopt=-mno-fix-cortex-a53-843419",),
+            ),
+            Fix(
+                "Link with lld, as TensorFlow's own builds for Arm do",
+                When("2.13-", "clang -", architecture="aarch64", full_only=True),
+                flags=everywhere("linkopt", "-fuse-ld=lld"),
+                lld=True,
+            ),
+        ),
     ),
     Signature(
         name="too-large",

@@ -1,5 +1,6 @@
 """What the machine lacks or forbids: disk, memory, programs and rights."""
 
+from ..cures import Fix, When
 from ..rows import BAZEL_ISSUES, GITHUB, ISSUES, Rank, Signature
 
 SIGNATURES = (
@@ -289,6 +290,14 @@ SIGNATURES = (
         ),
         source=ISSUES + "39263",
         example="clang: error: invalid linker name in argument '-fuse-ld=lld'",
+        fixes=(
+            Fix(
+                "Give Clang the linker lld, which the release's options name",
+                When("2.18-", "clang -", cuda="-"),
+                GITHUB + "tensorflow/tensorflow/blob/v2.18.0/.bazelrc",
+                lld=True,
+            ),
+        ),
     ),
     Signature(
         name="no-program",
@@ -310,6 +319,14 @@ SIGNATURES = (
         ),
         source=ISSUES + "60179",
         example="/bin/bash: line 1: xxd: command not found",
+        fixes=(
+            Fix(
+                "Install xxd, which a rule of XLA calls",
+                When("2.21-", full_only=True),
+                GITHUB + "ROCm/rocm-jax/pull/324",
+                programs=("xxd",),
+            ),
+        ),
     ),
     Signature(
         name="status-127",

@@ -1,5 +1,6 @@
 """Parts that a build can do without, known by where the error is and not by its words."""
 
+from ..cures import Fix, When
 from ..rows import GITHUB, ISSUES, PULLS, Rank, Signature
 
 SIGNATURES = (
@@ -14,6 +15,13 @@ SIGNATURES = (
         remedy="Add --config=noaws to tf_bazel_flags.",
         source=GITHUB + "aws/aws-sdk-cpp/issues/836",
         example="libtensorflow_framework.so.2: error: undefined reference to 'aws_checksums_do_cpu_id'",
+        fixes=(
+            Fix(
+                "Leave out the AWS SDK, which does not build for arm64",
+                When("1.13-2.2", architecture="aarch64", full_only=True),
+                flags=("--config=noaws",),
+            ),
+        ),
     ),
     Signature(
         name="openmp",
@@ -36,11 +44,20 @@ SIGNATURES = (
             "ask for."
         ),
         remedy=(
-            "Set tf_mkl to false: on x86-64 the plain build has oneDNN. On Arm, add --config=mkl_aarch64_threadpool "
-            "to tf_bazel_flags in its place."
+            "Take those configs out of tf_bazel_flags, and set tf_mkl, which takes mkl_threadpool or "
+            "mkl_aarch64_threadpool in their place."
         ),
         source=ISSUES + "64518",
         example="xla/service/cpu/onednn_matmul.cc:186:24: error: no matching function for call to 'MakeOneDnnStream'",
+        fixes=tuple(
+            Fix(
+                "Run oneDNN on TensorFlow's thread pool, since XLA does not compile with its OpenMP build",
+                When("2.16-", architecture=architecture, setting="mkl", config=f"{config}_threadpool", full_only=True),
+                flags=(f"--config={config}_threadpool",),
+                replaces_config=config,
+            )
+            for architecture, config in (("x86_64", "mkl"), ("aarch64", "mkl_aarch64"))
+        ),
     ),
     Signature(
         name="hwloc",
