@@ -4,6 +4,7 @@ import functools
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import digest_of
 from tests.support.controller import Controller
 
 SCRIPT = "//tensorflow/tools/pip_package:build_pip_package"
@@ -47,7 +48,12 @@ def assert_answers(build, **answers):
 
 @pytest.mark.parametrize("inventory", RELEASED_IDS)
 def test_ids_stay_as_released(builds, inventory):
-    assert sorted(build["id"][:8] for build in builds(inventory)) == RELEASED_IDS[inventory].split()
+    def as_released(build):
+        """A recipe that gave wrong numbers has one more input, and that alone has moved its id."""
+        inputs = {name: value for name, value in build["recipe"].items() if name != "mended"}
+        return build["id"] if inputs == build["recipe"] else digest_of(inputs)
+
+    assert sorted(as_released(build)[:8] for build in builds(inventory)) == RELEASED_IDS[inventory].split()
 
 
 def test_the_institute_has_seven_builds(builds):
