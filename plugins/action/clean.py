@@ -6,6 +6,7 @@ from ansible.errors import AnsibleConnectionFailure
 from ..module_utils.clean.sweep import Sweep, Swept
 from ..module_utils.clean.wheelhouse import clean_wheelhouse, record_claim
 from ..module_utils.errors import FleetError
+from ..module_utils.records.facts import build_home_of
 from ..plugin_utils.clean.needs import Keep, claim_of, to_keep
 from ..plugin_utils.clean.report import report_lines, report_of
 from ..plugin_utils.internals.action import FleetAction, say
@@ -60,6 +61,7 @@ class ActionModule(FleetAction):
         arguments = {
             "action": "host",
             "home": facts["home"],
+            "build_home": build_home_of(facts),
             "stores": sorted({installed["store"] for installed in facts["installs"].values()}),
             "keeps": {
                 installed["path"]: settings_of(self._run, host, name).keep

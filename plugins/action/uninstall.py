@@ -3,6 +3,7 @@ from functools import partial
 from typing import Any
 
 from ..module_utils.errors import FleetError
+from ..module_utils.records.facts import build_home_of
 from ..module_utils.records.install import Installed
 from ..plugin_utils.preflight.install import names_of
 from ..plugin_utils.problems import HostOutcome
@@ -63,7 +64,8 @@ class ActionModule(EnvironmentAction):
             return replace(row, state="kept", message="an environment could not be uninstalled")
         staying = [outcome.details["path"] for outcome in outcomes if outcome.details.get("stays")]
         leaving = [outcome.details["path"] for outcome in outcomes if outcome.state == "would uninstall"]
-        result = self.step("uninstall", home=home, place=None, staying=staying, leaving=leaving, spared=self._spared())
+        homes = {"home": home, "build_home": build_home_of(self._run.facts[self.host])}
+        result = self.step("uninstall", **homes, place=None, staying=staying, leaving=leaving, spared=self._spared())
         return self._outcome(row, result)
 
     def _spared(self) -> list[str]:

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import shutil
+import stat
 import tempfile
 from typing import Any, Iterator, Optional
 
@@ -17,11 +18,13 @@ class DamagedError(FleetError):
 
 
 def write_text(path: str, text: str, mode: int = 0o644) -> bool:
-    """Replace a file by rename. Returns whether its content changed."""
+    """Replace a file by rename. Returns whether its content changed. One that was closed to others stays so."""
     data = text.encode("utf-8", "surrogateescape")
     with contextlib.suppress(FileNotFoundError), open(path, "rb") as existing:
         if existing.read() == data:
             return False
+        before = os.fstat(existing.fileno()).st_mode
+        mode &= 0o7777 if before & stat.S_IROTH else before | stat.S_IRWXU
     folder = os.path.dirname(path) or "."
     os.makedirs(folder, exist_ok=True)
     descriptor, beside = tempfile.mkstemp(dir=folder, prefix=".new-")

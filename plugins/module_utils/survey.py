@@ -14,7 +14,7 @@ from .probe.compilers import find_compilers, resolve_compiler
 from .probe.conda import conda_client
 from .probe.cuda import find_cuda
 from .probe.gpus import find_gpus
-from .probe.location import resolve_home, user_name
+from .probe.location import resolve_build_home, resolve_home, user_name
 from .probe.pythons import find_pythons
 from .provision.packages import missing_packages
 from .records.facts import FACTS_FORMAT, Facts
@@ -27,9 +27,9 @@ def survey(
     cuda_paths: Sequence[str],
     environments: Mapping[str, Any],
 ) -> Facts:
-    home = Home(resolve_home(home_setting))
+    home, build_home = Home(resolve_home(home_setting)), Home(resolve_build_home(home_setting))
     cpuinfo = text_of("/proc/cpuinfo")
-    all_pythons, all_compilers = find_pythons(home), find_compilers(home)
+    all_pythons, all_compilers = find_pythons(home), find_compilers(build_home)
     named_pythons = {
         request: choose_python(request, home, all_pythons, environments) for request in pythons or ["python3"]
     }
@@ -41,12 +41,13 @@ def survey(
         "user": user_name(),
         "is_root": os.geteuid() == 0,
         "home": home.root,
+        "build_home": build_home.root,
         "architecture": os.uname().machine,
         "cpuinfo": machine.common_cpuinfo(cpuinfo),
         "cores": machine.usable_cores(),
         "mhz": machine.megahertz(cpuinfo),
         "memory_mb": machine.usable_memory_mb()[0],
-        "disk_mb": machine.free_mb(home.root),
+        "disk_mb": machine.free_mb(build_home.root),
         "tmp_mb": machine.free_mb(os.environ.get("TMPDIR") or "/tmp"),
         "os": system.operating_system(),
         "libc": system.libc_version(),
@@ -55,8 +56,10 @@ def survey(
         "named_pythons": named_pythons,
         "closed_pythons": closed_pythons(home, environments, named_pythons),
         "compilers": all_compilers,
-        "named_compilers": {request: resolve_compiler(request, home, all_compilers) for request in ("gcc", *compilers)},
-        "bazels": find_bazels(home),
+        "named_compilers": {
+            request: resolve_compiler(request, build_home, all_compilers) for request in ("gcc", *compilers)
+        },
+        "bazels": find_bazels(build_home),
         "conda": conda_client(home.root),
         "missing_packages": missing_packages([python for python in named_pythons.values() if python]),
         "driver": driver,
@@ -64,7 +67,7 @@ def survey(
         "gpus": gpus,
         "cuda_paths": list(cuda_paths),
         "cuda": find_cuda(home, cuda_paths),
-        "builds": read_statuses(home),
+        "builds": read_statuses(build_home),
         "installs": installs,
         "unnamed": read_unnamed(home, installs),
     }

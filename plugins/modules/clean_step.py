@@ -22,7 +22,9 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     if given["action"] == "host":
         needed = None if given["unknown"] else given["needed"]
         keeps, spared = given.get("keeps"), given.get("spared", [])
-        result["in_use"] = clean_host(Home(given["home"]), given["stores"], needed, sweep, keeps, spared)
+        result["in_use"] = in_use = clean_host(Home(given["home"]), given["stores"], needed, sweep, keeps, spared)
+        if given.get("build_home", given["home"]) != given["home"]:
+            clean_host(Home(given["build_home"]), [], None if needed is None else [*needed, *in_use], sweep)
     elif not check_mode:
         record_claim(root, given["claim"])
         remove_stored_secrets(root)

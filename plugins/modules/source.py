@@ -76,7 +76,7 @@ options:
 EXAMPLES = """
 - name: Check out TensorFlow 2.8.0
   tffleet.tensorflow.source:
-    home: /var/tmp/tffleet
+    home: /opt/tffleet
     id: 0123456789abcdef
     source:
       kind: git

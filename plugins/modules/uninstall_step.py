@@ -18,6 +18,10 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:
         place = place_at(**given["place"])
         uninstall.environment(given["environment"], place, given["by"], given["offered"], given.get("if_new", False))
     else:
+        if given.get("build_home", given["home"]) != given["home"]:
+            builds = Uninstall(Home(given["build_home"]), [], check_mode)
+            builds.sweep = uninstall.sweep
+            builds.home([])
         uninstall.home(given["staying"])
     swept = uninstall.sweep.result
     return {"changed": uninstall.changed or bool(swept["freed"]), "stays": uninstall.stays, **swept}

@@ -44,10 +44,14 @@ def http(host, *arguments):
 def test_a_second_builder_takes_its_actions_from_the_shared_cache(fleet, controller, server):
     writer, reader = fleet.add("writer"), fleet.add("reader")
     gcc, other = FaultyCompiler(fleet.public / "gcc"), Controller(fleet)
-    shared = builds.settings(tf_compiler=gcc.path, tf_remote_cache=f"http://{server.address}:9090")
+    certificate = fleet.public / "cache.crt"
+    names = ["-subj", "/CN=cache", "-addext", f"subjectAltName=IP:{server.address}", "-keyout", "/etc/cache.key"]
+    server.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names, "-out", certificate], root=True)
+    cache = {"tf_remote_cache": f"https://{server.address}:9090", "tf_ca_certificates": str(certificate)}
+    shared = builds.settings(tf_compiler=gcc.path, **cache)
     controller.inventory(shared, hosts={"writer": {"tf_remote_cache_credential": f"ci:{PASSWORD}"}})
     other.inventory(shared)
-    set_up_cache(controller).succeeded()
+    set_up_cache(controller, cache_server_certificate=certificate, cache_server_key="/etc/cache.key").succeeded()
 
     gcc.block("matmul.c")
     running = controller.start(*BUILD, "-l", "writer", "-vvv")
@@ -160,7 +164,9 @@ def test_a_build_runs_on_a_remote_executor(fleet, controller):
             return probe.connect_ex((fleet.address, 8980)) == 0
 
     wait_until(listens, "the executor", timeout=60)
-    controller.inventory(builds.settings(tf_remote_executor=f"grpc://{fleet.address}:8980"))
+    controller.inventory(
+        builds.settings(tf_remote_executor=f"grpc://{fleet.address}:8980", tf_skip_checks=["plain-http"])
+    )
     controller.run(*BUILD).succeeded()
 
     (manifest,) = builds.manifests(controller)

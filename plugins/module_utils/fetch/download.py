@@ -11,6 +11,7 @@ from typing import Any, Optional
 from urllib.parse import unquote, urlsplit
 
 from ..errors import FleetError, without_credentials
+from ..storage import sha256_of
 from ..trust import BEHIND_A_PROXY
 
 # A scheme, or git's short form for SSH: a colon before any slash.
@@ -35,10 +36,19 @@ _TIMEOUT = 120
 _NETWORK_ERRORS = (urllib.error.URLError, http.client.HTTPException, ConnectionError, socket.timeout, ssl.SSLError)
 
 
-def download_url(url: str, path: str) -> None:
-    name = without_credentials(url)
+def checksum_in(url: str) -> Optional[str]:
+    """The SHA-256 at the end of a URL, written as pip reads it."""
+    found = re.search(r"#sha256=([0-9a-fA-F]{64})$", url)
+    return found.group(1).lower() if found else None
+
+
+def download_url(url: str, path: str, checked: bool = False) -> None:
+    """With `checked`, the caller compares the file with a checksum that came another way."""
+    name, checksum = without_credentials(url), checksum_in(url)
     try:
         with open_stream(url, _TIMEOUT) as response, open(path, "wb") as file:
+            if url.startswith("https:") and not (response.geturl().startswith("https:") or checked or checksum):
+                raise ValueError("the server redirects to an address without encryption")
             shutil.copyfileobj(response, file, 1 << 20)
             if file.tell() < int(response.headers.get("Content-Length") or 0):
                 raise http.client.HTTPException("the connection ended early")
@@ -48,6 +58,9 @@ def download_url(url: str, path: str) -> None:
             f"{name} could not be downloaded: {without_credentials(str(error))}.",
             f"Check tf_source. {BEHIND_A_PROXY}",
         ) from error
+    if checksum and sha256_of(path) != checksum:
+        message = f"{name} has the SHA-256 {sha256_of(path)}."
+        raise FleetError("download-failed", message, "If you trust this file, put its checksum in the URL.")
 
 
 def open_stream(url: str, seconds: int) -> Any:

@@ -8,16 +8,16 @@ from typing import Any, Dict, Iterator, Optional
 
 from ..errors import FleetError
 from ..home import Home
-from ..provision.runtime import runtime_libraries
+from ..provision.runtime import brought_libraries, runtime_libraries
 from ..records.install import Build, Change, Checks, State, Wanted
-from ..records.manifest import Manifest
+from ..records.manifest import Manifest, brings_cuda
 from ..storage import remove_files, write_text
 from .condition import needs_making
 from .contents import CONTENTS_FILE, damage_in, force_to_disk
 from .controller import stop_if_gone
 from .findings import forget, found_broken
 from .generations import INSTALLED, builds_of, is_held
-from .layout import IN_USE_FILE, Interpreter, Place, pip_line_file, read_text
+from .layout import IN_USE_FILE, Interpreter, Place, pip_line_file, read_text, site_of
 from .ledger import event, examine_state, read_state, write_state
 from .offer import breakage_text, make_offer, refuse_obstacles, trying_out
 from .reach import barrier_to
@@ -108,7 +108,7 @@ def _build(home: Home, folder: str, state: State, wanted: Wanted, manifest: Mani
         "version": manifest["version"],
         "wheel": manifest["wheel"]["sha256"],
         "expected": wanted["expected"],
-        "libraries": runtime_libraries(home, wanted),
+        "libraries": brought_libraries(site_of(folder)) if brings_cuda(manifest) else runtime_libraries(home, wanted),
         "machines": {**(known["machines"] if known else {}), wanted["hostname"]: wanted["machine"]},
     }
 

@@ -76,7 +76,8 @@ def registry_is_open(store: Home) -> bool:
         return False
     status = os.stat(folder)
     is_right = stat.S_IMODE(status.st_mode) | stat.S_ISGID == _mode_for(store)
-    return is_right or os.geteuid() not in (0, status.st_uid)
+    was_closed = not status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)  # by an admin
+    return is_right or was_closed or os.geteuid() not in (0, status.st_uid)
 
 
 def open_registry(store: Home) -> None:

@@ -6,7 +6,7 @@ import re
 from typing import Optional
 
 from ..errors import FleetError
-from ..files import text_of
+from ..files import matching, text_of
 
 SHARED_HOME = "/opt/tffleet"
 SCRATCH = "/var/tmp"
@@ -36,13 +36,26 @@ def resolve_home(setting: Optional[str]) -> str:
     if os.geteuid() == 0 or os.access(SHARED_HOME, os.W_OK):
         return SHARED_HOME
     own = os.path.expanduser("~")
-    real = os.path.realpath(own)
-    usual = os.path.join(own, ".local/share/tffleet")
-    # A host that only installs may have been using such a folder. One with a space never has.
-    fits = not unfit_for_bazel(own + real) or (os.path.isdir(usual) and " " not in own + real)
-    if os.access(own, os.W_OK) and fits and is_local(real, text_of("/proc/self/mounts")):
-        return usual
-    return _own_scratch_home()
+    # Earlier releases installed in /var/tmp where the home did not suit Bazel, and users' paths still lead there.
+    stays = not _suits_bazel(own) and matching(scratch_home(), "environments/*", "installs/*", "store-*.json")
+    if stays or ":" in own or not os.access(own, os.W_OK):  # Python makes no venv in a path with a colon
+        return _own_scratch_home()
+    name = "tffleet" if _is_on_local_disk(own) else f"tffleet-hosts/{os.uname().nodename}"
+    return os.path.join(own, ".local/share", name)
+
+
+def resolve_build_home(setting: Optional[str]) -> str:
+    """Where this host compiles. A default tf_home that is on the network or unfit for Bazel holds only installs."""
+    home = resolve_home(setting)
+    return home if setting or home == SHARED_HOME or _suits_bazel(os.path.expanduser("~")) else _own_scratch_home()
+
+
+def _suits_bazel(folder: str) -> bool:
+    return _is_on_local_disk(folder) and not unfit_for_bazel(folder + os.path.realpath(folder))
+
+
+def _is_on_local_disk(path: str) -> bool:
+    return is_local(os.path.realpath(path), text_of("/proc/self/mounts"))
 
 
 def unfit_for_bazel(home: str) -> Optional[FleetError]:
@@ -51,7 +64,7 @@ def unfit_for_bazel(home: str) -> Optional[FleetError]:
         found = re.search(pattern, home)
         if found:
             message = f"tf_home is `{home}`, which holds {found.group()!r}: {why}."
-            remedy = "Give this host a tf_home such as /var/tmp/tffleet, or name another host in tf_builder."
+            remedy = "Give this host a tf_home such as /srv/tffleet, or name another host in tf_builder."
             return FleetError("bad-setting", message, remedy)
     return None
 

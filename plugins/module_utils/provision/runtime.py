@@ -4,6 +4,7 @@ import os
 import re
 from typing import Dict, List
 
+from ..files import matching
 from ..home import Home
 from ..records.install import Wanted
 from .cuda import ensure_runtime
@@ -20,6 +21,12 @@ def runtime_libraries(home: Home, wanted: Wanted) -> List[str]:
     """The libraries, and then ptxas and libdevice."""
     need, providers = wanted["cuda"], wanted["providers"]
     return [*libraries_in(ensure_runtime(home, need, providers)), *ensure_jit(home, need, providers)] if need else []
+
+
+def brought_libraries(site: str) -> List[str]:
+    """The same from NVIDIA's packages inside an install. Some releases do not find all of them by themselves."""
+    jit = matching(site, "nvidia/*/bin/ptxas", "nvidia/*/nvvm/libdevice/libdevice*.bc")
+    return [*libraries_in(matching(site, "nvidia/*/lib")), *jit]
 
 
 def libraries_in(folders: List[str]) -> List[str]:

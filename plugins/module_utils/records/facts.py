@@ -24,6 +24,7 @@ class OperatingSystem(TypedDict):
 
 
 class _Later(TypedDict, total=False):
+    build_home: str  # where it compiles: `home`, unless that is a default which does not suit Bazel
     cuda_paths: List[str]  # the folders that were searched for CUDA, besides the usual ones
     unnamed: Dict[str, Installed]  # the environments on the host that the inventory does not name
     # By shared environment and by the path of its Python: the folder on the way there that its users cannot enter.
@@ -42,7 +43,7 @@ class Facts(_Later):
     cores: int  # cores and memory are what affinity and cgroups leave to this user
     mhz: Optional[float]
     memory_mb: int
-    disk_mb: int  # free under home
+    disk_mb: int  # free where it compiles
     tmp_mb: int
     os: OperatingSystem
     libc: Optional[str]  # 2.36
@@ -59,3 +60,8 @@ class Facts(_Later):
     cuda: List[CudaLibrary]
     builds: Dict[str, BuildStatus]  # by recipe id
     installs: Dict[str, Installed]  # by environment name
+
+
+def build_home_of(facts: Facts) -> str:
+    """The folder with a host's builds, their tools, sources and caches."""
+    return facts.get("build_home", facts["home"])

@@ -12,6 +12,7 @@ MANIFEST_FILE = "manifest.json"
 DEPENDENCIES_FOLDER = "dependencies"
 INSTALLERS_FOLDER = "installers"
 BYTECODE_FILE = "bytecode.zip"
+CUDA_EXTRA = "and-cuda"
 
 
 class WheelFile(TypedDict):
@@ -58,6 +59,11 @@ def build_of(manifest: Manifest) -> Optional[str]:
     """The id of the build whose wheel this is, if it is that build with extra packages."""
     build_id: Optional[str] = manifest.get("recipe", {}).get("build")
     return build_id
+
+
+def brings_cuda(manifest: Manifest) -> bool:
+    """Whether NVIDIA's libraries are among its dependencies, because the wheel was asked for with them."""
+    return any(CUDA_EXTRA in request.get("extras", ()) for request in manifest.get("recipe", {}).get("requests", ()))
 
 
 def is_optional(path: str) -> bool:

@@ -29,7 +29,7 @@ def obtain_archive(home: Home, source: Source, offer: Offer) -> Tuple[str, str]:
         partial = stored + ".partial"
         try:
             if path is None:
-                download_url(source["location"], partial)
+                download_url(source["location"], partial, checked=bool(wanted))
             elif offer["sent"]:
                 shutil.move(offer["sent"], partial)
             else:

@@ -33,17 +33,18 @@ _OPTIONS = (
 )
 # A mirror may be another account's. git checks the owner only of a repository that it has to look for.
 _MIRROR = "--git-dir=."
+_PROTOCOLS = "file:git:http:https:ssh"
 _SECONDS = 3600
 _FETCH_SECONDS = 4 * 3600  # the first takes the whole history
 _KEPT = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_HTTP")
 
 
-def try_git(folder: str, *arguments: str, seconds: float = _SECONDS) -> Finished:
+def try_git(folder: str, *arguments: str, seconds: float = _SECONDS, protocols: str = _PROTOCOLS) -> Finished:
     environment = {name: text for name, text in os.environ.items() if name[:4] != "GIT_" or name.startswith(_KEPT)}
     environment.update(
         LC_ALL="C",
         GIT_TERMINAL_PROMPT="0",
-        GIT_ALLOW_PROTOCOL="file:git:http:https:ssh",
+        GIT_ALLOW_PROTOCOL=protocols,
         # tf_home may lie inside some other repository.
         GIT_CEILING_DIRECTORIES=os.path.dirname(os.path.realpath(folder)),
     )
@@ -180,7 +181,9 @@ class Mirror:
             write_text(remote, '[remote "origin"]\nurl = "{}"\n'.format(bare.replace("\n", "\\n")), 0o600)
             options = [word for setting in settings for word in ("-c", setting)]
             fetch = [_MIRROR, *options, "fetch", "--quiet", "--no-tags", "--update-shallow"]
-            return try_git(folder, *fetch, *arguments, seconds=_FETCH_SECONDS)
+            # A redirect must not take the encryption away.
+            protocols = "file:https:ssh" if url.startswith("https:") else _PROTOCOLS
+            return try_git(folder, *fetch, *arguments, seconds=_FETCH_SECONDS, protocols=protocols)
 
     def _url(self) -> str:
         path = path_of(self._location)

@@ -24,12 +24,15 @@ def is_placeholder(name: str) -> bool:
     return f"{_MARK}-" in name
 
 
+def extras_of(wheel: Metadata) -> List[str]:
+    return sorted(set(re.findall(r"""extra\s*==\s*["']([^"']+)""", " ".join(wheel.requirements))))
+
+
 def _write(folder: str, wheel: Metadata) -> str:
     version = wheel.version.partition("+")[0] + _MARK
-    extras = sorted(set(re.findall(r"""extra\s*==\s*["']([^"']+)""", " ".join(wheel.requirements))))
     fields = [
         f"Metadata-Version: 2.1\nName: {wheel.package}\nVersion: {version}",
-        *(f"Provides-Extra: {extra}" for extra in extras),
+        *(f"Provides-Extra: {extra}" for extra in extras_of(wheel)),
         *(f"Requires-Dist: {text}" for text in wheel.requirements),
     ]
     stem = f"{wheel.package}-{version}"

@@ -6,7 +6,7 @@ from typing import TypedDict
 from ...module_utils.build.status import UNFINISHED
 from ...module_utils.errors import FleetError
 from ...module_utils.home import Home
-from ...module_utils.records.facts import Facts
+from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.wheelhouse import read_manifest
 from ..planning.survey import held_by
 from ..recipe.target import Target
@@ -40,7 +40,7 @@ def all_logs(
     builds = [(status, builder) for builder, own in facts.items() for status in own["builds"].values()]
     # Of several tries, the one that still goes on has the last word. A collected failure may have been tried again.
     for status, builder in sorted(builds, key=lambda row: (row[0]["state"] in UNFINISHED, row[0]["state"] == "done")):
-        key, home = status["id"], facts[builder]["home"]
+        key, home = status["id"], build_home_of(facts[builder])
         if status["state"] in UNFINISHED or key not in logs or logs[key]["state"] != "done":
             path = Home(home).build(key).log
             logs[key] = LogFile(id=key, state=status["state"], hosts=[], builder=builder, home=home, path=path)

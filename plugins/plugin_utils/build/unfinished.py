@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from ...module_utils.build.status import UNFINISHED
 from ...module_utils.errors import FleetError
-from ...module_utils.records.facts import Facts
+from ...module_utils.records.facts import Facts, build_home_of
 
 
 class Unfinished(TypedDict):
@@ -25,5 +25,5 @@ def unfinished_builds(facts: Mapping[str, Facts], prefix: str) -> list[Unfinishe
         if ids := sorted(
             key for key, status in own["builds"].items() if key in named and status["state"] in UNFINISHED
         ):
-            builders.append({"builder": builder, "home": own["home"], "ids": ids})
+            builders.append({"builder": builder, "home": build_home_of(own), "ids": ids})
     return builders

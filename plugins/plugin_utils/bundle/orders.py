@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ...module_utils.bundle.layout import workshops_folder
 from ...module_utils.home import Home
-from ...module_utils.records.facts import Facts
+from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.storage import digest_of
 from ...module_utils.versions import numbers
 from ..planning.builders import Choice, Demand
@@ -14,7 +14,8 @@ from ..planning.builds import plan_build
 from ..planning.plan import Order
 from ..planning.requests import Request, Requests
 from ..planning.survey import Survey
-from ..problems import Problem
+from ..preflight.transport import tool_transport_problems
+from ..problems import Problem, overridden
 from ..recipe.faults import MENDED
 from .store import entry_name
 
@@ -43,13 +44,16 @@ def plan_gathering(survey: Survey, connected: str) -> Gathering:
                 inputs = {name: value for name, value in request.recipe.inputs.items() if name != MENDED}
                 demand = demands.setdefault(entry_name(inputs), Demand({}, request.release))
                 demand.recipes.setdefault(host, request.recipe)
-    for demand in demands.values():
+    tools = survey.settings[connected].base
+    refusals = overridden(tool_transport_problems(tools), tools.skip_checks, connected)
+    gathering.problems.extend(refusals)
+    for demand in () if any(problem.severity == "error" for problem in refusals) else demands.values():
         planned = plan_build(demand, Choice(connected, "it is connected"), False, _without_bundle(guessed, connected))
         gathering.problems.extend(planned.problems)
         if planned.order and not planned.refused:
             # Builds of one source share their downloads, and no other's end up among them.
             workshop = digest_of([demand.recipe.inputs[name] for name in ("source", "ref")])
-            planned.order["home"] = os.path.join(workshops_folder(Home(own["home"])), workshop)
+            planned.order["home"] = os.path.join(workshops_folder(Home(build_home_of(own))), workshop)
             gathering.orders.append(planned.order)
     return gathering
 

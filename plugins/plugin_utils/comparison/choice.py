@@ -8,9 +8,8 @@ from packaging.version import Version
 from ...module_utils.records.install import Build
 from ..planning.plan import Plan
 from ..recipe.target import Target
-from ..release import table
+from ..release.stock import project_for
 from ..run import Run
-from ..versions import within
 
 
 def samples(run: Run) -> dict[str, list[Target]]:
@@ -29,11 +28,7 @@ def samples(run: Run) -> dict[str, list[Target]]:
 def stock_requirement(build: Build, architecture: str) -> str:
     """PyPI lacks some releases, such as tflite-runtime 2.14.1, so an earlier one of the series will do."""
     version = Version(build["version"])
-    name = build["package"].replace("_", "-")
-    if name == "tensorflow" and build["expected"]["cuda"]:
-        name += "-gpu" if not within(version, table.STOCK_HAS_CUDA) else ""
-    elif name == "tensorflow" and architecture == "x86_64" and within(version, table.STOCK_HAS_CUDA):
-        name += "-cpu"
+    name = project_for(build["package"], version, architecture, build["expected"]["cuda"])
     return f"{name}=={version.major}.{version.minor}.*,<={version.base_version}"
 
 

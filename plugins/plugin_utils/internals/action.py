@@ -83,7 +83,8 @@ class FleetAction(ActionBase):
         self, module: str, arguments: dict[str, Any], environment: Mapping[str, str] | None = None
     ) -> dict[str, Any]:
         """Run a module on the task's host, by default one of this collection's. No secret is shown on the way."""
-        name, own, variables = module if "." in module else f"{_OURS}{module}", self._task.environment, {}
+        name, own = module if "." in module else f"{_OURS}{module}", self._task.environment
+        variables: dict[str, Any] = {}
         self._compute_environment_string(variables)
         variables = {**plain(variables), **(environment or {})}
         sent = withhold(arguments, variables) if name.startswith(_OURS) else dict(arguments)

@@ -1,12 +1,10 @@
 """Plans for wheels that tf_wheel names in place of a build, and for builds that get tf_extra_packages."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from ...module_utils.errors import FleetError
@@ -14,6 +12,7 @@ from ...module_utils.records.facts import Facts
 from ...module_utils.storage import digest_of
 from ...module_utils.wheelhouse import public_request
 from ..cpu.target import target_cpu
+from ..preflight.adopted import named_wheel
 from ..recipe.target import Target
 from ..release.known import release_for
 from ..release.model import Release
@@ -27,18 +26,11 @@ from .survey import Survey, held_by
 def adopted_release(settings: Settings) -> Release:
     """The release that the wheel's name or pin states, or else the newest."""
     wheel = settings.wheel or ""
-    try:
-        if wheel.endswith(".whl"):
-            version = parse_wheel_filename(os.path.basename(wheel))[1].public
-        else:
-            pins = [item.version for item in Requirement(wheel).specifier if item.operator in ("==", "~=")]
-            version = pins[0].removesuffix(".*") if pins else "master"
-    except (InvalidWheelFilename, InvalidRequirement) as error:
-        raise FleetError(
-            "wheel-not-supported" if wheel.endswith(".whl") else "bad-setting",
-            f"tf_wheel {wheel!r} is neither a wheel's file name nor a pip requirement.",
-            "Give the wheel the name that it was built with, or write a requirement such as tensorflow-cpu==2.15.1.",
-        ) from error
+    if exact := named_wheel(wheel).version:
+        version = exact.public
+    else:
+        pins = [item.version for item in Requirement(wheel).specifier if item.operator in ("==", "~=")]
+        version = pins[0].removesuffix(".*") if pins else "master"
     return release_for(replace(Settings(), version=version))
 
 
@@ -50,6 +42,8 @@ def request_of(target: Target, survey: Survey) -> Request:
         "architecture": facts["architecture"] if facts else None,
         "constraints": list(target.settings.constraints),
     } | ({"extra_packages": extras} if extras else {})
+    if target.settings.wheel and (own := named_wheel(target.settings.wheel).extras):
+        asked["extras"] = list(own)
     request, bounds = public_request(asked), _bounds_of_cpu(target, facts)
     held = held_by(facts) if bounds and facts and not target.settings.refresh else ()
     # What the host has stays, if it keeps to the bounds without having been asked to.

@@ -1,6 +1,5 @@
 """One build: its row in the plan, and the order for its builder."""
 
-import re
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -8,7 +7,7 @@ from ...module_utils.build.savings import Case, savings_for
 from ...module_utils.diagnosis.cures import Fix
 from ...module_utils.errors import FleetError
 from ...module_utils.provision.packages import packages_for
-from ...module_utils.records.facts import Facts
+from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.records.manifest import build_of
 from ...module_utils.records.needs import CompilerNeed, PythonNeed
 from ...module_utils.records.source import Source
@@ -16,6 +15,7 @@ from ...module_utils.redaction import public
 from ...module_utils.versions import leading
 from ..instructions.compose import Instructions, instructions_for
 from ..instructions.system_libs import system_packages_for
+from ..preflight.transport import is_archive, source_transport_problems
 from ..problems import Problem, overridden
 from ..recipe.compiler import compiler_facts, compiler_for, default_to_come, spare_of
 from ..recipe.cuda import providers_for
@@ -27,8 +27,6 @@ from .builders import Choice, Demand
 from .bundled import with_bundle
 from .plan import Order, PlannedBuild
 from .survey import Survey
-
-_ARCHIVE = re.compile(r"\.(zip|tar|tgz|txz|tbz2|tar\.\w+)([?#].*)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,9 @@ def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> 
     instructions = instructions_for(recipe, demand.release, python, compiler, recipe.cuda)
     problems = list(choice.problems)
     for host, own in demand.recipes.items():
-        problems += overridden(instructions.problems, own.settings.skip_checks, host)
+        # A wheel that exists fetches nothing.
+        fetching = () if cached or choice.state else source_transport_problems(own.settings)
+        problems += overridden([*instructions.problems, *fetching], own.settings.skip_checks, host)
     savings = _savings(recipe, instructions, compiler, survey.settings[host_to_show].base)
     build = PlannedBuild(
         id=recipe.id,
@@ -102,7 +102,7 @@ def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> 
 def source_kind(source: str) -> str:
     if source == "debian":
         return "debian"
-    return "archive" if _ARCHIVE.search(source) else "git"
+    return "archive" if is_archive(source) else "git"
 
 
 def _savings(recipe: Recipe, instructions: Instructions, compiler: CompilerNeed, builder: Settings) -> list[Fix]:
@@ -182,7 +182,7 @@ def _order(
         "builder": build.builder or "",
         "hosts": build.hosts,
         "begun": build.state in ("queued", "running") or (build.state == "done" and not source["refresh"]),
-        "home": facts["home"],
+        "home": build_home_of(facts),
         "group": builder.group,
         "recipe": recipe.to_json(),
         "source": source,

@@ -89,6 +89,8 @@ class Placement:
     stock_wheel_runs: bool | None
     interpreter: str | None = None  # the Python that the environment is made from
     build: str | None = None  # with tf_extra_packages, the id of the build that they are added to
+    wheel: str | None = None  # what is adopted in place of a build
+    reason: str | None = None  # with `tf_wheel: stock`, why it gets PyPI's wheel or a build
 
 
 @dataclass(frozen=True)

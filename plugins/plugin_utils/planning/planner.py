@@ -1,13 +1,16 @@
 """Settings and facts in, plan out. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ...module_utils.errors import FleetError
+from ..preflight.adopted import adoption_problems, built_wheel_problems
 from ..preflight.install import install_problems
 from ..preflight.stock import stock_wheel_runs
 from ..preflight.target import target_problems
+from ..preflight.transport import cuda_transport_problems, package_transport_problems
+from ..preflight.unused import unused_settings
 from ..problems import Problem, overridden
 from ..recipe.target import Target
 from ..settings.model import DEFAULT_ENVIRONMENT
@@ -74,11 +77,26 @@ def _host_problems(requests: Sequence[Request], survey: Survey) -> list[Problem]
             found = target_problems(request.recipe, request.release, survey.facts.get(host))
             own = [replace(problem, environment=request.target.name) for problem in found]
             problems += overridden(own, settings.skip_checks, host)
+        own = [replace(problem, environment=request.target.name) for problem in _wish_problems(request, survey)]
+        problems += overridden(own, settings.skip_checks, host)
         problems += overridden(_fault_problems(request.target, survey), settings.skip_checks, host)
     probed = [request.target for request in requests if request.target.host in survey.facts]
     for problem in install_problems(probed, survey.facts, survey.manifests):
         problems += overridden([problem], skipped[problem.host], problem.host or "")
     return problems
+
+
+def _wish_problems(request: Request, survey: Survey) -> Iterator[Problem]:
+    """Those of the settings themselves, and of a wheel that exists already."""
+    target, settings, facts = request.target, request.target.settings, survey.facts.get(request.target.host)
+    yield from unused_settings(settings, facts)
+    yield from package_transport_problems(settings)
+    yield from cuda_transport_problems(settings)
+    if settings.wheel and not settings.pin:
+        yield from adoption_problems(target, request.release, facts)
+    if not request.recipe:
+        sha256 = None if settings.pin else survey.wheel_files.get(settings.wheel or "")
+        yield from built_wheel_problems(target, sha256 if isinstance(sha256, str) else None, facts, survey.described)
 
 
 def _fault_problems(target: Target, survey: Survey) -> list[Problem]:
@@ -190,4 +208,6 @@ def _placement(request: Request, survey: Survey) -> Placement:
     except FleetError:
         stock = None
     cpu = request.cpu.name if request.cpu else None
-    return Placement(target.host, target.name, target.id, cpu, stock, target.python["path"], target.build)
+    wheel = None if target.settings.pin else target.settings.wheel
+    where = (target.host, target.name, target.id, cpu, stock, target.python["path"], target.build)
+    return Placement(*where, wheel, request.reason)

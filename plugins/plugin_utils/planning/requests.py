@@ -12,6 +12,8 @@ from ...module_utils.records.facts import Facts
 from ...module_utils.records.manifest import build_of
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
+from ..preflight.adopted import wheel_of_version
+from ..preflight.stock import STOCK, choose_stock
 from ..problems import Problem
 from ..recipe.cuda import cuda_for
 from ..recipe.faults import faults_of, unmended_in
@@ -21,6 +23,7 @@ from ..recipe.target import Target
 from ..release.known import release_for
 from ..release.model import Release
 from ..settings.model import Settings
+from ..wheelhouse.failures import wish_of
 from .adoption import adopted_id, adopted_release
 from .survey import Survey, held_by
 
@@ -33,6 +36,7 @@ class Request:
     cpu: Cpu | None
     recipe: Recipe | None  # None for a wheel to adopt
     release: Release
+    reason: str | None = None  # with `tf_wheel: stock`, why it gets PyPI's wheel or a build
 
 
 class Requests:
@@ -62,6 +66,21 @@ class Requests:
         return replace(request, target=replace(request.target, fault=fault)) if fault else request
 
     def _request(self, host: str, environment: str, settings: Settings, requested_python: str) -> Request:
+        """With tf_wheel as the requirement that pip will get, or unset for a build."""
+        facts, reason, wish = self._survey.known(host), None, wish_of(settings)
+        if settings.wheel == STOCK and settings.pin:
+            settings = replace(settings, wheel=None)
+        elif settings.wheel == STOCK:
+            release, python = release_for(replace(settings, wheel=None)), python_for(requested_python, facts)
+            settings, reason = choose_stock(
+                settings, release, target_cpu(settings.cpu, facts), python["version"], facts
+            )
+        elif settings.wheel and not settings.pin:
+            settings = replace(settings, wheel=wheel_of_version(settings))
+        request = self._resolved(host, environment, settings, requested_python)
+        return replace(request, target=replace(request.target, wish=wish), reason=reason)
+
+    def _resolved(self, host: str, environment: str, settings: Settings, requested_python: str) -> Request:
         facts: Facts | None = self._survey.known(host)
         pinned = pinned_id(settings.pin, facts, self._survey) if settings.pin else None
         if manifest := self._survey.described.get(pinned or ""):

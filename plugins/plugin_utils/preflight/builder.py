@@ -17,6 +17,7 @@ from .flags import flag_problems
 from .resources import resource_problems
 from .supply import supply_problems
 from .target import real_cpu
+from .transport import builder_transport_problems
 
 
 def builder_problems(
@@ -33,6 +34,7 @@ def builder_problems(
     elif not problems:
         problems += _untested_compiler(recipe, release, compiler, facts)
     problems += supply_problems(recipe, release, compiler, facts, settings)
+    problems += builder_transport_problems(settings)
     if facts:
         problems += resource_problems(recipe, facts, settings)
         # A build runs code that it has just compiled.

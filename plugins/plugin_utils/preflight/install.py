@@ -1,5 +1,6 @@
 """What would make an install fail or do harm, found before anything is changed."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,12 +9,14 @@ from packaging.tags import Tag, compatible_tags, cpython_tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from ...module_utils.install.layout import OWN_PREFIX
+from ...module_utils.probe.location import SCRATCH
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Installed
 from ...module_utils.records.manifest import Manifest
 from ...module_utils.versions import numbers
 from ..problems import Problem
 from ..recipe.target import Target, machine_of, verify_script
+from .adopted import named_wheel
 
 Refusal = tuple[str, str, str]  # cause, message, remedy
 _GLIBC_OF = {"manylinux1": "2_5", "manylinux2010": "2_12", "manylinux2014": "2_17"}
@@ -36,7 +39,9 @@ def install_problems(
         if installed:
             refusals += _environment_refusals(target, installed)
         problems += [Problem("error", *refusal, target.host, target.name) for refusal in refusals]
-        problems += _closed_python(target, facts, installed) if facts else ()
+        problems += (
+            [*_closed_python(target, facts, installed), *_aged_folder(target, facts, installed)] if facts else ()
+        )
         by_place[_place(target, installed)].append(target)
     for sharers in by_place.values():
         problems += _sharing_problems(sharers, facts_by_host)
@@ -95,6 +100,21 @@ def _closed_python(target: Target, facts: Facts, installed: Installed | None) ->
         )
 
 
+def _aged_folder(target: Target, facts: Facts, installed: Installed | None) -> Iterator[Problem]:
+    """The probe gives such a default only where nothing else is possible, or an earlier release has installed there."""
+    settings = target.settings
+    by_default = settings.install in OWN_PREFIX and not (settings.home or settings.install_path)
+    if by_default and os.path.dirname(facts["home"]) == SCRATCH:
+        yield Problem(
+            "warning" if installed and installed["id"] else "error",
+            "bad-setting",
+            f"The environment's default place is in {facts['home']}, where systemd-tmpfiles deletes unused files.",
+            "Set tf_home or tf_install_path to a folder that lasts, or set ansible_become.",
+            target.host,
+            target.name,
+        )
+
+
 def _environment_refusals(target: Target, installed: Installed) -> Iterator[Refusal]:
     if error := installed["error"]:
         yield error["cause"], error["msg"], error["remedy"]
@@ -116,9 +136,10 @@ def _environment_refusals(target: Target, installed: Installed) -> Iterator[Refu
 
 def _wheel_refusals(target: Target, facts: Facts, manifest: Manifest | None) -> Iterator[Refusal]:
     version, abi = target.python["version"], target.python["abi"]
-    if not (manifest and version and abi):
+    wheel = None if target.settings.pin else target.settings.wheel
+    name = manifest["wheel"]["name"] if manifest else wheel and named_wheel(wheel).file
+    if not (name and version and abi):
         return
-    name = manifest["wheel"]["name"]
     try:
         tags = parse_wheel_filename(name)[3]
     except InvalidWheelFilename:

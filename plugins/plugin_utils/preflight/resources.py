@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...module_utils.probe.location import unfit_for_bazel
-from ...module_utils.records.facts import Facts
+from ...module_utils.records.facts import Facts, build_home_of
 from ..problems import Problem
 from ..recipe.model import Recipe
 from ..settings.model import Settings
@@ -48,7 +48,7 @@ def _memory(appetite: Room, recipe: Recipe, facts: Facts, settings: Settings) ->
 
 
 def _disk(appetite: Room, facts: Facts, settings: Settings) -> Iterator[Problem]:
-    if unfit := unfit_for_bazel(facts["home"]):
+    if unfit := unfit_for_bazel(build_home_of(facts)):
         yield Problem.of(unfit)
     room = facts["disk_mb"] - settings.min_free_disk
     if room < appetite.enough_disk:
@@ -57,7 +57,7 @@ def _disk(appetite: Room, facts: Facts, settings: Settings) -> Iterator[Problem]
         yield Problem(
             "error" if fails else "warning",
             "disk-full",
-            f"{facts['home']} has {_size(facts['disk_mb'])} free. The build {needs}, "
+            f"{build_home_of(facts)} has {_size(facts['disk_mb'])} free. The build {needs}, "
             f"beyond the {_size(settings.min_free_disk)} of tf_min_free_disk.",
             f"Set tf_home to a folder on a larger local disk, or run `tffleet clean --older-than 0`; {_ELSEWHERE}.",
         )

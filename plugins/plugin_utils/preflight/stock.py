@@ -1,30 +1,134 @@
-"""Whether the wheel from PyPI would run on a host, in which case a build is only about speed and features."""
+"""Whether the wheel from PyPI would run on a host, and whether it has all that the settings ask for."""
 
-from functools import lru_cache
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 from packaging.version import Version
 
+from ...module_utils.provision.cuda_parts import CUDNN_DROPPED, dotted
 from ...module_utils.records.facts import Facts
-from ...module_utils.versions import numbers
+from ...module_utils.records.manifest import CUDA_EXTRA
+from ...module_utils.versions import numbers, satisfies
 from ..cpu.cpuinfo import cpu_from_cpuinfo
-from ..release import table
+from ..cpu.features import Cpu
+from ..recipe.cuda import capabilities_of, cuda_for
+from ..recipe.limits import cudnn_lacks
+from ..release import stock, table
 from ..release.model import Release
-from ..release.rows import StockWheel
+from ..settings.model import DECLARATIONS, Settings
 from ..versions import within
+from .cuda import cuda_problems
+
+STOCK = "stock"  # the value of tf_wheel
+_DEFAULTS = Settings()
+# These say which wheel is wanted and are checked against it, or they only say how to come by a build.
+_NO_CONTENT = {
+    *("version", "package", "python", "cpu", "constraints"),
+    *("cuda", "cudnn", "nccl", "cuda_paths", "cuda_capabilities", "cuda_hermetic"),
+    *("source", "source_sha256", "compiler", "bazel_version", "repositories", "tests"),
+    *("io_source", "io_version", "io_bazel_flags"),
+}
+_CONTENT = [name for name, about in DECLARATIONS.items() if about.shapes and name not in _NO_CONTENT]
+_CONTENT_FLAG = re.compile(
+    r"-c\b|--(config|define|\w*opt|compilation_mode|(action|repo)_env|features|strip)\b|--(no)?[@/]"
+)
+
+
+class Verdict(NamedTuple):
+    """What `tf_wheel: stock` means for one environment."""
+
+    settings: Settings  # tf_wheel is PyPI's wheel in these, or else unset
+    reason: str
 
 
 def stock_wheel_runs(release: Release, package: str, facts: Facts, python: str | None = None) -> bool | None:
     """False also where there is no such wheel, and None for a ref that names no release. `python` is as in 3.11."""
     if release.assumed:
         return None
-    cpu = cpu_from_cpuinfo(facts["cpuinfo"], facts["architecture"])
-    stock = _stock(release.version, package, cpu.architecture)
-    if not stock or (python and package == "tensorflow" and python not in release.tested(gpu=False).pythons):
+    if python and python not in stock.pythons_of(package, release.number or release.version):
         return False
-    return cpu.features.issuperset(stock.features.split()) and numbers(facts["libc"] or "") >= numbers(stock.glibc)
+    cpu = cpu_from_cpuinfo(facts["cpuinfo"], facts["architecture"])
+    return not stock.platform_obstacle(package, release.version, cpu, facts["libc"] or "")
 
 
-@lru_cache(maxsize=256)
-def _stock(release: Version, package: str, architecture: str) -> StockWheel | None:
-    rows = (row for row in table.STOCK_WHEELS if (row.package, row.architecture) == (package, architecture))
-    return next((row for row in rows if within(release, row.releases)), None)
+def content_settings(settings: Settings) -> list[str]:
+    """The names of the settings that ask for something inside the wheel which only a build can put there."""
+    asked = {name for name in _CONTENT if getattr(settings, name) != getattr(_DEFAULTS, name)}
+    if not any(map(_CONTENT_FLAG.match, settings.bazel_flags)):
+        asked.discard("bazel_flags")
+    return [f"tf_{name}" for name in _CONTENT if name in asked]
+
+
+def choose_stock(
+    settings: Settings, release: Release, cpu: Cpu | None, python: str | None, facts: Facts | None
+) -> Verdict:
+    if obstacle := next(_obstacles(settings, release, cpu, python, facts), None):
+        return Verdict(replace(settings, wheel=None), obstacle)
+    version = release.number
+    assert version, "a ref that names no release is an obstacle"
+    name = stock.project_for(settings.package, version, cpu.architecture if cpu else "x86_64", bool(settings.cuda))
+    if settings.cuda:
+        settings = _with_stock_cuda(settings, release)
+    if settings.cuda and within(version, table.STOCK_BRINGS_CUDA) and not _has_own_cuda(settings):
+        name += f"[{CUDA_EXTRA}]"
+        if cudnn_lacks(CUDNN_DROPPED[0], capabilities_of(facts)):  # from 2.20 on, pip would take the newest
+            settings = replace(settings, constraints=(*settings.constraints, f"nvidia-cudnn-cu12<{CUDNN_DROPPED[0]}"))
+    reason = "it runs there and has what the settings ask for" if facts else "it is taken to run there, without facts"
+    if facts and facts["gpus"] and not settings.cuda:
+        reason += "; the GPU stays idle, as tf_cuda is not set"
+    if settings.source not in (_DEFAULTS.source, "debian"):
+        reason += "; tf_source serves only builds"
+    return Verdict(replace(settings, wheel=f"{name}=={version}", xla=None), reason)
+
+
+def _obstacles(
+    settings: Settings, release: Release, cpu: Cpu | None, python: str | None, facts: Facts | None
+) -> Iterator[str]:
+    """Only the first is asked for, so each may count on those before it."""
+    package, version = settings.package, release.number
+    if version is None or version.is_prerelease:
+        yield f"tf_version {release.label} is no final release"
+        return
+    if not stock.is_published(package, version):
+        yield f"PyPI has no {package} {version}"
+    if cpu and (error := stock.platform_obstacle(package, version, cpu, facts["libc"] or "" if facts else None)):
+        yield error.message
+    if python and python not in stock.pythons_of(package, version):
+        yield f"PyPI has no wheel of {version} for Python {python}"
+    has_xla = settings.xla and package == "tensorflow" and within(version, "2.0-")
+    if asked := [name for name in content_settings(settings) if not (name == "tf_xla" and has_xla)]:
+        yield f"PyPI's wheel is made without {', '.join(asked)}"
+    if settings.cuda and (package != "tensorflow" or (cpu and cpu.architecture != "x86_64")):
+        yield "PyPI's wheel has no CUDA"
+    if settings.cuda:
+        yield from _cuda_obstacles(settings, release, version, facts)
+
+
+def _cuda_obstacles(settings: Settings, release: Release, version: Version, facts: Facts | None) -> Iterator[str]:
+    tested = release.tested(gpu=True)
+    for name, asked, has in (("CUDA", settings.cuda, tested.cuda), ("cuDNN", settings.cudnn, tested.cudnn)):
+        if has and asked not in (None, "auto") and not (satisfies(has, asked) or satisfies(asked or "", has)):
+            yield f"PyPI's wheel is for {name} {has}, and tf_{name.lower()} is {asked}"
+    if settings.nccl:
+        yield "PyPI's wheel is made without tf_nccl"
+    need = cuda_for(_with_stock_cuda(settings, release), release, facts)
+    assert need, "tf_cuda is set"
+    compiled = [numbers(capability) for capability in stock.capabilities_of(version)]
+    for wanted in map(dotted, need["capabilities"] or capabilities_of(facts)):
+        # Kernels run on later GPUs of their major version. Any other would have to compile them all at its first start.
+        if not any(code <= numbers(wanted) and code[0] == numbers(wanted)[0] for code in compiled):
+            yield f"PyPI's wheel has no kernels for compute capability {wanted}"
+    errors = (item for item in cuda_problems({**need, "capabilities": []}, release, facts) if item.severity == "error")
+    if not (facts and facts.get("driver_fault")):  # a driver that waits for a reboot must not start a build
+        yield from (error.message.removesuffix(".") for error in errors)
+
+
+def _with_stock_cuda(settings: Settings, release: Release) -> Settings:
+    tested = release.tested(gpu=True)
+    return replace(settings, cuda=tested.cuda, cudnn=tested.cudnn)
+
+
+def _has_own_cuda(settings: Settings) -> bool:
+    return bool(settings.cuda_paths or settings.cuda_files or settings.cuda_provider in ("system", "conda"))

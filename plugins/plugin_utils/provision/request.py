@@ -6,12 +6,13 @@ from typing import Any
 
 from ...module_utils.errors import FleetError
 from ...module_utils.provision.packages import PACKAGES
-from ...module_utils.records.facts import Facts
+from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.records.needs import CudaNeed
 from ...module_utils.versions import numbers
 from ..cpu.target import target_cpu
 from ..instructions.compose import instructions_for
 from ..instructions.system_libs import system_packages_for
+from ..preflight.transport import tool_transport_problems
 from ..problems import refuse
 from ..recipe.compiler import compiler_for
 from ..recipe.cuda import cuda_for, providers_for
@@ -31,6 +32,7 @@ def request_for(tool: str, versions: Versions, own: HostSettings, facts: Facts) 
     everyone = list(own.environments.values())
     # Of several environments, the first that uses the tool.
     settings = _overridden(next((item for item in everyone if item.cuda or tool == "bazel"), everyone[0]), versions)
+    refuse([] if tool == "packages" else list(tool_transport_problems(settings)), settings.skip_checks)
     needs: dict[str, Any] = {}
     packages = []
     if tool == "packages":
@@ -40,7 +42,7 @@ def request_for(tool: str, versions: Versions, own: HostSettings, facts: Facts) 
     else:
         needs["cuda"] = _cuda(tool, settings, facts)
     order = {
-        "home": facts["home"],
+        "home": build_home_of(facts),
         "packages": packages,
         "python": None,
         "compiler": None,

@@ -21,6 +21,7 @@ class Target:
     cuda: CudaNeed | None
     build: str | None = None  # with tf_extra_packages, the id of the build that they are added to
     fault: str | None = None  # why the build that is live there now must be replaced
+    wish: str = ""  # stands for the id until there is one. It is made of the settings as they were written
 
 
 def machine_of(target: Target, facts: Facts) -> Machine:

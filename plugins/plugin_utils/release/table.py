@@ -252,21 +252,54 @@ IO_VERSIONS = {
     "2.16-2.17": "0.37.1",  # on 2.18 it fails with undefined symbols (tensorflow/io#2104)
 }
 
-# The wheels on PyPI.
+# The wheels on PyPI. tests/integration/test_stock.py compares the next three tables with its index.
 STOCK_WHEELS = (
     StockWheel("tensorflow", "x86_64", "-1.5", "", "2.17"),
     StockWheel("tensorflow", "x86_64", "1.6-1.14", "avx", "2.17"),
     StockWheel("tensorflow", "x86_64", "1.15-2.8", "avx", "2.12"),
-    StockWheel("tensorflow", "x86_64", "2.9-2.19", "avx", "2.17"),
-    StockWheel("tensorflow", "x86_64", "2.20-", "avx", "2.27"),
-    StockWheel("tensorflow", "aarch64", "2.10-2.19", "", "2.17"),
-    StockWheel("tensorflow", "aarch64", "2.20-", "", "2.27"),
+    StockWheel("tensorflow", "x86_64", "2.9-2.20", "avx", "2.17"),
+    StockWheel("tensorflow", "x86_64", "2.21-", "avx", "2.27"),
+    StockWheel("tensorflow", "aarch64", "2.10-2.20", "", "2.17"),
+    StockWheel("tensorflow", "aarch64", "2.21-", "", "2.27"),
     StockWheel("tflite_runtime", "x86_64", "2.7-2.14", "sse4.2", "2.17"),
     StockWheel("tflite_runtime", "aarch64", "2.7-2.13", "", "2.17"),
     StockWheel("tflite_runtime", "aarch64", "2.14", "", "2.34"),
     StockWheel("tflite_runtime", "armv7l", "2.7-2.13", "neon", "2.17"),
     StockWheel("tflite_runtime", "armv7l", "2.14", "neon", "2.34"),
 )
+STOCK_RELEASES = {
+    "tensorflow": "-1.12.0 1.12.2-1.12.3 1.13.1-1.15.0 1.15.2-2.15 2.16.1-",
+    "tflite_runtime": "2.7.0 2.8.0 2.9.1 2.10.0 2.11.0 2.12.0 2.13.0 2.14.0",
+}
+STOCK_PYTHONS = {
+    "tensorflow": {
+        "2.7": "-1.15.0 2.0.0 2.1.0",
+        "3.3": "-1.14",
+        "3.4": "-1.14",
+        "3.5": "-1.15.4 2.0.0-2.0.3 2.1.0-2.1.2 2.2.0-2.2.1 2.3.0-2.3.1",
+        "3.6": "-2.5.2 2.6.0-2.6.2",
+        "3.7": "1.13-2.11.0",
+        "3.8": "2.2-2.13",
+        "3.9": "2.5-2.20",
+        "3.10": "2.8-",
+        "3.11": "2.12-",
+        "3.12": "2.16-",
+        "3.13": "2.20-",
+        "3.14": "2.22-",
+    },
+    "tflite_runtime": {"3.7": "-2.11", "3.8": "-2.14", "3.9": "-2.14", "3.10": "2.13-2.14", "3.11": "2.14"},
+}
+# As build_info.py states them in the wheels from 2.3 to 2.21. The others do not say, and are not confirmed.
+STOCK_CAPABILITIES = {
+    "-2.2": "3.5 5.2 6.0 7.0",
+    "2.3": "3.5 3.7 5.2 6.0 6.1 7.0",
+    "2.4-2.14": "3.5 5.0 6.0 7.0 7.5 8.0",
+    "2.15": "5.0 6.0 7.0 7.5 8.0",
+    "2.16": "5.0 6.0 7.0 8.0 9.0",
+    "2.17-": "6.0 7.0 8.0 8.9 9.0",
+}
+# 2.14 and 2.15.0 have the extra too, but it requires a TensorRT that PyPI lacks for some or all of their Pythons.
+STOCK_BRINGS_CUDA = "2.15.1-"
 
 # A fix here changes the id, since the wheels that were built without it must be replaced.
 WRONG_NUMBERS = (

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from ..planning.plan import Plan, PlannedBuild
 from ..problems import Equipment, Problem
+from ..settings.model import DEFAULT_ENVIRONMENT
 from ..wording import folded
 from .summary import Summary
 from .usage import grouped_commands, grouped_conflicts
@@ -16,7 +18,18 @@ def plan_lines(plan: Plan) -> list[str]:
     lines = [line for build in plan.builds for line in _build_lines(build)]
     for adoption in plan.adoptions:
         lines.append(f"adopt {adoption.wheel} for {folded(adoption.hosts)}")
-    return lines + problem_lines(plan.problems)
+    return lines + stock_lines(map(vars, plan.placements)) + problem_lines(plan.problems)
+
+
+def stock_lines(placements: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Which hosts with `tf_wheel: stock` get PyPI's wheel and which a build, and why."""
+    hosts: dict[str, list[str]] = defaultdict(list)
+    for row in placements:
+        if row.get("reason"):
+            what = f"PyPI's {row['wheel']}" if row["wheel"] else "a build"
+            where = "" if row["environment"] == DEFAULT_ENVIRONMENT else f" in {row['environment']}"
+            hosts[f"{what}{where}: {row['reason']}."].append(row["host"])
+    return [f"{folded(names)} {'get' if names[1:] else 'gets'} {text}" for text, names in hosts.items()]
 
 
 def _build_lines(build: PlannedBuild) -> Iterable[str]:

@@ -121,7 +121,11 @@ class PlanSettings:
     builder: str = setting("auto", TEXT, "Who builds this host's wheel: `auto`, `self`, a host or a group.")
     can_build: bool = setting(True, BOOLEAN, "`false` rules this host out as a builder.", of_the_host=True)
     refresh: bool = setting(False, BOOLEAN, "Resolve the ref, tools and dependencies anew; rebuild if they moved.")
-    wheel: str | None = setting(None, WHEEL, "A wheel file or a pip requirement, adopted in place of a build.")
+    wheel: str | None = setting(
+        None,
+        WHEEL,
+        "A wheel file or a pip requirement, adopted in place of a build. `stock` takes PyPI's where it serves.",
+    )
     optional: bool = setting(False, BOOLEAN, "This host being off does not fail the run.", of_the_host=True)
     probe_timeout: int = setting(
         Patience().probe, INTEGER, "Seconds that a host may take to answer the probe.", of_the_host=True

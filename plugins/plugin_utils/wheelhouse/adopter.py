@@ -9,11 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from ...module_utils.errors import FleetError
 from ...module_utils.install.stock import import_name
 from ...module_utils.records.manifest import BYTECODE_FILE, Manifest, WheelFile, files_of
 from ...module_utils.redaction import public
 from ...module_utils.storage import has_sha256, link_or_copy, locked
+from ...module_utils.wheels.placeholders import extras_of
 from ...module_utils.wheels.result import Metadata, describe, manifest_of, read_metadata
 from ..recipe.target import Target
 from ..release.requirements import constraints_for
@@ -89,7 +92,7 @@ class Adopter:
             *self._request["constraints"][len(settings.constraints) :],
             *("==".join(file["name"].split("-")[:2]) for file in (earlier["dependencies"] if earlier else ())),
         ]
-        if not settings.extras:
+        if not (settings.extras or self._request.get("extras")):
             found = self._resolver.ask({"requirements": wheel.requirements, "constraints": constraints})
             return found["dependencies"], found["installers"]
         theirs = self._base["dependencies"] if self._base else []
@@ -110,15 +113,27 @@ class Adopter:
         alias = [wheel._replace(package=name) for name in sorted(names - {wheel.package})]
         extras = self._target.settings.extras
         question = {
-            "requirements": [*(item.package for item in held), *extras],
+            "requirements": [self._with_its_extras(wheel), *(item.package for item in held[1:]), *extras],
             "constraints": constraints,
             "held": [item._asdict() for item in (*held, *alias)],
         }
         try:
             found = self._resolver.ask(question)
         except FleetError as error:
-            raise FleetError(error.cause, f"tf_extra_packages: {error.message}", error.remedy) from error
+            setting = "tf_extra_packages" if extras else "tf_wheel"
+            raise FleetError(error.cause, f"{setting}: {error.message}", error.remedy) from error
         return [*kept, *found["dependencies"]], found["installers"]
+
+    def _with_its_extras(self, wheel: Metadata) -> str:
+        """pip would only warn of an extra that the wheel lacks."""
+        asked, offered = self._request.get("extras", []), extras_of(wheel)
+        spelled = {str(canonicalize_name(extra)): extra for extra in offered}
+        if unknown := [extra for extra in asked if extra not in spelled]:
+            message = f"tf_wheel asks for the extra {unknown[0]}, which {wheel.package} {wheel.version} lacks."
+            raise FleetError(
+                "bad-setting", message, f"Take it out. The wheel's extras: {', '.join(offered) or 'none'}."
+            )
+        return wheel.package + (f"[{','.join(spelled[extra] for extra in asked)}]" if asked else "")
 
     def _bytecode(self, manifest: Manifest, scratch: Path) -> WheelFile | None:
         """The resolver is sent the Python files of the wheels that only the controller has."""

@@ -32,7 +32,7 @@ def id_for(origin: str, request: Request, libc: str | None, known: Mapping[str, 
     for key in (*ids, *others):
         if key in known and serves(known[key], request, libc):
             return key
-    plain = not (request["constraints"] or request.get("extra_packages"))
+    plain = not (request["constraints"] or request.get("extra_packages") or request.get("extras"))
     return next((key for key in ids[0 if plain else 1 :] if key not in known), ids[-1])
 
 
@@ -40,6 +40,7 @@ def serves(manifest: Manifest, request: Request, libc: str | None) -> bool:
     """What is not known of a host, as in a plan without facts, is taken to fit."""
     known = {name: value for name, value in _bounds(request).items() if value is not None}
     earlier = (_bounds(old) for old in manifest["recipe"].get("requests", ()))
+    earlier = (bounds for bounds in earlier if bounds.get("extras") == request.get("extras"))
     return any(bounds == bounds | known for bounds in earlier) and not (libc and _outdates(manifest, libc))
 
 

@@ -24,7 +24,7 @@ argument_specs:
         type: int
         default: 102400
       cache_server_certificate:
-        description: A TLS certificate on the server. Without one, the credential crosses the network in the clear.
+        description: A TLS certificate on the server. Without one, builders need C(plain-http) in C(tf_skip_checks).
         type: str
         default: ""
       cache_server_key:

@@ -4,7 +4,7 @@
     path: "{{ cache_server_folder }}/{{ item }}"
     state: directory
     owner: "{{ cache_server_system.user }}"
-    mode: "0755"
+    mode: u+rwx,go-w # an admin may have closed them further
     setype: httpd_sys_rw_content_t # counts only under SELinux
   loop: [entries, uploads]
 

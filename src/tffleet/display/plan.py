@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import stock_lines
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.display.console import Cell, print_note, print_table
 
@@ -19,6 +20,8 @@ def print_plan(plan: Mapping[str, Any], errors: bool = True) -> None:
     rows += [[*_adoption_row(adoption), *_where(adoption, plan)] for adoption in plan["adoptions"]]
     headings = ["Hosts", "Wheel", "CPU", "Features", "Stock wheel", "Id", "Builder", "State"]
     print_table([*headings, "Environment", "Interpreter"], rows, ["Id", "Interpreter"])
+    for line in stock_lines(plan["hosts"]):
+        print_note("stock", "cyan", line)
     for build in plan["builds"]:
         if build["changed"]:
             print_note(
@@ -59,6 +62,8 @@ def _where(wheel: Mapping[str, Any], plan: Mapping[str, Any]) -> list[Cell]:
     hosts, builds = set(wheel["hosts"]), {build["id"] for build in plan["builds"]}
     there = [row for row in plan["hosts"] if row["host"] in hosts]
     own = [row for row in there if wheel["id"] in (row["id"], row.get("build") or row["id"])]
+    if "wheel" in wheel and not wheel["id"]:  # several requirements may wait for their ids
+        own = [row for row in own if row.get("wheel", wheel["wheel"]) == wheel["wheel"]]
     own = own or [row for row in there if row["id"] not in builds]
     return [", ".join(sorted({row.get(key) or "" for row in own} - {""})) for key in ("environment", "interpreter")]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.preflight.stock import STOCK
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import Problem
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.table import ROWS
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import Settings
@@ -50,4 +51,4 @@ def errors_of(survey: Survey) -> list[Problem]:
 
 
 def _needs_version(settings: Settings) -> bool:
-    return not (settings.version or settings.wheel or settings.source == "debian")
+    return not (settings.version or settings.wheel not in (None, STOCK) or settings.source == "debian")

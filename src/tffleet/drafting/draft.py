@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.preflight.stock import STOCK
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.drafting.choices import cuda_obstacle, newest_version, with_values, without_version
 from tffleet.drafting.kinds import free_name, kinds_of
@@ -16,6 +17,7 @@ _HEAD = [
     "Settings go on all, a group or a host. docs/settings.md lists them, and `tffleet plan` checks them.",
 ]
 _HINTS = {
+    "tf_wheel": "tf_wheel: stock  # PyPI's wheel wherever it runs, and a build only for the other hosts",
     "tf_python": "tf_python: '3.11'  # by default each host's python3",
     "tf_mkl": "tf_mkl: true",
     "tf_install_path": "tf_install_path: /opt/tensorflow  # the environment that users activate",
@@ -55,12 +57,16 @@ def _hardware(
     for kind in kinds_of({host: survey.facts[host] for host in survey.hosts if host in survey.facts}, taken):
         hosts = {host: values[host] for host in kind.hosts}
         group = Group(kind.name, kind.description, hosts, _shared(hosts.values()))
-        if kind.has_gpus and not any({"tf_cuda", "tf_wheel"} & kept[host].values.keys() for host in hosts):
+        if kind.has_gpus and not any(_settles_cuda(kept[host].values) for host in hosts):
             if obstacle := cuda_obstacle(survey, hosts):
                 group.hints = [f"The plan refuses CUDA here: {obstacle.message}", "tf_cuda: true"]
             else:
                 group.variables["tf_cuda"] = True
         yield group
+
+
+def _settles_cuda(values: Mapping[str, Any]) -> bool:
+    return "tf_cuda" in values or values.get("tf_wheel", STOCK) != STOCK
 
 
 def _unprobed(name: str, silent: Mapping[str, str], values: Mapping[str, dict[str, Any]]) -> Group:

@@ -7,6 +7,7 @@ from tests.support.plans import plan_for
 from tests.support.preflight import judged
 
 BOUND = "numpy<2.4"
+OWN_WHEEL = {"version": "2.19.0", "skip_checks": ("illegal-instruction", "wheel-not-supported")}  # PyPI's would not run
 
 
 @pytest.mark.parametrize(
@@ -23,8 +24,8 @@ BOUND = "numpy<2.4"
 def test_a_cpu_below_v2_bounds_numpy(facts, settings, bounded):
     built = judged(facts, version="2.19.0", python="3.11", **settings)
     assert (BOUND in built.instructions.constraints) == bounded
-    for way in ({"wheel": "tensorflow-cpu==2.19.0"}, {"version": "2.19.0", "extra_packages": ("pandas",)}):
-        (adoption,) = plan_for({"lab": facts}, python=("3.11",), **settings, **way).adoptions
+    for way in ({"wheel": "tensorflow-cpu==2.19.0"}, {"extra_packages": ("pandas",)}):
+        (adoption,) = plan_for({"lab": facts}, **OWN_WHEEL, python=("3.11",), **settings, **way).adoptions
         assert adoption.request["constraints"] == ([BOUND] if bounded else [])
 
 
@@ -34,5 +35,6 @@ def test_a_tighter_bound_of_the_release_stands():
 
 
 def test_an_old_host_does_not_hold_back_a_new_one_with_the_same_wheel():
-    plan = plan_for({"old": host_facts(without=["sse4_2"]), "new": host_facts()}, wheel="tensorflow-cpu==2.19.0")
+    facts = {"old": host_facts(without=["sse4_2"]), "new": host_facts()}
+    plan = plan_for(facts, wheel="tensorflow-cpu==2.19.0", **OWN_WHEEL)
     assert {item.hosts[0]: item.request["constraints"] for item in plan.adoptions} == {"old": [BOUND], "new": []}

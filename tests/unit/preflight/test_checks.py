@@ -159,7 +159,7 @@ def test_a_builder_serves_hosts_of_its_architecture_whose_libraries_are_no_older
         ("2.15.1", "tensorflow", host_facts("nehalem"), False),
         ("1.5.0", "tensorflow", host_facts("core2"), True),
         ("2.8.0", "tensorflow", host_facts("raspberry-pi-4"), False),
-        ("2.20.0", "tensorflow", host_facts(libc="2.17"), False),
+        ("2.21.0", "tensorflow", host_facts(libc="2.17"), False),
         ("2.14.0", "tflite_runtime", host_facts("braswell"), True),
         ("2.14.0", "tflite_runtime", host_facts("core2"), False),
         ("master", "tensorflow", host_facts(), None),

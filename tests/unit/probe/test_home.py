@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import location
+from tests.support import example_fleet
 from tests.support.facts import host_facts
 from tests.support.plans import build_of, errors, plan_for
 
@@ -14,13 +14,15 @@ def test_a_home_that_bazel_cannot_use_rules_a_host_out_as_a_builder_only(home):
     assert (errors(helped), build_of(helped, "lab").builder) == (set(), "other")
 
 
-def test_a_user_with_such_a_home_gets_another_default_unless_the_usual_one_is_in_use(tmp_path, monkeypatch):
-    own = tmp_path / "jürgen"
-    own.mkdir()
-    monkeypatch.setenv("HOME", str(own))
-    monkeypatch.setattr(location.os, "geteuid", lambda: 4242)
-    monkeypatch.setattr(location, "SHARED_HOME", str(tmp_path / "absent"))
-    monkeypatch.setattr(location, "SCRATCH", str(tmp_path))
-    assert location.resolve_home(None).startswith(f"{tmp_path}/tffleet-")
-    (own / ".local/share/tffleet").mkdir(parents=True)
-    assert location.resolve_home(None) == f"{own}/.local/share/tffleet"
+@pytest.mark.parametrize(
+    ("installed", "severity"), [({}, "error"), ({"default": example_fleet.installed("0a")}, "warning")]
+)
+def test_no_new_environment_goes_by_default_where_systemd_deletes_files(installed, severity):
+    facts = {"lab": host_facts(home="/var/tmp/tffleet-ada", installs=installed)}
+    assert [problem.severity for problem in plan_for(facts).problems if "tmpfiles" in problem.message] == [severity]
+    assert "tmpfiles" not in str(plan_for(facts, install_path="/srv/env").problems)
+
+
+def test_a_host_compiles_in_its_build_home():
+    (order,) = plan_for({"lab": host_facts(home="/home/jürgen/tffleet", build_home="/var/tmp/tffleet-j")}).orders
+    assert order["home"] == "/var/tmp/tffleet-j"

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -96,18 +97,32 @@ def test_the_default_home_is_the_shared_folder_where_that_can_be_written(user, t
     assert location.resolve_home(None) == f"{tmp_path}/opt"
 
 
-def test_a_network_home_gives_way_to_scratch_unless_another_user_owns_that(user, tmp_path, monkeypatch):
+def homes():
+    return location.resolve_home(None), location.resolve_build_home(None)
+
+
+def test_a_network_home_holds_each_hosts_installs_and_builds_go_to_scratch(user, tmp_path, monkeypatch):
     monkeypatch.setattr(location, "is_local", lambda *_: False)
-    assert location.resolve_home(None) == f"{tmp_path}/tffleet-54321"
+    assert homes() == (f"{tmp_path}/.local/share/tffleet-hosts/{os.uname().nodename}", f"{tmp_path}/tffleet-54321")
     (tmp_path / "tffleet-54321").mkdir()
     with pytest.raises(FleetError, match="belongs to another user"):
-        location.resolve_home(None)
+        homes()
 
 
-def test_a_home_with_a_space_gives_way_to_scratch(user, tmp_path, monkeypatch):
-    (tmp_path / "Ada L").mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "Ada L"))
-    assert location.resolve_home(None) == f"{tmp_path}/tffleet-54321"
+@pytest.mark.parametrize("name", ["Ada L", "jürgen"])
+def test_so_does_a_home_in_which_bazel_cannot_work(user, tmp_path, monkeypatch, name):
+    (tmp_path / name).mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / name))
+    assert homes() == (f"{tmp_path}/{name}/.local/share/tffleet", f"{tmp_path}/tffleet-54321")
+
+
+def test_installs_that_an_earlier_release_put_in_scratch_stay_there(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(location, "is_local", lambda *_: False)
+    monkeypatch.setattr(os, "geteuid", lambda: tmp_path.stat().st_uid or 54321)
+    old = Path(location.scratch_home())
+    (old / "environments/default").mkdir(parents=True)
+    os.chown(old, os.geteuid(), -1)
+    assert homes() == (str(old), str(old))
 
 
 def test_a_relative_home_is_refused():

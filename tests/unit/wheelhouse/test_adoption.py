@@ -205,3 +205,13 @@ def test_a_conflict_names_the_requirements_that_clash(site):
     write_wheel(site.index, "fussy", "1.0", "six<2")
     with pytest.raises(FleetError, match=r"(?s)depends on six>=2.*fussy 1.0 depends on six<2"):
         site.roll(pc={"wheel": str(wheel), "extra_packages": ("fussy",)})
+
+
+def test_a_wheels_own_extra_brings_its_packages_to_the_hosts_that_ask(site):
+    write_wheel(site.index, "tensorflow", "2.12.0", "six", "cudnn; extra == 'and-cuda'")
+    write_wheel(site.index, "cudnn", "8.0")
+    hosts = {"cpu": {"wheel": "tensorflow==2.12.0"}, "gpu": {"wheel": "tensorflow[and_cuda]==2.12.0"}}
+    got = site.roll(**hosts)
+    assert (versions(got["cpu"]), versions(got["gpu"])) == (["six 2.0"], ["cudnn 8.0", "six 2.0"])
+    with pytest.raises(FleetError, match="the extra and-cda, which tensorflow"):
+        site.roll(typo={"wheel": "tensorflow[and-cda]==2.12.0"})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....module_utils.home import Home
+from ....module_utils.records.facts import build_home_of
 from ...build.collector import outcome_of
 from ...planning.plan import Plan
 from ...planning.survey import Survey
@@ -26,7 +27,7 @@ def builds_of(hosts: Sequence[Row], plan: Plan, survey: Survey, past: Past) -> d
     tries: dict[str, list[Row]] = {}
     for builder, facts in survey.facts.items():
         for key, status in facts["builds"].items():
-            tries.setdefault(key, []).append({**status, "id": key, "builder": builder, "home": facts["home"]})
+            tries.setdefault(key, []).append({**status, "id": key, "builder": builder, "home": build_home_of(facts)})
     ids = {key for host in hosts for key in (host["wanted"], host["installed"]) if key} | survey.manifests.keys()
     ids |= {key for key, own in tries.items() if any(status["state"] != "done" for status in own)}
     return {key: _build(key, hosts, plan, survey, past, tries.get(key, [])) for key in sorted(ids)}

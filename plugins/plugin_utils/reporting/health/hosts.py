@@ -13,7 +13,7 @@ from ...planning.plan import Plan
 from ...planning.planner import make_plan
 from ...planning.survey import Survey
 from ...recipe.target import Target
-from ...wheelhouse.failures import install_key, wish_of
+from ...wheelhouse.failures import install_key
 from .sources import Past, Row
 
 _AS_STATUS_SAYS = (
@@ -52,7 +52,7 @@ def _wished(row: Row, target: Target | None, past: Past) -> Row:
     # An adoption fails before an environment has its Python's version in its name.
     names = (row["environment"], row["environment"].rpartition("-py")[0])
     noted = filter(None, (past.installs.get(install_key(row["host"], name)) for name in names))
-    standing = (failure for failure in noted if failure["wanted"] in (target.id, wish_of(settings)))
+    standing = (failure for failure in noted if failure["wanted"] in (target.id, target.wish))
     return {
         "wheel": settings.wheel,
         "pin": settings.pin,

@@ -1,0 +1,91 @@
+"""`tf_wheel: stock`: the tables against PyPI's index, and the manual's task on the test fleet."""
+
+import re
+import sys
+import zipfile
+from collections import defaultdict
+
+import pytest
+from packaging.utils import parse_wheel_filename
+from packaging.version import Version
+
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.features import Cpu
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release import stock, table
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.versions import within
+from tests.support import builds, gpu, standins
+from tests.support.machine import run
+from tests.support.manual import follow_task
+from tests.support.users import write_wheel
+
+PYTHON = "/home/tf/env/bin/python"
+GLIBC = {"manylinux1": "2.17", "manylinux2010": "2.12", "manylinux2014": "2.17"}  # the first needs more than it says
+
+
+def wheels_on_pypi(project):
+    """Each Python's glibc, by release and architecture."""
+    listing = run([sys.executable, "-m", "pip", "index", "versions", "-vv", "--python-version=3.9", project])
+    found = defaultdict(dict)
+    for name in set(re.findall(r"/(\w+-\d[\w.]*-cp[\w.-]+manylinux[\w.]+\.whl)", str(listing))):
+        _, version, _, tags = parse_wheel_filename(name)
+        tag = min(tags, key=str)
+        kind, architecture = re.fullmatch(r"(.*?)_(x86_64|aarch64|armv7l)", tag.platform).groups()
+        if str(version) == version.base_version and within(version, f"{table.ROWS[0].series}-{table.ROWS[-1].series}"):
+            glibc = GLIBC.get(kind) or kind.removeprefix("manylinux_").replace("_", ".")
+            found[version, architecture][f"{tag.interpreter[2]}.{tag.interpreter[3:]}"] = glibc
+    return found
+
+
+@pytest.mark.slow
+def test_the_tables_say_what_pypi_has():
+    listed = {project: wheels_on_pypi(project) for project in stock.PROJECTS}
+    for package, project in (("tensorflow", "tensorflow"), ("tflite_runtime", "tflite-runtime")):
+        releases = {version for version, _ in listed[project]}
+        assert len(releases) > 5
+        for version in releases | {
+            Version(f"{v.major}.{v.minor}.{micro}") for v in releases for micro in range(v.micro)
+        }:
+            assert stock.is_published(package, version) == (version in releases), (package, version)
+        for version, architecture in ((version, name) for version in releases for name in ("x86_64", "aarch64")):
+            cpu, what = Cpu("any", architecture, frozenset({"avx", "sse4.2"})), (package, version, architecture)
+            for cuda in {False, what[::2] == ("tensorflow", "x86_64")}:
+                pythons = listed[stock.project_for(*what, cuda)][version, architecture]
+                assert bool(stock.platform_obstacle(package, version, cpu, None)) == (not pythons), what
+                assert not pythons or set(pythons) == set(stock.pythons_of(package, version)), what
+                for glibc in set(pythons.values()):
+                    assert not stock.platform_obstacle(package, version, cpu, glibc), what
+                    assert stock.platform_obstacle(package, version, cpu, f"2.{int(glibc[2:]) - 1}"), what
+
+
+def index_in(folder, era):
+    """Stand-ins under PyPI's names. The one with CUDA trains only if it finds the libdevice of its extra."""
+    folder.mkdir()
+    with_cuda = standins.wheel("stock", era, configs=("cuda",))
+    with zipfile.ZipFile(with_cuda) as wheel:
+        files = {name: wheel.read(name) for name in wheel.namelist() if ".dist-info/" not in name}
+    write_wheel(folder / with_cuda.name, files, ["six", "nvidia-cuda-nvcc-cu12; extra == 'and-cuda'"])
+    libdevice = {"nvidia/cuda_nvcc/nvvm/libdevice/libdevice.10.bc": b""}
+    write_wheel(folder / "nvidia_cuda_nvcc_cu12-12.3.107-py3-none-any.whl", libdevice)
+    return f"{folder} {standins.wheel('stock', era, project='tensorflow_cpu').parent}"
+
+
+@pytest.mark.slow
+def test_the_manuals_task_builds_only_for_the_host_that_needs_it(fleet, controller):
+    hosts = fleet.add("old1", cpu="core2"), fleet.add("pc1", cpu="haswell"), fleet.add("gpu1", cpu="haswell")
+    gpu.add_gpu(hosts[-1])
+    settings = standins.settings("2.17.0") | {"tf_install_path": "/home/tf/env", "tf_min_free_disk": 10}
+    settings["tf_network_env"]["PIP_FIND_LINKS"] += " " + index_in(fleet.public / "index", "2.17.0")
+    inventory = controller.inventory(settings, hosts={"gpu1": {"tf_cuda": True}})
+
+    plan, _ = follow_task(controller, "Build only where PyPI's wheel does not serve", inventory)
+
+    assert "old1 gets a build: PyPI's wheel needs AVX" in plan
+    assert "gpu1 gets PyPI's tensorflow[and-cuda]==2.17.0" in plan
+    assert sum(bool(manifest["built"]) for manifest in builds.manifests(controller)) == 1
+    reports = [standins.report(host, PYTHON) for host in hosts]
+    assert [(item["variant"] == "stock", "cuda" in item["configs"]) for item in reports] == [
+        (False, False),
+        (True, False),
+        (True, True),
+    ]
+    again = controller.tffleet("rollout", "--json", extra={"tf_wheel": "stock"}).succeeded().json()
+    assert {row["state"] for row in again["hosts"]} == {"current"}
