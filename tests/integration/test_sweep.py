@@ -15,11 +15,15 @@ from tests.support import tools
 from tests.support.machine import run
 
 PROGRAM = """
-import importlib, json, runpy, sys
-checks, package = runpy.run_path(sys.argv[1]), sys.argv[2]
+import importlib, json, site, sys
+package, before = sys.argv[1:3]
+sys.path[:] = [path for path in sys.path if not path.endswith("-packages")]
+for folder in sys.argv[3:]:
+    site.addsitedir(folder)
+import tffleet_checks
 module = importlib.import_module(package)
-exec(sys.argv[3])
-print(json.dumps(checks["sweep"](package, module)))
+exec(before)
+print(json.dumps(tffleet_checks.sweep(package, module)))
 """
 SCRAMBLED_LITE = """
 from tflite_runtime.interpreter import Interpreter
@@ -64,9 +68,9 @@ def swept(folder, requirement, python=None, before=""):
     for wheel in wheels.glob("*.whl"):
         run([sys.executable, "-m", "zipfile", "-e", wheel, site])
     (site / "tffleet_sweep").symlink_to(Path(cases.__file__).parent)
-    command = [python, "-B", "-c", f"import site; site.addsitedir({str(site)!r})\n{PROGRAM}"]
-    environment = {"HOME": str(folder), "PYTHONPATH": f"{site}:{':'.join(map(str, site.glob('*.data/purelib')))}"}
-    return run([*command, checks.__file__, package, before], env=environment, cwd="/", check=False)
+    (site / "tffleet_checks.py").symlink_to(checks.__file__)
+    command = [python, "-B", "-c", PROGRAM, package, before, site, *site.glob("*.data/purelib")]
+    return run(command, env={"HOME": str(folder)}, cwd="/", check=False)
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from typing import Any
 from ...module_utils.records.manifest import Manifest, build_of
 from ..cpu.catalog import designs_within
 from ..cpu.features import FEATURES
+from ..recipe.faults import unmended_in
 from ..settings.model import DECLARATIONS
 
 _LIBC_OF_TAG = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
@@ -36,6 +37,7 @@ def describe(manifest: Manifest, known: Mapping[str, Manifest]) -> dict[str, Any
         "options": [setting for setting in DECLARATIONS if recipe.get(setting) is True],
         "flags": compiler_flags(built["command"]) if built else [],
         "built": built,
+        "wrong": "; ".join(row.effect for row in unmended_in(recipe)),
         "extra_packages": manifest.get("extra_packages", []),
         "dependencies": sorted(" ".join(file["name"].split("-")[:2]) for file in manifest["dependencies"]),
     }

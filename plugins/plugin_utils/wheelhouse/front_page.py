@@ -25,7 +25,7 @@ from .index import pip_line
 from .store import local_folder
 
 TEMPLATES = Path(__file__).parent / "templates"
-_DESIGN = 2  # raised when the page changes, so that wheelhouses get the new one
+_DESIGN = 3  # raised when the page changes, so that wheelhouses get the new one
 
 
 def renew_front_page(
@@ -81,7 +81,13 @@ def front_page(stock: Stock, url: str | None) -> str:
         for key, manifest in known.items()
     ]
     wheels.sort(
-        key=lambda wheel: (bool(wheel["hosts"]), not wheel["faults"], wheel["release"], len(wheel["cpu_needs"])),
+        key=lambda wheel: (
+            not wheel["wrong"],
+            bool(wheel["hosts"]),
+            not wheel["faults"],
+            wheel["release"],
+            len(wheel["cpu_needs"]),
+        ),
         reverse=True,
     )
     template = page_environment(jinja2.FileSystemLoader(TEMPLATES)).get_template("front.html.j2")

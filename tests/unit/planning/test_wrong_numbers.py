@@ -4,10 +4,14 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import digest_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.table import ROWS
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import report_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Past
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.standing import standing
-from tests.support.example_fleet import installed, manifest
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.front_page import front_page
+from tests.support.example_fleet import MADE, installed, manifest, status_row, survey_of
 from tests.support.facts import host_facts
 from tests.support.plans import build_of, errors, plan_for
+from tffleet.report.page import render
 
 BUILD = build_of(plan_for({"a": host_facts()}), "a")
 OLD_INPUTS = {name: value for name, value in BUILD.recipe.items() if name != "mended"}
@@ -72,6 +76,22 @@ def test_the_plan_and_status_say_why_a_live_wheel_must_be_replaced(live, manifes
     row = standing(plan.targets[0], facts, None)
     assert row.details["fault"] == problem.message
     assert "quantizes wrongly" in row.message
+
+
+@pytest.mark.parametrize("state", ["outdated", "broken"])
+def test_the_report_says_why_it_must_be_replaced(state):
+    plan, facts = running(OLD["id"], [OLD], "status")
+    row = status_row("a", BUILD.id) | standing(plan.targets[0], facts, None).details | {"state": state}
+    survey = survey_of({"a": facts}, manifests={OLD["id"]: OLD})
+    content = report_of({"hosts": [row]}, survey, [], MADE, Past({}, {}))
+    assert [(task["state"], task["command"]) for task in content["tasks"]] == [("broken", "tffleet build -l a")]
+    assert "must be replaced: it quantizes wrongly" in render(content, "")
+
+
+@pytest.mark.parametrize(("stored", "offered"), [(OLD, False), (manifest(BUILD), True)])
+def test_the_wheelhouses_page_offers_no_faulty_wheel(stored, offered):
+    page = front_page({"manifests": [stored], "live": [], "claimed": {}, "root": "/wheels"}, None)
+    assert ("pip install" in page, "it quantizes wrongly" in page) == (offered, not offered)
 
 
 def test_nothing_is_said_of_a_mended_wheel():

@@ -18,7 +18,7 @@ from .sources import Past, Row
 
 _AS_STATUS_SAYS = (
     *("host", "environment", "state", "installed", "version", "works", "last", "path", "previous", "staged"),
-    *("cause", "message", "remedy", "hold", "conflicts", "use"),
+    *("cause", "message", "remedy", "hold", "fault", "conflicts", "use"),
 )
 
 

@@ -78,7 +78,11 @@ def _needs(row: Row, build: Row | None, blocked: bool) -> Iterator[tuple[Need, s
     command = "build" if to_compile else "rollout"
     if state == "off" and row["cause"]:  # without a cause it is optional
         yield Need("off", "No answer", row["remedy"], "status", row["cause"]), row["message"]
-    if state == "broken":
+    if row["fault"]:
+        remedy = "The command replaces it. Compute again what users have quantized with it."
+        remedy = "End the hold with tffleet release. " * bool(row["hold"]) + remedy
+        yield Need("broken", "TensorFlow computes wrong numbers", remedy, command, "verification-failed"), row["fault"]
+    elif state == "broken":
         yield _broken(row, command)
     yield from _conflicts(row["conflicts"] or [])
     if blocked or state in ("off", "refused", "held", *_SETTLED):
@@ -91,7 +95,7 @@ def _needs(row: Row, build: Row | None, blocked: bool) -> Iterator[tuple[Need, s
         yield waiting
     elif failure:
         yield _failed_install(failure, command)
-    elif state != "broken":
+    elif state != "broken" and not row["fault"]:
         yield _due(row, command, _supply(row, build, command))
 
 

@@ -43,6 +43,7 @@ function fitForCpu(wheel, words) {
 asked.oninput = () => {
   const words = asked.value.toLowerCase().split(/\s+/).filter(Boolean);
   const fit = wheel => words.length === 0 ? [0, "", ""]
+    : "wrong" in wheel.dataset ? [-1, "bad", "This wheel computes wrong numbers."]
     : words.length === 1 ? fitForHost(wheel, words[0].replace(/\.$/, "")) : fitForCpu(wheel, words);
   const judged = wheels.map(wheel => [wheel, ...fit(wheel)]).sort((one, other) => other[1] - one[1]);
   for (const [wheel, rank, look, text] of judged) {
