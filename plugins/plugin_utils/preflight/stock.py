@@ -14,12 +14,12 @@ from ...module_utils.versions import numbers, satisfies
 from ..cpu.cpuinfo import cpu_from_cpuinfo
 from ..cpu.features import Cpu
 from ..recipe.cuda import capabilities_of, cuda_for
-from ..recipe.limits import cudnn_lacks
+from ..recipe.limits import cuda_row, cudnn_lacks
 from ..release import stock, table
 from ..release.model import Release
 from ..settings.model import DECLARATIONS, Settings
 from ..versions import within
-from .cuda import cuda_problems
+from .combinations import driver_floor
 
 STOCK = "stock"  # the value of tf_wheel
 _DEFAULTS = Settings()
@@ -120,9 +120,11 @@ def _cuda_obstacles(settings: Settings, release: Release, version: Version, fact
         # Kernels run on later GPUs of their major version. Any other would have to compile them all at its first start.
         if not any(code <= numbers(wanted) and code[0] == numbers(wanted)[0] for code in compiled):
             yield f"PyPI's wheel has no kernels for compute capability {wanted}"
-    errors = (item for item in cuda_problems({**need, "capabilities": []}, release, facts) if item.severity == "error")
-    if not (facts and facts.get("driver_fault")):  # a driver that waits for a reboot must not start a build
-        yield from (error.message.removesuffix(".") for error in errors)
+    if not facts or facts.get("driver_fault"):  # a driver that waits for a reboot must not start a build
+        return
+    row = cuda_row(need["version"] or "")
+    if row and facts["driver"] and numbers(facts["driver"]) < numbers(driver_floor(row)):
+        yield f"PyPI's wheel needs driver {driver_floor(row)} or later, and this host has {facts['driver']}"
 
 
 def _with_stock_cuda(settings: Settings, release: Release) -> Settings:
