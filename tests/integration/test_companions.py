@@ -1,6 +1,7 @@
 """The check of a wheel's dependencies, and TensorFlow I/O built from source, against the fleet."""
 
 import json
+import re
 import zipfile
 from collections import Counter
 
@@ -72,7 +73,8 @@ def test_a_missing_wheel_is_built_unasked_and_its_failures_do_not_cost_tensorflo
     assert (failure["cause"], "TensorFlow I/O" in failure["message"]) == ("compile-error", True)
     assert "tf_io_bazel_flags" in failure["remedy"]
     assert "compile-error" in controller.playbook("build.yml").stdout
-    assert builds.log(controller).read_text().count("Build completed successfully") == 1
+    built = re.findall(r"^tffleet: \S*bazel .* -- //(\w+)", builds.log(controller).read_text(), re.MULTILINE)
+    assert built == ["tensorflow", GCS, GCS]
 
     # The remedy makes another recipe, which takes TensorFlow's actions from the cache.
     gcc.release("plugin.c")

@@ -117,5 +117,5 @@ def test_each_era_builds_with_the_bazel_that_its_checkout_chooses(era, fleet, co
     work = json.loads(host.read(f"{builds.HOME}/builds/{status['id']}/work.json"))
     counted = status["total"]
     if "requires" in standins.ERAS[era]:  # the status then counts the last command, which built TensorFlow I/O
-        counted = sum(map(int, re.findall(r"(\d+) total actions", builds.log(controller).read_text())[:-1]))
+        counted = int(re.search(r"(\d+) total actions", builds.log(controller).read_text())[1])
     assert work["total"] == (0 if era in ("1.4.0", "r1.12") else pytest.approx(counted, abs=2))
