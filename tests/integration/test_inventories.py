@@ -101,4 +101,5 @@ def test_a_play_reads_settings_as_typed_and_knows_their_files(admin, tmp_path):
 @pytest.mark.slow
 def test_settings_load_the_same_on_the_oldest_ansible():
     folder = Path(__file__).parents[1] / "unit/settings"
-    run([oldest_ansible() / "python", "-m", "pytest", "-q", "-p", "no:cacheprovider", folder], cwd=REPOSITORY)
+    argv = [oldest_ansible() / "python", "-m", "pytest", "-q", "-p", "no:cacheprovider", folder]
+    run(argv, cwd=REPOSITORY, env=os.environ | {"PYTHONPATH": str(REPOSITORY / "src")})
