@@ -54,6 +54,10 @@ options:
         description: Resolve the ref or the archive anew.
         type: bool
         default: false
+      shallow:
+        description: Fetch from a git repository only the history that the checkout needs.
+        type: bool
+        default: true
       debian_snapshot:
         description: Debian's snapshot archive, for files that the mirror no longer has.
         type: str
@@ -106,6 +110,7 @@ _SOURCE = {
     "patches": {"type": "list", "elements": "dict", "default": []},
     "edits": {"type": "list", "elements": "dict", "default": []},
     "refresh": {"type": "bool", "default": False},
+    "shallow": {"type": "bool", "default": True},
     "debian_mirror": {"type": "str"},
     "debian_snapshot": {"type": "str"},
     "bundled": {"type": "str"},

@@ -26,7 +26,7 @@ TEMPLATE_LIKE = "{{ undefined }} {% endif %}\n"
 
 class Upstream:
     def __init__(self, path):
-        self.path = path
+        self.path, self.day = path, 0
         path.mkdir()
         self.git("init", "-q", "-b", "main")
         self.first = self.commit({"notes": "one\n", "configure.py": TEMPLATE_LIKE})
@@ -35,7 +35,14 @@ class Upstream:
 
     def git(self, *arguments):
         command = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", *arguments]
-        return subprocess.check_output(command, cwd=self.path, text=True).strip()
+        environment = os.environ | {"GIT_COMMITTER_DATE": f"{1_600_000_000 + self.day * 86400} +0000"}
+        return subprocess.check_output(command, cwd=self.path, text=True, env=environment).strip()
+
+    def pass_days(self, count):
+        """Make one commit on each."""
+        for _ in range(count):
+            self.day += 1
+            self.git("commit", "-qm", "Another day", "--allow-empty")
 
     def commit(self, files):
         for name, text in files.items():
@@ -103,9 +110,92 @@ def pick(commit):
     return {"name": commit, "text": None, "commit": commit}
 
 
+def fetched(home):
+    """The commits in the mirror, whether or not a ref leads to them."""
+    (mirror,) = Path(home.sources).glob("git/*.git")
+    listed = subprocess.check_output(["git", "cat-file", "--batch-all-objects", "--batch-check"], cwd=mirror, text=True)
+    return {line.split()[0] for line in listed.splitlines() if " commit " in line}
+
+
+def git_version(checkout):
+    return subprocess.check_output(["git", "describe", "--long", "--tags"], cwd=checkout["path"], text=True).strip()
+
+
+@pytest.mark.parametrize("ref", ["2.9.0", "r2.9", "refs/pull/7/head", "its commit"])
+def test_a_ref_is_fetched_without_its_history_and_a_wrong_one_fetches_nothing(check_out, upstream, home, ref):
+    commit = upstream.commit({"notes": "two\n"})
+    upstream.git("tag", "-am", "release", "v2.9.0")
+    upstream.git("branch", "r2.9")
+    upstream.git("update-ref", "refs/pull/7/head", commit)
+    upstream.commit({"notes": "three\n"})
+    for wrong in ("9.9.9", "f" * 40):
+        with pytest.raises(FleetError, match="has no tag, branch or commit"):
+            check_out(wrong)
+
+    checkout, _ = check_out(commit if ref == "its commit" else ref)
+
+    assert (notes(checkout), fetched(home)) == ("two\n", {commit})
+    assert git_version(checkout) == f"{'v2.9.0' if ref == '2.9.0' else 'commit'}-0-g{commit[:7]}"
+
+
+def test_a_later_fix_is_picked_with_its_parent_alone(check_out, upstream, home):
+    upstream.pass_days(3)
+    parent = upstream.commit({"other": "not for 2.8\n"})
+    fix = upstream.commit({"notes": "two\n"})
+    next_fix = upstream.commit({"notes": "three\n"})
+    check_out(fix, build="the fix without its parent")
+
+    # The second pick's parent is the first.
+    checkout, _ = check_out("2.8.0", patches=[pick(fix), pick(next_fix)])
+
+    assert (notes(checkout), fetched(home)) == ("three\n", {upstream.first, parent, fix, next_fix})
+    assert not Path(checkout["path"], "other").exists()
+
+
+def test_history_is_fetched_until_it_shows_which_picks_the_release_has_had(check_out, upstream, home):
+    upstream.pass_days(3)
+    upstream.git("switch", "-qc", "other")
+    upstream.commit({"other": "not for 2.9\n"})
+    upstream.git("switch", "-q", "main")
+    upstream.pass_days(33)
+    reverted = upstream.commit({"notes": "a mistake\n"})
+    upstream.commit({"notes": "one\n"})
+    upstream.git("switch", "-qc", "side", "other")
+    upstream.commit({"fix": "merged\n"})
+    upstream.git("switch", "-q", "other")
+    upstream.git("merge", "-q", "--no-ff", "--no-edit", "side")
+    merge = upstream.git("rev-parse", "HEAD")
+    upstream.git("switch", "-q", "main")
+    upstream.pass_days(5)
+    upstream.git("tag", "v2.9.0")
+
+    checkout, _ = check_out("2.9.0", patches=[pick(reverted), pick(merge)])
+
+    assert (notes(checkout), Path(checkout["path"], "fix").read_text()) == ("one\n", "merged\n")
+    assert not Path(checkout["path"], "other").exists()
+    assert upstream.first not in fetched(home)
+    upstream.path.rename(upstream.path.with_name("gone"))
+    assert notes(check_out("2.9.0", build="b", patches=[pick(merge), pick(reverted)])[0]) == "one\n"
+
+
+@pytest.mark.parametrize("why", ["abbreviated", "an old server", "no savings"])
+def test_the_whole_history_completes_a_shallow_mirror_and_is_never_cut_again(check_out, upstream, monkeypatch, why):
+    commit = upstream.commit({"notes": "two\n"})
+    upstream.pass_days(2)
+    check_out(build="shallow")
+    if why == "an old server":
+        monkeypatch.setenv("GIT_CONFIG_PARAMETERS", "'protocol.version=0'")
+
+    checkout, _ = check_out(commit[:9] if why == "abbreviated" else commit, shallow=why != "no savings")
+
+    assert git_version(checkout) == f"v2.8.0-1-g{commit[:7]}"
+    upstream.pass_days(2)
+    assert git_version(check_out(build="later")[0]).startswith("v2.8.0-5-g")
+
+
 def test_tags_and_commits_come_from_the_mirror_once_it_has_them(check_out, upstream, home):
     upstream.commit({"notes": "two\n"})
-    assert notes(check_out()[0]) == "two\n"
+    assert notes(check_out(shallow=False)[0]) == "two\n"
     upstream.path.rename(upstream.path.with_name("gone"))
     for ref in ("2.8.0", "v2.8.0", "1.15.0rc3", upstream.first[:9]):
         checkout, _ = check_out(ref, build=ref)

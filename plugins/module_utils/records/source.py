@@ -28,6 +28,7 @@ class Source(_SourceLater):
     sha256: Optional[str]
     patches: List[Patch]
     refresh: bool
+    shallow: bool  # whether a git source is fetched without its history
     debian_mirror: Optional[str]
     debian_snapshot: Optional[str]
     bundled: Optional[str]  # where tf_bundle has put a repository or archive that stands in for the location

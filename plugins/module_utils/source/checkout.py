@@ -176,7 +176,7 @@ def telling_files(checkout: str) -> Dict[str, str]:
 
 
 def _from_git(home: Home, source: Source, offer: Offer) -> _Resolved:
-    mirror = Mirror(home, source["location"], offer["sent"], source.get("bundled"))
+    mirror = Mirror(home, source["location"], offer["sent"], source.get("bundled"), source.get("shallow", True))
     with locked_within(mirror.lock):
         commit = mirror.resolve(source["ref"], source["refresh"])
         if commit is None:
@@ -185,7 +185,8 @@ def _from_git(home: Home, source: Source, offer: Offer) -> _Resolved:
                 f"{mirror.name} has no tag, branch or commit {source['ref']!r}.",
                 "Set tf_version to one that it has, such as 2.8.0 or r1.12, or change tf_source.",
             )
-        commits = {patch["commit"]: mirror.resolve(patch["commit"]) for patch in source["patches"] if patch["commit"]}
+        picks = [patch["commit"] for patch in source["patches"] if patch["commit"]]
+        commits = {pick: mirror.resolve_pick(pick, source["ref"], commit) for pick in picks}
     return _Resolved(commit, lambda folder: mirror.check_out(commit, folder), commits)
 
 

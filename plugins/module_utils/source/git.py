@@ -2,15 +2,14 @@
 
 import os
 import re
-import shutil
 import tempfile
-from typing import Dict, List, Optional
+from typing import Collection, Dict, List, Optional, Set
 
 from ..diagnosis.remedies import REMEDIES
 from ..errors import FleetError, without_credentials
 from ..fetch.download import on_this_host, path_of
 from ..files import matching
-from ..home import Home
+from ..home import Home, locked_within
 from ..logins import git_settings, has_login
 from ..process import NOT_FOUND, TIMED_OUT, Finished, attempt
 from ..storage import digest_of, remove_files, staged, write_text
@@ -21,6 +20,7 @@ _COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _RELEASE = re.compile(r"v?([0-9]+(?:\.[0-9]+)+)(?:[-.]?((?:rc|alpha|beta|a|b)[0-9]+))?")
 _PLAIN_REF = re.compile(r"\w[\w./-]*")
 _PLACES = ("refs/tags/", "refs/heads/", "refs/remotes/origin/")
+_ASKED = "refs/asked/"
 _OPTIONS = (
     # A checkout may need an object that no ref of the mirror holds any more.
     "gc.auto=0",
@@ -35,7 +35,9 @@ _OPTIONS = (
 _MIRROR = "--git-dir=."
 _PROTOCOLS = "file:git:http:https:ssh"
 _SECONDS = 3600
-_FETCH_SECONDS = 4 * 3600  # the first takes the whole history
+_FETCH_SECONDS = 4 * 3600  # enough for the whole history
+_DEPTHS = (32, 256, 2048, 16384, 2**31 - 1)  # git reads the last as "all"
+_CLOCK_SKEW = 24 * 3600  # by how much a commit may be dated before its ancestor
 _KEPT = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG", "GIT_PROXY", "GIT_EXEC_PATH", "GIT_HTTP")
 
 
@@ -91,14 +93,25 @@ def spellings_of(ref: str) -> List[str]:
 
 
 class Mirror:
-    """Hold `lock` around `resolve` and `renew_if_damaged`."""
+    """Hold `lock` around `resolve`, `resolve_pick` and `renew_if_damaged`.
 
-    def __init__(self, home: Home, location: str, bundle: Optional[str] = None, instead: Optional[str] = None) -> None:
+    With `shallow` it fetches only the commits that are asked for, wherever the source can send them alone.
+    """
+
+    def __init__(
+        self,
+        home: Home,
+        location: str,
+        bundle: Optional[str] = None,
+        instead: Optional[str] = None,
+        shallow: bool = False,
+    ) -> None:
         self.name = without_credentials(location)
         self.path = os.path.join(home.sources, "git", digest_of(self.name) + ".git")
         self.lock = self.path + ".lock"
         self._location = instead or location
         self._bundle = bundle
+        self._shallow = shallow and not instead  # tf_bundle has left the history out already
         self._fetched = False
 
     def resolve(self, ref: str, refresh: bool = False) -> Optional[str]:
@@ -107,13 +120,23 @@ class Mirror:
             with staged(self.path) as new:
                 _create(new)
         commit = None if refresh else self._lookup(ref, moving=False)
-        if commit is None:
-            self._fetch_all(self.path)
-            commit = self._lookup(ref, moving=True) or self._fetch_one(ref)
+        return commit or self._fetch_ref(ref, depth=1)
+
+    def resolve_pick(self, pick: str, ref: str, onto: str) -> Optional[str]:
+        """A commit to cherry-pick, with the history that picking it takes. `onto` is the commit of `ref`."""
+        commit = self._lookup(pick, moving=False)
+        if commit is None or commit in self._boundary():
+            commit = self._fetch_ref(pick, depth=2)  # its changes are those against its parent
+        for depth in _DEPTHS:
+            if commit and self._may_hide(onto, commit):
+                self._fetch_ref(ref, depth)
         return commit
 
     def renew_if_damaged(self, thorough: bool) -> bool:
-        """It stays until its successor is whole. Without `thorough`, no file's content is read."""
+        """Replace a damaged mirror with the whole history, as other checkouts may borrow any part of it.
+
+        It stays until its successor is whole. Without `thorough`, no file's content is read.
+        """
         check = ["fsck", "--no-dangling", "--full" if thorough else "--connectivity-only"]
         if not os.path.isdir(self.path) or not _shows_damage(try_git(self.path, _MIRROR, *check)):
             return False
@@ -131,9 +154,11 @@ class Mirror:
         # tf.__git_version__ is what `git describe --tags` says.
         tags = "".join(f"{sha} {name}\n" for name, sha in self._refs().items() if name.startswith("refs/tags/"))
         write_text(os.path.join(private, "packed-refs"), tags)
-        if os.path.exists(os.path.join(self.path, "shallow")):
-            shutil.copy(os.path.join(self.path, "shallow"), private)
+        with locked_within(self.lock):
+            _write_boundary(private, self._boundary())
         git(folder, "checkout", "--quiet", "--detach", commit)
+        if try_git(folder, "describe", "--tags").status != 0:
+            git(folder, "update-ref", "refs/tags/commit", commit)  # or the version would be "unknown"
 
     def _refs(self) -> Dict[str, str]:
         lines = git(self.path, _MIRROR, "for-each-ref", "--format=%(refname) %(objectname)").splitlines()
@@ -142,29 +167,82 @@ class Mirror:
     def _lookup(self, ref: str, moving: bool) -> Optional[str]:
         """The user's text is compared here and never reaches git, which would read `-x` or `main~1` its own way."""
         refs = self._refs()
-        names = [ref, *(place + spelling for spelling in spellings_of(ref) for place in _PLACES)]
-        name = next((name for name in names if name in refs), None)
+        name = _name_among(refs, ref)
         if name:
             return self._commit(refs[name]) if moving or name.startswith("refs/tags/") else None
-        return self._commit(ref) if _COMMIT.fullmatch(ref) else None
+        commit = self._commit(ref) if _COMMIT.fullmatch(ref) else None
+        # A fetch that was killed may have left a commit without its parents, and with no record of that.
+        return commit if commit and (self._is_whole() or commit in self._commits()) else None
 
     def _commit(self, sha: str) -> Optional[str]:
         found = try_git(self.path, _MIRROR, "rev-parse", "--quiet", "--verify", sha + "^{commit}")
         return found.stdout.strip() or None
 
+    def _commits(self) -> Set[str]:
+        return set(git(self.path, _MIRROR, "rev-list", "--all").split())
+
+    def _boundary(self) -> Set[str]:
+        return _boundary_of(self.path)
+
+    def _is_whole(self) -> bool:
+        return not self._boundary() and bool(self._refs())
+
+    def _may_hide(self, onto: str, commit: str) -> bool:
+        """Whether `commit` may lie in the part of the history of `onto` that has not been fetched.
+
+        Picking it again would then fail, or bring back what was reverted since.
+        """
+        boundary = self._boundary()
+        if not boundary or try_git(self.path, _MIRROR, "merge-base", "--is-ancestor", commit, onto).status == 0:
+            return False
+        made = int(git(self.path, _MIRROR, "rev-list", "--timestamp", "-1", commit).split()[0])
+        ends = map(str.split, git(self.path, _MIRROR, "rev-list", "--timestamp", "--max-parents=0", onto).splitlines())
+        return any(end in boundary and int(date) + _CLOCK_SKEW >= made for date, end in ends)
+
+    def _fetch_ref(self, ref: str, depth: int) -> Optional[str]:
+        # A bundle file holds everything, and would have to be sent again for the next ref.
+        if self._shallow and not self._is_whole() and not os.path.isfile(self._url()):
+            name = _name_among(self._offered(), ref)
+            if name is None and not _PLAIN_REF.fullmatch(ref):
+                return None
+            kept = name if name and name.startswith(_PLACES) else _ASKED + digest_of(ref)
+            finished = self._fetch_to_depth(f"+{name or ref}:{kept}", depth)
+            if finished.status == 0:
+                return self._commit(kept)
+            if re.search("not our ref" if _COMMIT.fullmatch(ref) else "find remote ref", finished.stderr):
+                return None
+        # Only the history can complete an abbreviated commit, and some servers send nothing less.
+        self._fetch_all(self.path)
+        return self._lookup(ref, moving=True) or self._fetch_one(ref)
+
+    def _offered(self) -> List[str]:
+        listed = self._ask(self.path, "ls-remote", "origin", *(place + "*" for place in _PLACES))
+        return [line.split("\t")[-1] for line in self._output_of(listed).splitlines()]
+
+    def _fetch_to_depth(self, refspec: str, depth: int) -> Finished:
+        complete = self._commits() - self._boundary()
+        finished = self._fetch(self.path, f"--depth={depth}", "origin", refspec)
+        # git cuts the history at that depth even where it has more, which another build may need.
+        _write_boundary(self.path, self._boundary() - complete)
+        return finished
+
     def _fetch_all(self, folder: str) -> None:
         if self._fetched:
             return
-        finished = self._fetch(folder, "--prune", "origin", *(f"+{place}*:{place}*" for place in _PLACES))
+        options = ["--prune", *(["--unshallow"] if _boundary_of(folder) else [])]
+        self._output_of(self._fetch(folder, *options, "origin", *(f"+{place}*:{place}*" for place in _PLACES)))
+        self._fetched = True
+
+    def _output_of(self, finished: Finished) -> str:
         if finished.status != 0:
             cause = "download-failed" if path_of(self._location) is None else "bad-setting"
             remedy = f"Check that tf_source names a git repository. {BEHIND_A_PROXY}"
             raise _failure(finished, cause, f"git could not fetch {self.name}", remedy)
-        self._fetched = True
+        return finished.stdout
 
     def _fetch_one(self, ref: str) -> Optional[str]:
         """What no branch or tag holds, such as HEAD, refs/pull/51776/head or a commit of that pull request."""
-        kept = "refs/asked/" + digest_of(ref)
+        kept = _ASKED + digest_of(ref)
         if _PLAIN_REF.fullmatch(ref) and self._fetch(self.path, "origin", f"+{ref}:{kept}").status == 0:
             return self._commit(kept)
         return None
@@ -172,6 +250,10 @@ class Mirror:
     def _fetch(self, folder: str, *arguments: str) -> Finished:
         # Those of a git that was killed. None is at work here, as the caller holds the mirror's lock.
         remove_files(*matching(folder, "*.lock", *(f"refs/{'*/' * depth}*.lock" for depth in range(1, 5))))
+        return self._ask(folder, "fetch", "--quiet", "--no-tags", "--update-shallow", *arguments)
+
+    def _ask(self, folder: str, *arguments: str) -> Finished:
+        """Run a git command for which `origin` is the source."""
         # The URL may hold a credential, so it is neither stored in the mirror nor shown in the process list.
         url = self._url()
         with tempfile.TemporaryDirectory(prefix="tffleet-") as private:
@@ -180,10 +262,9 @@ class Mirror:
             bare = re.sub(r'["\\]', r"\\\g<0>", without_credentials(url) if has_login(url) else url)
             write_text(remote, '[remote "origin"]\nurl = "{}"\n'.format(bare.replace("\n", "\\n")), 0o600)
             options = [word for setting in settings for word in ("-c", setting)]
-            fetch = [_MIRROR, *options, "fetch", "--quiet", "--no-tags", "--update-shallow"]
             # A redirect must not take the encryption away.
             protocols = "file:https:ssh" if url.startswith("https:") else _PROTOCOLS
-            return try_git(folder, *fetch, *arguments, seconds=_FETCH_SECONDS, protocols=protocols)
+            return try_git(folder, _MIRROR, *options, *arguments, seconds=_FETCH_SECONDS, protocols=protocols)
 
     def _url(self) -> str:
         path = path_of(self._location)
@@ -191,6 +272,28 @@ class Mirror:
         if found is None:
             raise NotOnThisHost
         return found
+
+
+def _name_among(refs: Collection[str], ref: str) -> Optional[str]:
+    names = [ref, *(place + spelling for spelling in spellings_of(ref) for place in _PLACES)]
+    return next((name for name in names if name in refs), None)
+
+
+def _boundary_of(repository: str) -> Set[str]:
+    """The commits whose parents a shallow repository lacks."""
+    try:
+        with open(os.path.join(repository, "shallow"), encoding="ascii", errors="replace") as file:
+            return set(file.read().split())
+    except FileNotFoundError:
+        return set()
+
+
+def _write_boundary(repository: str, commits: Set[str]) -> None:
+    path = os.path.join(repository, "shallow")
+    if commits:
+        write_text(path, "".join(f"{commit}\n" for commit in sorted(commits)))
+    else:
+        remove_files(path)
 
 
 def _create(folder: str) -> None:

@@ -28,6 +28,8 @@ from .bundled import with_bundle
 from .plan import Order, PlannedBuild
 from .survey import Survey
 
+_SHALLOW = Fix("Fetch the source without its history", source="https://git-scm.com/docs/shallow")
+
 
 @dataclass(frozen=True)
 class Planned:
@@ -117,7 +119,8 @@ def _savings(recipe: Recipe, instructions: Instructions, compiler: CompilerNeed,
         compiler_version=compiler["version"],
         architecture=recipe.inputs.get("architecture") or "",
     )
-    return [Fix(saving.name, source=saving.source) for saving in savings_for(case)]
+    shallow = [_SHALLOW] if case.wanted and case.source == "git" else []
+    return shallow + [Fix(saving.name, source=saving.source) for saving in savings_for(case)]
 
 
 def _features(recipe: Recipe) -> list[str]:
@@ -158,6 +161,7 @@ def _source(recipe: Recipe, instructions: Instructions, builder: Settings, refre
         "patches": [*instructions.patches, *recipe.patches],
         "edits": instructions.edits,
         "refresh": refresh,
+        "shallow": builder.savings,
         "debian_mirror": builder.debian_mirror or settings.debian_mirror,
         "debian_snapshot": builder.debian_snapshot,
         "bundled": None,

@@ -153,3 +153,12 @@ def test_an_lld_that_bazel_would_choose_is_told_to_accept_the_version_scripts(
     gcc.chmod(0o755)
     job["toolchain"]["compiler"]["path"], job["recipe"]["cuda"] = str(gcc), cuda
     assert ("--linkopt=-Wl,--undefined-version" in host_bazelrc(job, options, home.build(job["id"]))) == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "listed", "shallow"), [({}, True, True), ({"savings": False}, False, False), (LITE, False, True)]
+)
+def test_the_plan_names_the_shallow_fetch_of_a_git_source(settings, listed, shallow):
+    plan = plan_for({"a": host_facts()}, **{"version": "2.14.1"} | settings)
+    assert any("without its history" in fix["name"] for fix in build_of(plan, "a").fixes) == listed
+    assert [order["source"]["shallow"] for order in plan.orders] == [shallow]
