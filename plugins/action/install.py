@@ -10,10 +10,9 @@ from ..plugin_utils.rollout.admission import Admission
 from ..plugin_utils.rollout.delivery import deliver, deliver_ahead, rollout_folder
 from ..plugin_utils.rollout.offer import needs_offer, offer_of
 from ..plugin_utils.rollout.pending import Due, Pending, Staying
-from ..plugin_utils.rollout.standing import hold_note
 from ..plugin_utils.rollout.stopping import stopped, stopped_by_conflicts
-from ..plugin_utils.rollout.wanted import wanted_of, was_rolled_back_from
-from ..plugin_utils.run import Run
+from ..plugin_utils.rollout.wanted import under_hold, wanted_of, was_rolled_back_from
+from ..plugin_utils.run import Begun, Run
 
 _AGAIN = "A build that was rolled back is being installed again. `tffleet rollback --hold` would keep it off."
 
@@ -34,8 +33,9 @@ class ActionModule(EnvironmentAction):
         outcome = self._admitted(run, due)
         if outcome.cause or outcome.state == "off" or not (installed and switches):
             return outcome
-        if due.under_hold:
-            return _noted(outcome, hold_note(installed))
+        if target.restraint:
+            state = "held" if outcome.state == "current" else outcome.state
+            return _noted(replace(outcome, state=state), target.restraint.note)
         if was_rolled_back_from(installed, due.manifest) and outcome.state in ("installed", "would install"):
             self.warn(_AGAIN)
             return _noted(outcome, "this build had been rolled back")
@@ -50,9 +50,9 @@ class ActionModule(EnvironmentAction):
             self.changed = True
             return replace(failed, state="would install" if target.settings.switch else "would stage")
         wanted = wanted_of(target, run.facts[target.host], due.manifest, admin())
-        wanted["under_hold"] = due.under_hold
+        wanted["run"] = run.get(Begun).at
         install = partial(self.attempt, failed, partial(self._install, due, wanted))
-        if target.settings.install == "none" or due.under_hold:
+        if target.settings.install == "none":
             return install()
 
         def unpack() -> HostOutcome:
@@ -104,10 +104,11 @@ class ActionModule(EnvironmentAction):
         return _noted(outcome, f"other users cannot enter {result['private']}") if result.get("private") else outcome
 
     def _stay(self, run: Run, staying: Staying) -> HostOutcome:
-        target, installed, held = staying
-        row = HostOutcome(target.host, target.name, installed["id"], "held", message=hold_note(installed))
-        if not held:
-            row = replace(row, id=target.id, state="current" if installed["id"] == target.id else "pending", message="")
+        target, installed = staying
+        held = under_hold(target)
+        row = HostOutcome(target.host, target.name, target.id, "current" if installed["id"] == target.id else "pending")
+        if target.restraint:
+            row = replace(row, id=installed["id"], state="held", message=target.restraint.note)
 
         def offered(row: HostOutcome) -> HostOutcome:
             if not needs_offer(target, installed):

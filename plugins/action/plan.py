@@ -1,16 +1,20 @@
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime, timezone
 from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction, say
+from ..plugin_utils.planning.holds import known_holds
 from ..plugin_utils.planning.plan import Plan, assign_stewards
 from ..plugin_utils.planning.planner import make_plan
 from ..plugin_utils.planning.reading import placed
-from ..plugin_utils.planning.survey import Purpose
+from ..plugin_utils.planning.survey import Purpose, Survey
 from ..plugin_utils.problems import Problem
 from ..plugin_utils.recipe.target import Target
+from ..plugin_utils.reporting.last_tries import find_last_tries, last_tries
 from ..plugin_utils.reporting.text import plan_lines
-from ..plugin_utils.run import Assignments, Drawer, Run, write_output
+from ..plugin_utils.rollout.holds import StoredHolds
+from ..plugin_utils.run import Assignments, Begun, Drawer, Run, write_output
 from ..plugin_utils.wheelhouse.sharing import ids_by_wheelhouse
 
 _PURPOSES: dict[str, Purpose] = {"build": "build", "provision": "provision", "install": "rollout"}
@@ -24,8 +28,12 @@ class ActionModule(ControllerAction):
         survey = run.survey(self.scope, purpose)
         plan = make_plan(survey, purpose)
         _store(run, plan)
+        if not earlier:
+            _store_beginning(run, plan, survey, purpose)
         answering = [host for host in survey.hosts if host in survey.facts]
-        wheelhouses = placed(ids_by_wheelhouse(plan.targets), inventory.hosts)
+        # A target may have no id, or the host no target, and its wheelhouse must still learn of its holds.
+        held = run.roster().wheelhouses if purpose == "rollback" or survey.holds else []
+        wheelhouses = placed(dict.fromkeys([*ids_by_wheelhouse(plan.targets), *held]), inventory.hosts)
         adoptions = [adoption for adoption in plan.adoptions if not adoption.cached]
         courier = answering[0] if answering and wheelhouses and purpose != "provision" else None
         run.put(Assignments(purpose, assign_stewards(plan.orders, answering), adoptions, wheelhouses, courier))
@@ -49,6 +57,15 @@ def _store(run: Run, plan: Plan) -> None:
     for order in plan.orders:
         run.orders[order["key"]] = order
     run.put(plan)
+
+
+def _store_beginning(run: Run, plan: Plan, survey: Survey, purpose: Purpose) -> None:
+    """Store how things were before this run changed any."""
+    run.put(Begun(datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")))
+    run.put(StoredHolds(dict(survey.holds)))
+    run.put(known_holds(survey))
+    for key, last in find_last_tries(plan, survey).items() if purpose in ("build", "rollout", "status") else ():
+        last_tries(run)[key] = last
 
 
 def _by_host(drawer: Drawer[Any], items: Iterable[Target | Problem]) -> None:

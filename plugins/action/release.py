@@ -2,21 +2,33 @@ from dataclasses import replace
 from typing import Any
 
 from ..module_utils.records.install import Installed
+from ..plugin_utils.planning.holds import Holds
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.action import EnvironmentAction, admin, place_of
+from ..plugin_utils.rollout.holds import placed_now
 from ..plugin_utils.rollout.pending import Pending
 from ..plugin_utils.run import Run
+from ..plugin_utils.wheelhouse.failures import install_key
 
 
 class ActionModule(EnvironmentAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        environments = Pending(Run.of(self.host)).rollbacks(self.host)
+        self._run = Run.of(self.host)
+        environments = Pending(self._run).rollbacks(self.host)
         return self.each(environments, arguments["environments"], arguments["privileged"], "failed", self._release)
 
     def _release(self, row: HostOutcome, installed: Installed) -> HostOutcome:
-        if not (installed.get("hold") or installed["error"]):
-            return replace(row, state="not held")
-        # A host that shares its path with another may find the hold gone.
-        self.changed |= self.step("release", place=place_of(installed), by=admin())["changed"]
+        key, targets = install_key(self.host, row.environment), self._run.targets.get(self.host) or []
+        is_bound = any(target.restraint for target in targets if target.name == row.environment)
+        if installed.get("hold") or installed["error"]:
+            # A host that shares its path with another may find the hold gone.
+            self.changed |= self.step("release", place=place_of(installed), by=admin())["changed"]
+        elif is_bound or self._run.get(Holds).placed.get(key):  # only the wheelhouse has to learn of it
+            self.changed = True
+        else:
+            row = replace(row, state="not held")
+        placed_now(self._run)[key] = ()
+        if row.state == "not held":
+            return row
         message = "the next build or rollout installs what the inventory asks for"
         return replace(row, state="would release" if self.check_mode else "released", message=message)

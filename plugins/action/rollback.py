@@ -3,12 +3,14 @@ from typing import Any
 
 from ..module_utils.errors import FleetError
 from ..module_utils.install.generations import checked_id, find_generation
-from ..module_utils.records.install import Installed
+from ..module_utils.records.install import Build, Installed
 from ..module_utils.records.manifest import Manifest
 from ..plugin_utils.problems import HostOutcome
-from ..plugin_utils.rollout.action import EnvironmentAction, admin, checks_with, environment_of
+from ..plugin_utils.recipe.holds import Identity
+from ..plugin_utils.rollout.action import LEFT_ALONE, EnvironmentAction, admin, checks_with, environment_of
 from ..plugin_utils.rollout.delivery import deliver
-from ..plugin_utils.rollout.goal import environments_for, in_wheelhouse
+from ..plugin_utils.rollout.goal import environments_for, in_wheelhouse, reason_to_stay
+from ..plugin_utils.rollout.holds import note_rollback
 from ..plugin_utils.rollout.pending import Pending, settings_of
 from ..plugin_utils.rollout.wanted import other_build, wanted_of
 from ..plugin_utils.run import Run
@@ -26,12 +28,15 @@ class ActionModule(EnvironmentAction):
         environments = Pending(self._run).rollbacks(self.host)
         if self._to and not names:
             names = environments_for(environments, self._to)
+        self._names = names
         self._is_unclear = bool(self._to) and not names and len(environments) > 1
         return self.each(environments, names, arguments["privileged"], "not rolled back", self._roll_back)
 
     def _roll_back(self, row: HostOutcome, installed: Installed) -> HostOutcome:
         if not installed["path"]:
             raise FleetError("missing-tool", "This host lacks the Python of tf_python.", "Run `tffleet build`.")
+        if not self._to and (reason := reason_to_stay(self._run, self.host, row.environment, self._names)):
+            return replace(row, state=LEFT_ALONE, message=reason)
         hold = self._hold or settings_of(self._run, self.host, row.environment).hold_rollbacks
         goal = find_generation(installed, self._to) if self._to else installed["previous"]
         try:
@@ -43,7 +48,9 @@ class ActionModule(EnvironmentAction):
             if manifest is None:
                 raise
             result = self._from_wheelhouse(row.environment, installed, manifest, hold)
+            reached: Identity | Build | None = Identity.of(manifest)
         else:
+            reached = goal if result["switched"] and goal and goal["id"] == result["id"] else installed["live"]
             if self.diff_mode and result["switched"]:
                 self.note_change(row.environment, installed["live"], goal)
         self.changed |= result["changed"]
@@ -53,8 +60,10 @@ class ActionModule(EnvironmentAction):
             state = ("would hold" if self.check_mode else "held") if result["changed"] else "already rolled back"
         what = f"{'version' if result['id'] else 'the stock package'} {result['version']}"
         then = "the next build or rollout installs what the inventory asks for"
-        if result["held"]:
-            then = "held until `tffleet release`, or until the inventory wants another build"
+        if result["held"] and reached:
+            holds = note_rollback(self._run, self.host, row.environment, reached, admin())
+            subject = f"{holds[0].left} is " if holds else ""
+            then = f"{subject}held until `tffleet release`, or until the inventory wants another wheel"
         elif result["switched"]:
             self.warn(_NOT_HELD)
         return replace(
@@ -86,11 +95,12 @@ class ActionModule(EnvironmentAction):
             raise FleetError("bad-setting", message, "Mend what `tffleet plan` names.")
         if self.diff_mode:
             self.note_change(name, installed["live"], manifest)
+        held = hold or bool(installed.get("hold"))
         if not self.check_mode:
             target = other_build(replace(planned, id=manifest["id"]), manifest)
             wanted = wanted_of(target, self._run.facts[self.host], manifest, admin())
-            wanted["switch"], wanted["rollback"] = True, {"hold": hold}
+            wanted["switch"], wanted["rollback"] = True, {"hold": held}
+            wanted["under_hold"] = None
             del wanted["offer"], wanted["stop_on_conflicts"]  # neither may stand in the way of a rollback
             deliver(self, target, manifest, wanted)
-        held = hold or bool(installed.get("hold"))
         return {"changed": True, "switched": True, "held": held, "id": manifest["id"], "version": manifest["version"]}

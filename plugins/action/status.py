@@ -6,6 +6,7 @@ from ..module_utils.install.findings import BROKEN
 from ..module_utils.records.facts import Facts
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.recipe.target import Target, verify_script
+from ..plugin_utils.reporting.last_tries import last_tries, with_last_try
 from ..plugin_utils.rollout.action import EnvironmentAction, checks_with, environment_of
 from ..plugin_utils.rollout.standing import standing, unnamed_standing
 from ..plugin_utils.run import Run
@@ -16,8 +17,12 @@ class ActionModule(EnvironmentAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         run, host = Run.of(self.host), self.host
         own = run.targets.get(host) if run.probed(host) else None
-        targets = [target for target in own or [] if target.settings.install != "none"]
-        rows = [self._status(target, run.facts[host]) for target in targets]
+        rows = []
+        for target in own or []:
+            key, installs = target.build or target.id or "", target.settings.install != "none"
+            row = self._status(target, run.facts[host]) if installs else HostOutcome(host, target.name, key, "no wheel")
+            row = with_last_try(row, key, last_tries(run).get(key) if key else None, "status")
+            rows += [row] if installs or row.cause else []
         unnamed = run.facts[host].get("unnamed", {}) if run.probed(host) else {}
         rows += [unnamed_standing(host, name, found) for name, found in unnamed.items() if found["live"]]
         return self.report(rows)

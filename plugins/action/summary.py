@@ -1,6 +1,7 @@
 from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction, say
+from ..plugin_utils.reporting.last_tries import note_told
 from ..plugin_utils.reporting.remembering import remember
 from ..plugin_utils.reporting.summary import Summariser
 from ..plugin_utils.reporting.text import summary_lines
@@ -17,6 +18,7 @@ class ActionModule(ControllerAction):
         write_output(arguments.get("output"), "summary", summary.to_json())
         if not self.check_mode:
             remember(run, summary)
+            note_told(run, summary.hosts, summary.purpose)
         if summary.purpose not in ("plan", "provision") and (run.is_alone or not of_host):
             say(*summary_lines(summary))
         due = [row for row in summary.hosts if row.state in ("would build", "would install")]

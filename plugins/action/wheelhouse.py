@@ -1,3 +1,4 @@
+import contextlib
 import os
 from typing import Any
 
@@ -6,12 +7,14 @@ from ansible.errors import AnsibleConnectionFailure
 from ..module_utils.clean.wheelhouse import record_claim
 from ..module_utils.errors import FleetError
 from ..module_utils.records.manifest import Manifest, content_of, files_of
-from ..module_utils.wheelhouse import folder_of, remove_stored_secrets
+from ..module_utils.wheelhouse import folder_of, remove_stored_secrets, update_holds
 from ..plugin_utils.clean.needs import claim_of
 from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.internals.link import Link
 from ..plugin_utils.planning.plan import Plan
+from ..plugin_utils.problems import HostOutcome, on_controller
 from ..plugin_utils.reporting.live import live_hosts
+from ..plugin_utils.rollout.holds import changed_entries
 from ..plugin_utils.run import Assignments, Run
 from ..plugin_utils.settings.paths import shared_location
 from ..plugin_utils.wheelhouse.front_page import renew_front_page
@@ -38,7 +41,7 @@ class ActionModule(FleetAction):
         with self.waiting("probe"):
             result = self.step("wheelhouse", action="list", wheelhouse=place.folder if place else setting)
         Run.of(self.host).shared[setting] = Listing(
-            str(result["root"]), {item["id"]: item for item in result["manifests"]}
+            str(result["root"]), {item["id"]: item for item in result["manifests"]}, result["holds"]
         )
         return {"changed": False}
 
@@ -50,10 +53,38 @@ class ActionModule(FleetAction):
             # Whoever only looks at the fleet may lack the right to write there.
             quiet = purpose == "status"
             renew_front_page(self, setting, run.get(Plan).targets, live, answers=setting in run.shared, quiet=quiet)
+            with contextlib.suppress(*([OSError, FleetError] if quiet else [])):
+                self._copy_holds(run, setting)
         return {"changed": False}
+
+    def _copy_holds(self, run: Run, setting: str) -> None:
+        if changes := changed_entries(run, setting, self.scope.inventory.hosts):
+            update_holds(str(Wheelhouse(setting).root), changes)
+            if remote := run.shared.get(setting):
+                self.step("wheelhouse", action="hold", wheelhouse=remote.root, changes=changes)
 
     def _stock(self, setting: str) -> bool:
         run = Run.of(self.host)
+        local, remote = Wheelhouse(setting), run.shared.get(setting)
+        try:
+            changed = self._copy_wheels(run, setting)
+        except (FleetError, OSError) as raised:
+            error, changed = raised if isinstance(raised, FleetError) else on_controller(raised), False
+            if error.cause == "unreachable":
+                raise
+            # The hosts go on, and the run fails at its end: otherwise wheels would go missing night after night.
+            message = f"tf_wheelhouse: a wheel could not be copied to or from {setting}. {error.message}"
+            run.record(HostOutcome(self.host, "", None, "not shared", error.cause, message, error.remedy))
+        if not self.check_mode:
+            # Before any host is changed, so that no `clean` takes what it is about to run.
+            claim = claim_of(self.scope.sources, run.get(Plan).targets, run.facts.read_all())
+            record_claim(str(local.root), claim)
+            remove_stored_secrets(str(local.root))
+            if remote:
+                self.step("clean", action="claim", wheelhouse=remote.root, claim=claim, older_than=0)
+        return changed
+
+    def _copy_wheels(self, run: Run, setting: str) -> bool:
         needed = ids_by_wheelhouse(run.get(Plan).targets)
         local, remote = Wheelhouse(setting), run.shared.get(setting)
         fresh = {*run.build_outcomes, *(key for key in run.adopted.read_all().values() if isinstance(key, str))}
@@ -68,13 +99,6 @@ class ActionModule(FleetAction):
                 changed |= local.mend_index(ours)
             if remote and ours and not _same(ours, theirs):
                 changed |= self._push(local, ours, remote.root)
-        if not self.check_mode:
-            # Before any host is changed, so that no `clean` takes what it is about to run.
-            claim = claim_of(self.scope.sources, run.get(Plan).targets, run.facts.read_all())
-            record_claim(str(local.root), claim)
-            remove_stored_secrets(str(local.root))
-            if remote:
-                self.step("clean", action="claim", wheelhouse=remote.root, claim=claim, older_than=0)
         return changed
 
     def _pull(self, root: str, manifest: Manifest, local: Wheelhouse, link: Link) -> bool:

@@ -8,7 +8,7 @@ import os
 import shutil
 import stat
 import tempfile
-from typing import Any, Iterator, Optional
+from typing import Any, Dict, Iterator, Mapping, Optional
 
 from .errors import FleetError
 
@@ -74,6 +74,26 @@ def read_replaceable(path: str, newest: int) -> Any:
         return read_versioned(path, newest)
     except DamagedError:
         return None
+
+
+def read_entries(path: str, newest: int) -> Dict[str, Any]:
+    """Return what `update_entries` has stored. A damaged file has no entries."""
+    entries = (read_replaceable(path, newest) or {}).get("entries")
+    return entries if isinstance(entries, dict) else {}
+
+
+def update_entries(path: str, newest: int, changes: Mapping[str, Any]) -> None:
+    """Change some entries of a file that all who can write to its folder share. None removes an entry."""
+    stored = read_entries(path, newest)
+    if all(stored.get(key) == value for key, value in changes.items()):
+        return
+    lock = os.path.join(os.path.dirname(path), ".lock")
+    with locked(lock):
+        mode = os.stat(os.path.dirname(path)).st_mode & 0o666
+        with contextlib.suppress(PermissionError):  # another admin made it, and has done this
+            os.chmod(lock, mode)
+        entries = {key: value for key, value in {**read_entries(path, newest), **changes}.items() if value is not None}
+        write_json(path, {"format": newest, "entries": entries}, mode)
 
 
 def sha256_of(path: str) -> str:

@@ -10,10 +10,21 @@ from .errors import FleetError, without_credentials
 from .files import names_in
 from .records.manifest import BYTECODE_FILE, MANIFEST_FILE, MANIFEST_FORMAT, Manifest, WheelFile, files_of
 from .redaction import public
-from .storage import digest_of, has_sha256, locked, read_replaceable, remove_files, sha256_of, write_json
+from .storage import (
+    digest_of,
+    has_sha256,
+    locked,
+    read_entries,
+    read_replaceable,
+    remove_files,
+    sha256_of,
+    update_entries,
+    write_json,
+)
 
 WHEELHOUSE_FORMAT = 1
 _MARKER_FILE = "wheelhouse.json"
+_HOLDS_FILE, _HOLDS_FORMAT = "holds.json", 1
 
 
 def check_format(root: str) -> None:
@@ -87,6 +98,14 @@ def described(root: str) -> List[Manifest]:
 def read_manifests(root: str) -> List[Manifest]:
     """A damaged build counts as absent, so that it is fetched or made again."""
     return [manifest for manifest in described(root) if is_whole(root, manifest)]
+
+
+def read_holds(root: str) -> Dict[str, Any]:
+    return read_entries(os.path.join(root, _HOLDS_FILE), _HOLDS_FORMAT)
+
+
+def update_holds(root: str, changes: Mapping[str, Any]) -> None:
+    update_entries(os.path.join(root, _HOLDS_FILE), _HOLDS_FORMAT, changes)
 
 
 def discard_damaged(root: str, manifest: Manifest) -> List[str]:

@@ -14,8 +14,11 @@ from ..module_utils.entry import run_step
 def work(parameters: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     root = os.path.expanduser(os.path.expandvars(parameters["wheelhouse"]))
     if parameters["action"] == "list":
-        return {"manifests": wheelhouse.read_manifests(root), "root": root}
+        return {"manifests": wheelhouse.read_manifests(root), "holds": wheelhouse.read_holds(root), "root": root}
     if check_mode:
+        return {"changed": True}
+    if parameters["action"] == "hold":
+        wheelhouse.update_holds(root, parameters["changes"])
         return {"changed": True}
     if parameters["action"] == "begin":
         return {"changed": True, "incoming": wheelhouse.begin(root, parameters["paths"])}

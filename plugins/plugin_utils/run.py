@@ -102,6 +102,11 @@ class Assignments:
     courier: str | None  # it stocks those
 
 
+@dataclass(frozen=True)
+class Begun:
+    at: str  # ISO 8601, UTC. Hosts record it with each install, so that a rollback knows which belong together
+
+
 class Closed:
     """The summary has been given, so a later role plans anew."""
 
@@ -176,7 +181,8 @@ class Run:
         """Gather all that this run has learnt so far."""
         roster, facts, absences = self.roster(), self.facts.read_all(), self.absences.read_all()
         shared = [manifest for listing in self.shared.read_all().values() for manifest in listing.manifests.values()]
-        survey = read_survey(roster.hosts, roster.settings, scope.inventory, facts, absences, shared, purpose)
+        holds = {setting: listing.holds for setting, listing in self.shared.read_all().items()}
+        survey = read_survey(roster.hosts, roster.settings, scope.inventory, facts, absences, shared, purpose, holds)
         off = {host for host, problem in absences.items() if problem.cause == "unreachable"}
         remembered = FactStore(scope.sources).load(off & set(roster.hosts))
         return replace(survey, adopted=self.adopted.read_all(), remembered=remembered)

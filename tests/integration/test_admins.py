@@ -30,7 +30,7 @@ def roll_out(controller, name, **settings):
 
 def test_a_held_rollback_outlasts_the_nightly_build_until_it_is_released(fleet, controller):
     node = fleet.add("node1", bazel=False)
-    a, b = (roll_out(controller, name, tf_hold_rollbacks=True) for name in "AB")
+    a, b = (roll_out(controller, name) for name in "AB")
 
     assert row(controller, "rollback")["held"]
     nightly = controller.playbook("build.yml").succeeded()
@@ -56,7 +56,7 @@ def test_a_rollback_or_a_pin_takes_a_generation_from_the_host_or_from_the_wheelh
     a, b, c = (roll_out(controller, name) for name in "ABC")
     node.run(f"rm -r {HOME}/installs/{a}-*")
 
-    back = controller.tffleet("rollback", "--to", a[:12]).succeeded()
+    back = controller.tffleet("rollback", "--to", a[:12], "-e", "tf_hold_rollbacks=false").succeeded()
     assert (variant(node), "--hold" in back.output) == ("A", True)
     again = controller.tffleet("rollout").succeeded()
     assert (variant(node), "was rolled back is being installed again" in again.output) == ("C", True)

@@ -62,7 +62,7 @@ def test_a_hold_on_the_stock_package_outlasts_a_damaged_state(tmp_path):
     bench.install(standin("A"))
     bench.roll_back(hold=True)
     next(Path(bench.installed["store"]).glob("state/*.json")).write_text("")
-    assert bench.pin("stock", held=True)["state"] == "repaired"
+    assert bench.pin("stock", held={"hold": None, "rejected": []})["state"] == "repaired"
     assert (bench.variant, bench.installed["drift"], bool(bench.installed["hold"])) == ("stock", [], True)
 
 

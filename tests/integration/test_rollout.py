@@ -55,7 +55,7 @@ def test_a_host_reports_a_then_b_then_a_and_status_follows(fleet, controller):
     assert (outcome.status, states(rows), variant(node)) == (0, {"node1": "rolled back"}, "A")
 
     row = play(controller, "status")[1]["node1"]
-    assert (row["state"], row["works"], row["drift"]) == ("rolled back", True, [])
+    assert (row["state"], row["works"], row["drift"]) == ("held", True, [])
     assert row["wanted"] != row["installed"] == rows["node1"]["id"]
 
 

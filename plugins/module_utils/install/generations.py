@@ -5,7 +5,7 @@ import re
 from typing import Any, Dict, Iterable, List, Mapping, Optional, Tuple
 
 from ..errors import FleetError
-from ..records.install import Build
+from ..records.install import Build, Installed
 
 Record = Mapping[str, Any]  # a State, a Change or an Installed
 KEEP = 2  # tf_keep's default
@@ -58,6 +58,11 @@ def fitting(names: Iterable[str], text: str) -> Optional[str]:
 def find_generation(record: Record, text: str) -> Optional[Build]:
     builds = {name_of(build): build for build in builds_of(record)}
     return builds.get(fitting(builds, text) or "")
+
+
+def has_rolled_back(installed: Installed) -> bool:
+    """Whether its last switch was a rollback."""
+    return [past["action"] for past in installed.get("switches", [])[-1:]] == [ROLLED_BACK]
 
 
 def is_rejected(record: Record, name: str) -> bool:

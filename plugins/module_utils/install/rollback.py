@@ -7,7 +7,7 @@ from typing import Any, Dict, Iterator, Optional
 from ..errors import FleetError
 from ..group import umask_in
 from ..home import Home, locked_within
-from ..records.install import Build, Change, Checks, State
+from ..records.install import Build, Change, Checks, State, UnderHold
 from .condition import working_interpreter
 from .contents import changed_files
 from .findings import forget
@@ -52,7 +52,7 @@ def roll_back(
         if not resumed:
             _prove(target, place.kind, interpreter, checks, target == state["live"])
         change = resumed or return_to(target, state, by)
-        if hold:
+        if hold or change.get("hold"):
             change["hold"] = change["event"]
         if not check_mode:
             switch(place, interpreter, state, change)
@@ -74,7 +74,14 @@ def return_to(target: Build, state: State, by: str) -> Change:
     }
 
 
-def pin(home: Home, place: Place, checks: Checks, by: str, check_mode: bool, to: str, held: bool) -> Dict[str, Any]:
+def keep_hold(change: Change, state: State, given: UnderHold) -> None:
+    change["rejected"] = list(dict.fromkeys([*state["rejected"], *given["rejected"]]))
+    change["hold"] = state["hold"] or given["hold"]
+
+
+def pin(
+    home: Home, place: Place, checks: Checks, by: str, check_mode: bool, to: str, held: Optional[UnderHold]
+) -> Dict[str, Any]:
     """Verify a generation that the wheelhouse lacks, and make it live: tf_pin's, or the live one under a hold."""
     with changing(place, check_mode) as state:
         live, target, interpreter = state["live"], _target(place, state, to), working_interpreter(place, state)
@@ -83,10 +90,11 @@ def pin(home: Home, place: Place, checks: Checks, by: str, check_mode: bool, to:
         if not check_mode:
             change: Change = {"live": target, "previous": previous, "staged": None, "event": event(action, target, by)}
             if held:
-                change["staged"], change["rejected"], change["hold"] = state["staged"], state["rejected"], state["hold"]
+                change["staged"] = state["staged"]
+                keep_hold(change, state, held)
             switch(place, interpreter, state, change)
             forget(home, place)
-        return {**_result(True, target, held), "state": action}
+        return {**_result(True, target, bool(held)), "state": action}
 
 
 def release(place: Place, by: str, check_mode: bool) -> bool:

@@ -16,13 +16,13 @@ from .condition import needs_making
 from .contents import CONTENTS_FILE, damage_in, force_to_disk
 from .controller import stop_if_gone
 from .findings import forget, found_broken
-from .generations import INSTALLED, builds_of, is_held
+from .generations import INSTALLED, builds_of, is_held, name_of
 from .layout import IN_USE_FILE, Interpreter, Place, pip_line_file, read_text, site_of
 from .ledger import event, examine_state, read_state, write_state
 from .offer import breakage_text, make_offer, refuse_obstacles, trying_out
 from .reach import barrier_to
 from .resident.distributions import canonical
-from .rollback import return_to
+from .rollback import keep_hold, return_to
 from .stage import clear_scratch, compile_bytecode
 from .state import drift_of
 from .stock import aside_build, discard_aside, import_name, stock_build
@@ -169,7 +169,7 @@ def _confirm_repair(place: Place, checks: Checks) -> None:
 
 def _commit(place: Place, interpreter: Interpreter, state: State, build: Build, wanted: Wanted, drifted: bool) -> str:
     stop_if_gone()
-    live, by = state["live"], wanted["by"]
+    live, by, under_hold = state["live"], wanted["by"], wanted.get("under_hold")
     if not wanted["switch"]:
         _record_staged(place, state, build, by)
         return "staged"
@@ -180,10 +180,12 @@ def _commit(place: Place, interpreter: Interpreter, state: State, build: Build, 
         if _ends_hold(state, wanted):
             action, change["hold"] = action if drifted else "released", None
         change["event"] = event(action, build, by)
-    elif "rollback" in wanted:
+    elif "rollback" in wanted or (live and under_hold and name_of(live) in under_hold["rejected"]):  # it was off
         change = return_to(build, state, by)
     elif not (live and live["id"]):
         change["previous"] = _stock_to_return_to(interpreter, build["package"])
+    if under_hold:
+        keep_hold(change, state, under_hold)
     if "run" in wanted:
         change["event"]["run"] = wanted["run"]
     if wanted.get("rollback", {}).get("hold"):

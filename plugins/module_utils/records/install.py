@@ -125,6 +125,13 @@ class Installed(_InstalledLater):
     error: Optional[Dict[str, Any]]  # cause, msg and remedy, if the state cannot be read
 
 
+class UnderHold(TypedDict):
+    """What an environment must record, unless it has, when it gets a build in place of one that is held."""
+
+    hold: Event
+    rejected: List[str]
+
+
 class _WantedLater(TypedDict, total=False):
     run: str  # as in an Event
     reinstall: bool
@@ -134,7 +141,7 @@ class _WantedLater(TypedDict, total=False):
     stop_on_conflicts: bool
     keep: int
     group: Optional[str]
-    under_hold: bool  # this is the live build, to be repaired while the inventory's is held
+    under_hold: Optional[UnderHold]
     rollback: Dict[str, bool]  # this is the goal of `rollback --to`; its key is `hold`
 
 

@@ -32,7 +32,7 @@ def plan_gathering(survey: Survey, connected: str) -> Gathering:
     gathering = Gathering(problems=[problem for host in survey.hosts for problem in survey.settings[host].problems])
     # Of a host that was never probed, the best guess is that it is like this machine.
     guessed = replace(survey, facts={host: survey.facts.get(host, own) for host in (*survey.hosts, connected)})
-    requests = Requests(guessed)
+    requests = Requests(guessed, "provision")
     demands: dict[str, Demand] = {}
     for host in survey.hosts:
         found, wrong = requests.of(host)

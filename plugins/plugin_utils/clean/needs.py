@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ...module_utils.clean.wheelhouse import WHOLE_HOST, Claim, Hosts
+from ...module_utils.install.generations import STOCK
 from ...module_utils.probe.location import user_name
 from ...module_utils.records.facts import Facts
 from ...module_utils.redaction import redacted
@@ -30,9 +31,17 @@ def to_keep(survey: Survey, days: float) -> Keep:
     """`survey` is of the whole inventory, with stored facts for the hosts that did not answer or were not asked."""
     plan = make_plan(survey, "status")
     refused = {problem.host for problem in plan.problems if problem.severity == "error"}
-    ids = {key for target in plan.targets for key in (target.id, target.build) if key}
+    ids = {key for target in plan.targets for key in (target.id, target.build, *_under_holds(target)) if key}
     held = {host: sorted(held_by(facts)) for host, facts in survey.facts.items()}
     return Keep(sorted(ids), held, [host for host in survey.hosts if host not in survey.facts or host in refused], days)
+
+
+def _under_holds(target: Target) -> list[str | None]:
+    """A release needs the build that is held, and a new host the one that the rollback returned to."""
+    if target.restraint is None:
+        return []
+    hold = target.restraint.holds[0]
+    return [target.restraint.wanted, hold.left.id, None if hold.instead.name == STOCK else hold.instead.id]
 
 
 def claim_of(
@@ -45,7 +54,7 @@ def claim_of(
     hosts: Hosts = {}
     for target in (target for target in targets if target.host in facts):
         installed = facts[target.host]["installs"].get(target.name)
-        ids = {target.id} if target.id else set()
+        ids = set(filter(None, (target.id, *_under_holds(target))))
         if cleaned and target.host in cleaned:
             hosts.setdefault(target.host, {})[WHOLE_HOST] = cleaned[target.host]
         elif installed:

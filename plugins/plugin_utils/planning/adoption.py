@@ -1,7 +1,7 @@
 """Plans for wheels that tf_wheel names in place of a build, and for builds that get tf_extra_packages."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from packaging.requirements import Requirement
@@ -9,6 +9,7 @@ from packaging.version import Version
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
+from ...module_utils.records.manifest import CUDA_EXTRA, Manifest, brings_cuda
 from ...module_utils.storage import digest_of
 from ...module_utils.wheelhouse import public_request
 from ..cpu.target import target_cpu
@@ -34,6 +35,17 @@ def adopted_release(settings: Settings) -> Release:
     return release_for(replace(Settings(), version=version))
 
 
+def version_of(target: Target, manifests: Mapping[str, Manifest | None]) -> str | None:
+    """The version of its wheel or, until that is made, the one that its settings state, if any."""
+    manifest = manifests.get(target.id or "") or manifests.get(target.build or "")
+    if manifest:
+        return manifest["version"]
+    if not target.settings.wheel:
+        return None if target.settings.pin else target.settings.version
+    stated = named_wheel(target.settings.wheel).version
+    return str(stated) if stated else None
+
+
 def request_of(target: Target, survey: Survey) -> Request:
     facts, extras = survey.facts.get(target.host), sorted(target.settings.extras)
     asked: Request = {
@@ -44,6 +56,8 @@ def request_of(target: Target, survey: Survey) -> Request:
     } | ({"extra_packages": extras} if extras else {})
     if target.settings.wheel and (own := named_wheel(target.settings.wheel).extras):
         asked["extras"] = list(own)
+    elif target.restraint and (base := survey.manifests.get(target.build or "")) and brings_cuda(base):
+        asked["extras"] = [CUDA_EXTRA]  # the wheel that stays under a hold keeps its libraries
     request, bounds = public_request(asked), _bounds_of_cpu(target, facts)
     held = held_by(facts) if bounds and facts and not target.settings.refresh else ()
     # What the host has stays, if it keeps to the bounds without having been asked to.

@@ -91,6 +91,10 @@ class Placement:
     build: str | None = None  # with tf_extra_packages, the id of the build that they are added to
     wheel: str | None = None  # what is adopted in place of a build
     reason: str | None = None  # with `tf_wheel: stock`, why it gets PyPI's wheel or a build
+    version: str | None = None  # of that id
+    live: str | None = None  # the id that is live now, or `stock`
+    live_version: str | None = None
+    hold: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)

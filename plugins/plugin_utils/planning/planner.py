@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ...module_utils.errors import FleetError
+from ...module_utils.install.generations import STOCK
 from ..preflight.adopted import adoption_problems, built_wheel_problems
 from ..preflight.install import install_problems
 from ..preflight.stock import stock_wheel_runs
@@ -14,7 +15,7 @@ from ..preflight.unused import unused_settings
 from ..problems import Problem, overridden
 from ..recipe.target import Target
 from ..settings.model import DEFAULT_ENVIRONMENT
-from .adoption import plan_adoptions
+from .adoption import plan_adoptions, version_of
 from .builders import Builders, Choice, Demand
 from .builds import Planned, plan_build
 from .plan import Order, Placement, Plan
@@ -23,7 +24,7 @@ from .survey import Purpose, Survey
 
 
 def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
-    requests, problems = _requests(survey)
+    requests, problems = _requests(survey, purpose)
     if purpose == "rollback":  # what the inventory wants is no reason to stay on a bad build
         problems = [problem for problem in problems if not problem.environment]
     if purpose in ("status", "rollback"):
@@ -52,8 +53,8 @@ def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
     )
 
 
-def _requests(survey: Survey) -> tuple[list[Request], list[Problem]]:
-    source = Requests(survey)
+def _requests(survey: Survey, purpose: Purpose) -> tuple[list[Request], list[Problem]]:
+    source = Requests(survey, purpose)
     requests: list[Request] = []
     problems = [*survey.problems, *(problem for settings in survey.settings.values() for problem in settings.problems)]
     for host in survey.hosts:
@@ -104,7 +105,8 @@ def _fault_problems(target: Target, survey: Survey) -> list[Problem]:
         remedy = "Take tf_pin out, and run `tffleet build`, which makes the wheel with the fix."
         return [Problem("error", "verification-failed", f"tf_pin: {fault}", remedy, environment=target.name)]
     if target.fault:
-        remedy = "`tffleet build` replaces it. Compute again what users have quantized with it."
+        first = "After `tffleet release`, " if target.restraint else ""
+        remedy = f"{first}`tffleet build` replaces it. Compute again what users have quantized with it."
         return [Problem("warning", "verification-failed", target.fault, remedy, environment=target.name)]
     return []
 
@@ -210,4 +212,13 @@ def _placement(request: Request, survey: Survey) -> Placement:
     cpu = request.cpu.name if request.cpu else None
     wheel = None if target.settings.pin else target.settings.wheel
     where = (target.host, target.name, target.id, cpu, stock, target.python["path"], target.build)
-    return Placement(*where, wheel, request.reason)
+    placement = Placement(*where, wheel, request.reason)
+    installed = facts["installs"].get(target.name) if facts else None
+    live = installed["live"] if installed else None
+    if live:
+        placement = replace(placement, live=live["id"] or STOCK, live_version=live["version"])
+    if target.restraint and target.id is None:  # it stays as it is
+        placement = replace(placement, id=live and live["id"], version=placement.live_version)
+    else:
+        placement = replace(placement, version=version_of(target, survey.described))
+    return replace(placement, hold=target.restraint.holds[0].shown()) if target.restraint else placement

@@ -13,7 +13,7 @@ from ...module_utils.records.install import Whereabouts
 from ...module_utils.records.manifest import Manifest
 from ...module_utils.records.source import Patch
 from ...module_utils.storage import sha256_of
-from ...module_utils.wheelhouse import is_whole
+from ...module_utils.wheelhouse import is_whole, read_holds
 from ..internals.scope import Scope
 from ..inventory.load import load_settings
 from ..problems import Problem
@@ -52,14 +52,19 @@ def read_survey(
     absences: Mapping[str, Problem],
     shared_manifests: Iterable[Manifest] = (),
     purpose: Purpose = "plan",
+    shared_holds: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Survey:
+    """`shared_holds` are those of the wheelhouses on named hosts that have answered, by tf_wheelhouse."""
     inside = {host: settings[host] for host in hosts}
     distinct = _distinct(inside.values())
     named = named_builders(inside, inventory)
     manifests: dict[str, Manifest] = {}
     damaged: dict[str, Manifest] = {}
-    for wheelhouse in map(Wheelhouse, {item.wheelhouse for item in distinct}):
+    holds: dict[str, Any] = {}
+    for setting in sorted({item.wheelhouse for item in distinct}):
+        wheelhouse, theirs = Wheelhouse(setting), (shared_holds or {}).get(setting)
         with contextlib.suppress(*([FleetError, OSError] if purpose == "rollback" else [])):
+            holds |= read_holds(str(wheelhouse.root)) if theirs is None else theirs
             for item in wheelhouse.described():
                 (manifests if is_whole(str(wheelhouse.root), item) else damaged)[item["id"]] = item
     return Survey(
@@ -74,6 +79,7 @@ def read_survey(
         },
         manifests=manifests | {item["id"]: item for item in shared_manifests},
         damaged=damaged,
+        holds=holds,
         problems=list(_unknown_names(inside, named, inventory)),
     )
 

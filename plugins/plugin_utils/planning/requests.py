@@ -25,7 +25,8 @@ from ..release.model import Release
 from ..settings.model import Settings
 from ..wheelhouse.failures import wish_of
 from .adoption import adopted_id, adopted_release
-from .survey import Survey, held_by
+from .holds import in_its_place, known_holds, restraint_of
+from .survey import Purpose, Survey, held_by
 
 Value = TypeVar("Value")
 
@@ -42,8 +43,8 @@ class Request:
 class Requests:
     """Like hosts share one Recipe object, so that its id is hashed once."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
+    def __init__(self, survey: Survey, purpose: Purpose = "plan") -> None:
+        self._survey, self._purpose, self._holds = survey, purpose, known_holds(survey)
         self._recipes: dict[tuple[Settings, Cpu | None, str | None, str], Recipe] = {}
 
     def of(self, host: str) -> tuple[list[Request], list[Problem]]:
@@ -52,12 +53,22 @@ class Requests:
         for environment, settings in self._survey.settings[host].environments.items():
             for python in settings.python:
                 try:
-                    request = self._request(host, environment, settings, python)
+                    request = self._under_holds(self._with_fault(self._request(host, environment, settings, python)))
                 except FleetError as error:
                     problems.append(Problem.of(error, host, environment))
                 else:
-                    requests.setdefault(request.target.name, self._with_fault(request))
+                    requests.setdefault(request.target.name, request)
         return list(requests.values()), problems
+
+    def _under_holds(self, request: Request) -> Request:
+        """Nothing is built or adopted for a wheel that is held."""
+        restraint = None if self._purpose == "provision" else restraint_of(request.target, self._holds, self._survey)
+        if restraint is None:
+            return request
+        if self._purpose == "rollback":
+            return replace(request, target=replace(request.target, restraint=restraint))
+        target = in_its_place(request.target, restraint, request.cpu, self._survey)
+        return replace(request, target=target, recipe=None, reason=None) if target.restraint else request
 
     def _with_fault(self, request: Request) -> Request:
         facts = self._survey.facts.get(request.target.host)

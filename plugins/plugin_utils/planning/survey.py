@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
@@ -32,6 +32,7 @@ class Survey:
     problems: Sequence[Problem] = ()  # met while reading
     damaged: Mapping[str, Manifest] = field(default_factory=dict)  # those of builds whose files are not whole
     remembered: Mapping[str, Facts] = field(default_factory=dict)  # of hosts that are off, from an earlier probe
+    holds: Mapping[str, Any] = field(default_factory=dict)  # the entries of the wheelhouses' holds.json
 
     @cached_property
     def described(self) -> Mapping[str, Manifest]:

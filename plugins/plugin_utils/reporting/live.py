@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
 
-from ...module_utils.install.generations import name_of
+from ...module_utils.install.generations import STOCK, name_of
 from ...module_utils.records.install import Installed
 from ...module_utils.records.live import LiveEnvironment, LiveHost
 from ...module_utils.records.manifest import Manifest
@@ -15,6 +16,7 @@ from ..run import Run
 from ..wheelhouse.store import Wheelhouse
 
 _ROLLED_BACK = "was rolled back"
+_WHEN_DONE = {"would install": "installed", "would roll back": "rolled back", "would uninstall": "uninstalled"}
 # These say nothing about a wheel.
 _OF_THE_HOST = ("unreachable", "disk-full", "cancelled", "bad-setting", "download-failed", "missing-tool")
 
@@ -43,6 +45,13 @@ def live_hosts(run: Run, setting: str, sources: Iterable[str]) -> list[LiveHost]
                 environments[target.name] = live_after(None, outcomes.get(target.name), manifests)
         hosts.append(LiveHost(name=host, hostname=facts["hostname"], inventory=inventory, environments=environments))
     return hosts
+
+
+def live_for_summary(installed: Installed | None, row: HostOutcome, manifests: Manifests) -> dict[str, str | None]:
+    """Return the id and the version that are live after this row's run, or would be without --check."""
+    found = live_after(installed, replace(row, state=_WHEN_DONE.get(row.state, row.state)), manifests)
+    stock = STOCK if found["version"] else None
+    return {"live": found["build"].partition("-")[0] if found["build"] else stock, "version": found["version"]}
 
 
 def live_after(installed: Installed | None, outcome: HostOutcome | None, manifests: Manifests) -> LiveEnvironment:

@@ -15,7 +15,7 @@ from ..wheelhouse.store import Wheelhouse
 from .summary import Summary, Wheel
 
 # These say nothing of an install, or repeat what the plan or the build has to say.
-_UNTRIED = ("off", "pending", "no wheel", "not equipped", "refused")
+_UNTRIED = ("off", "pending", "no wheel", "not equipped", "not shared", "refused")
 
 
 def failed_steps(run: Run) -> Drawer[str]:

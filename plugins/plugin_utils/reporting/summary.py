@@ -3,16 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from ...module_utils.build.status import ACTIVE
 from ...module_utils.errors import FleetError
 from ...module_utils.records.manifest import Manifest
+from ..planning.adoption import version_of
 from ..problems import BuildOutcome, Equipment, HostOutcome, Problem
 from ..recipe.target import Target
 from ..rollout.wanted import environment_path, is_current
 from ..run import Assignments, Run
+from ..settings.model import DEFAULT_ENVIRONMENT
 from ..wheelhouse.store import Wheelhouse
+from .last_tries import last_tries, with_last_try
+from .live import live_for_summary
 from .usage import commands_for_users, conflicts_of
 
 SUMMARY_FORMAT = 1
@@ -59,6 +64,14 @@ class Summary:
         }
 
 
+def _without_wheel(row: HostOutcome, wheel: Wheel | None) -> HostOutcome:
+    if not (wheel and wheel.cause):
+        return row
+    log = f" The whole log is {wheel.log}." if wheel.log else ""
+    message = f"Build {wheel.id}: {wheel.message}{log}"
+    return replace(row, state="no wheel", cause=wheel.cause, message=message, remedy=wheel.remedy)
+
+
 class Summariser:
     def __init__(self, run: Run, check_mode: bool) -> None:
         self._run = run
@@ -71,6 +84,7 @@ class Summariser:
     def summary(self, hosts: Iterable[str]) -> Summary:
         hosts = list(hosts)
         rows = [row for host in hosts for row in self._rows(host, self._run.problems.get(host) or [])]
+        rows += self._unserved(rows)
         equipment = dict.fromkeys(item for items in self._run.equipment.read_all().values() for item in items)
         if set(hosts) >= set(self._run.targets):
             # Builds that no target names: those under extra packages, and those for hosts that are off.
@@ -79,6 +93,29 @@ class Summariser:
                     self._wheel(order["wheelhouse"], key)
         building = self._building(hosts) if self._purpose == "status" else []
         return Summary(self._purpose, list(self._wheels.values()), rows, list(equipment), building)
+
+    def _unserved(self, rows: list[HostOutcome]) -> Iterator[HostOutcome]:
+        """The failures of builds that only hosts which are off want."""
+        off = {row.host for row in rows if row.state == "off" and not row.environment}
+        for key, order in self._run.orders.read_all().items() if off and self._purpose == "build" else ():
+            if off.issuperset(order["hosts"]):
+                for host in order["hosts"]:
+                    row = HostOutcome(host, "", key, "no wheel")
+                    row = self._with_last_try(_without_wheel(row, self._wheel(order["wheelhouse"], key)), key)
+                    yield from [row] if row.cause else []
+
+    def _with_last_try(self, row: HostOutcome, key: str | None) -> HostOutcome:
+        """The action `status` does this itself, as other commands plan for the same purpose."""
+        outcome = self._run.build_outcomes.get(key) if key else None
+        if not key or self._purpose not in ("build", "rollout") or (outcome and outcome.state != "running"):
+            return row
+        last = last_tries(self._run).get(key)
+        row = with_last_try(row, key, last, self._purpose)
+        if last and "failed_build" in row.details:
+            if outcome or (row.state == "pending" and not last.is_stalled):
+                return replace(row, message=f"{row.message}\nIt is being tried again.")
+            return replace(row, state="no wheel") if row.state == "pending" else row
+        return row
 
     def _building(self, hosts: list[str]) -> list[dict[str, Any]]:
         return [
@@ -95,40 +132,65 @@ class Summariser:
             if fatal or problem.cause == "unreachable":
                 state = "off" if problem.cause == "unreachable" else "refused"
                 cause = problem.cause if fatal else None
-                yield HostOutcome(host, problem.environment or "", None, state, cause, problem.message, problem.remedy)
+                row = HostOutcome(host, problem.environment or "", None, state, cause, problem.message, problem.remedy)
+                yield replace(row, details=self._live(row, None))
         recorded = {outcome.environment: outcome for outcome in self._run.host_outcomes.get(host) or []}
         for target in self._run.targets.get(host) or []:
             wheel = self._wheel(target.settings.wheelhouse, target.id)
-            row = recorded.pop(target.name, None) or self._unrecorded(target, wheel)
+            outcome = recorded.pop(target.name, None)
+            row = self._with_last_try(outcome or self._unrecorded(target, wheel), target.build or target.id)
             facts, manifest = self._run.facts[host], self._manifest(target.settings.wheelhouse, target.id)
             path = None if target.settings.install == "none" else environment_path(target, facts)
             for_users = {
                 "use": commands_for_users(row, target, facts, manifest),
                 "conflicts": conflicts_of(row, facts, target, manifest),
             }
-            yield replace(row, details={"path": path} | row.details | for_users)
+            yield replace(row, details={"path": path} | self._live(row, target) | row.details | for_users)
         for row in recorded.values():
-            known = self._run.facts.get(host)
+            known, row = self._run.facts.get(host), replace(row, details=self._live(row, None) | row.details)
             yield (
                 replace(row, details=row.details | {"conflicts": conflicts_of(row, known, None, None)})
                 if known
                 else row
             )
 
+    def _live(self, row: HostOutcome, target: Target | None) -> dict[str, Any]:
+        facts, own = self._run.facts.get(row.host), self._run.settings[row.host]
+        installs = facts.get("unnamed", {}) | facts["installs"] if facts else {}
+        manifests = partial(self._manifest, (target.settings if target else own.base).wheelhouse)
+        found = live_for_summary(installs.get(row.environment or DEFAULT_ENVIRONMENT), row, manifests)
+        if target is None:
+            return {**found, "hold": None}
+        switches = target.settings.switch and target.settings.install != "none"
+        if row.state in ("would build", "would install") and not manifests(target.id):
+            known = {key: manifests(key) for key in (target.id, target.build) if key}
+            found = {"live": target.id, "version": version_of(target, known)} if switches else found
+        is_held = target.restraint and row.state not in ("released", "would release", "uninstalled")
+        return {**found, "hold": target.restraint.holds[0].shown() if target.restraint and is_held else None}
+
+    def _needs_no_compile(self, target: Target) -> bool:
+        """Whether this run would bring the wheel to the wheelhouse, were it not for --check."""
+        key, setting = target.build or target.id or "", target.settings.wheelhouse
+        shared = self._run.shared.get(setting)
+        is_made = self._manifest(setting, key) or (shared and key in shared.manifests)
+        is_done = self._purpose == "rollout" and (key in self._run.orders or key in self._run.promised)
+        return bool((target.settings.wheel and not target.settings.pin) or is_made or is_done)
+
     def _unrecorded(self, target: Target, wheel: Wheel | None) -> HostOutcome:
         row = HostOutcome(target.host, target.name, target.id, "pending")
         if own := self._run.build_outcomes.get(f"{target.build or target.id}@{target.host}"):
             return replace(row, state="not equipped", cause=own.cause, message=own.message, remedy=own.remedy)
         if wheel and wheel.cause:
-            log = f" The whole log is {wheel.log}." if wheel.log else ""
-            message = f"Build {wheel.id}: {wheel.message}{log}"
-            return replace(row, state="no wheel", cause=wheel.cause, message=message, remedy=wheel.remedy)
+            return _without_wheel(row, wheel)
         manifest = self._manifest(target.settings.wheelhouse, target.id)
         if manifest is None or (wheel and wheel.state == "running"):
-            if self._check_mode and self._purpose == "rollout" and target.id and target.id in self._run.promised:
-                return replace(row, state="would install")
+            if self._check_mode and self._purpose in ("build", "rollout") and self._needs_no_compile(target):
+                state = "would install" if target.settings.switch else "would stage"
+                return replace(row, state="not to install" if target.settings.install == "none" else state)
             if self._check_mode and self._purpose == "build":
                 return replace(row, state="would build")
+            if target.restraint:  # the wheel was known to be held only once it had been adopted
+                return replace(row, message=f"the next run adds its packages; {target.restraint.note}")
             return replace(row, message=_NOT_BUILT) if self._purpose == "rollout" else row
         if target.settings.install == "none":
             return replace(row, state="not to install")

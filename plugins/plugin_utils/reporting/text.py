@@ -18,6 +18,7 @@ def plan_lines(plan: Plan) -> list[str]:
     lines = [line for build in plan.builds for line in _build_lines(build)]
     for adoption in plan.adoptions:
         lines.append(f"adopt {adoption.wheel} for {folded(adoption.hosts)}")
+    lines += [f"held: {text}" for text in hold_lines(map(vars, plan.placements))]
     return lines + stock_lines(map(vars, plan.placements)) + problem_lines(plan.problems)
 
 
@@ -30,6 +31,23 @@ def stock_lines(placements: Iterable[Mapping[str, Any]]) -> list[str]:
             where = "" if row["environment"] == DEFAULT_ENVIRONMENT else f" in {row['environment']}"
             hosts[f"{what}{where}: {row['reason']}."].append(row["host"])
     return [f"{folded(names)} {'get' if names[1:] else 'gets'} {text}" for text, names in hosts.items()]
+
+
+def hold_lines(placements: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The rows are the `hosts` of the plan's JSON."""
+    hosts: dict[str, list[str]] = defaultdict(list)
+    for row in (row for row in placements if row["hold"]):
+        hold, where = row["hold"], "" if row["environment"] == DEFAULT_ENVIRONMENT else f" ({row['environment']})"
+        held, instead = build_in_words(hold["held"], hold["held_version"]), build_in_words(row["id"], row["version"])
+        since = f"was rolled back, and is on hold since {hold['at'][:10]} by {hold['by']}"
+        then = f"{instead} takes its place" if instead else "Nothing is installed"
+        hosts[f"{where}: {held} {since}. {then} until `tffleet release`."].append(row["host"])
+    return [folded(names) + text for text, names in hosts.items()]
+
+
+def build_in_words(build_id: str | None, version: str | None) -> str:
+    short = (build_id or "")[:8]
+    return f"{version} ({short})" if version and short else version or short
 
 
 def _build_lines(build: PlannedBuild) -> Iterable[str]:
@@ -60,6 +78,10 @@ def summary_lines(summary: Summary) -> list[str]:
     for row in summary.hosts:
         parts = [row.state, row.id and row.id[:_ID_SHOWN], row.details.get("path") and f"in {row.details['path']}"]
         note = f" ({row.cause or row.message})" if row.cause or row.message else ""
+        live = row.details.get("version") or row.details.get("live")
+        if live and row.details.get("live") != row.id:
+            live = build_in_words(row.details.get("live"), row.details.get("version"))
+        note += f"; live: {live}" if live else ""
         hosts[" ".join(filter(None, parts)) + note].append(row.host)
     lines += [f"{folded(names)}: {text}" for text, names in hosts.items()]
     lines += [f"build {build['id'][:_ID_SHOWN]} on {build['builder']}: {build['step']}" for build in summary.building]

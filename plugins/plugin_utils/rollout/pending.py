@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,14 +12,13 @@ from ..run import Run
 from ..settings.model import Settings
 from ..wheelhouse.store import Wheelhouse
 from .offer import needs_offer
-from .wanted import changes_since, is_build_of, is_current, is_on_hold, other_build
+from .wanted import is_current
 
 
 class Due(NamedTuple):
     target: Target
     manifest: Manifest
     privileged: bool
-    under_hold: bool = False  # the target is the live build, which needs a repair while the wanted one is held
 
 
 class Staying(NamedTuple):
@@ -28,13 +26,14 @@ class Staying(NamedTuple):
 
     target: Target
     installed: Installed
-    held: bool
 
     @property
     def needs_step(self) -> bool:
         installed = self.installed
         moves = installed["id"] != self.target.id or bool(installed.get("hold"))
-        return self.target.settings.switch and (bool(installed["drift"]) or (moves and not self.held))
+        if self.target.restraint:
+            return self.target.settings.switch and bool(installed["drift"] and installed["live"])
+        return self.target.settings.switch and (bool(installed["drift"]) or moves)
 
     @property
     def privileged(self) -> bool:
@@ -48,7 +47,7 @@ class Order(NamedTuple):
 
 
 def _installed_ids(items: Iterable[Due | Staying]) -> list[str]:
-    dues = (item for item in items if isinstance(item, Due) and not item.under_hold)
+    dues = (item for item in items if isinstance(item, Due))
     return [due.manifest["id"] for due in dues if due.target.settings.install != "none"]
 
 
@@ -115,25 +114,14 @@ class Pending:
         facts = self._run.facts.get(host)
         for target in self._run.targets.get(host) or []:
             built = self._run.build_outcomes.get(target.build or target.id or "") if target.id else None
-            if not (facts and target.id and (built is None or built.state == "built")):
+            if not facts or (built and built.state != "built"):
                 continue
-            manifest = self._manifest(target.settings.wheelhouse, target.id)
+            manifest = self._manifest(target.settings.wheelhouse, target.id) if target.id else None
             installed = facts["installs"].get(target.name) if target.settings.install != "none" else None
-            if installed and is_on_hold(target, installed, manifest):
-                yield self._repair_under_hold(target, installed) or Staying(target, installed, True), False
-            elif manifest:
+            if manifest:
                 current = is_current(target, facts, manifest)
                 yield Due(target, manifest, needs_privilege(installed)), current
-                if current and installed and needs_offer(target, installed):
-                    yield Staying(target, installed, False), False
-            elif installed and target.settings.pin:
-                yield Staying(target, installed, False), False
-
-    def _repair_under_hold(self, target: Target, installed: Installed) -> Due | None:
-        live, facts = installed["live"], self._run.facts[target.host]
-        manifest = self._manifest(target.settings.wheelhouse, live["id"]) if live and live["id"] else None
-        if not (live and manifest and is_build_of(live, manifest) and target.settings.switch):
-            return None
-        target = other_build(replace(target, id=live["id"]), manifest)
-        needed = installed["drift"] or target.settings.reinstall or changes_since(live, target, facts)
-        return Due(target, manifest, needs_privilege(installed), under_hold=True) if needed else None
+                if current and installed and (target.restraint or needs_offer(target, installed)):
+                    yield Staying(target, installed), False
+            elif installed and (target.settings.pin or (target.restraint and not target.id)):
+                yield Staying(target, installed), False

@@ -6,9 +6,9 @@ from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Installed
 from ...module_utils.records.manifest import Manifest
 from ..problems import HostOutcome
-from ..recipe.target import Target
+from ..recipe.target import Target, as_built
 from .offer import lacks_offer
-from .wanted import as_built, changes_since, is_build_of, is_on_hold
+from .wanted import changes_since, is_build_of
 
 
 def standing(target: Target, facts: Facts, manifest: Manifest | None) -> HostOutcome:
@@ -21,28 +21,28 @@ def standing(target: Target, facts: Facts, manifest: Manifest | None) -> HostOut
     if live and live["id"]:
         drift += changes_since(live, as_built(target, manifest) if manifest and target.settings.pin else target, facts)
     wanted = live is not None and (is_build_of(live, manifest) if manifest else live["id"] == target.id)
-    hold = installed.get("hold") if installed and is_on_hold(target, installed, manifest) else None
-    if installed and (wanted or hold) and lacks_offer(target, installed):
+    restraint = target.restraint
+    if restraint and target.id is None:  # it is to stay as it is
+        wanted = True
+    if installed and wanted and lacks_offer(target, installed):
         drift.append("its modulefile or kernel is not as the settings ask")
-    if live is None:
+    if live is None and not (restraint and wanted):
         state = "not installed"
     elif drift:
         state = "drifted"
     elif target.fault:
         state = "outdated"
     elif wanted:
-        state = "current"
-    elif hold:
-        state = "held"
-    elif (installed and installed.get("rejected")) or (last and last["action"] == "rolled back"):
+        state = "held" if restraint else "current"
+    elif not restraint and ((installed and installed.get("rejected")) or (last and last["action"] == "rolled back")):
         state = "rolled back"
     else:
         state = "outdated"
     notes = drift if wanted else [f"wanted: {(target.id or target.settings.wheel or '')[:16]}", *drift]
     notes = [target.fault.rstrip("."), *notes] if target.fault else notes
-    notes += [hold_note(installed)] if installed and hold else []
+    notes += [restraint.note] if restraint else []
     details = {
-        "wanted": target.id,
+        "wanted": restraint.wanted if restraint and wanted else target.id,
         "installed": live and live["id"],
         "version": live and live["version"],
         "previous": previous and (previous["id"] or "stock"),
@@ -51,7 +51,7 @@ def standing(target: Target, facts: Facts, manifest: Manifest | None) -> HostOut
         "works": None,
         "drift": drift,
         "fault": target.fault,
-        "hold": hold,
+        "hold": restraint.holds[0].shown() if restraint else None,
         "pin": target.id if target.settings.pin else None,
     }
     return HostOutcome(target.host, target.name, live and live["id"], state, message="; ".join(notes), details=details)
@@ -75,9 +75,3 @@ def unnamed_standing(host: str, name: str, installed: Installed) -> HostOutcome:
     }
     message = f"`tffleet uninstall {shlex.quote(installed['path'])}` removes it"
     return HostOutcome(host, name, installed["id"], "not in inventory", message=message, details=details)
-
-
-def hold_note(installed: Installed) -> str:
-    hold = installed.get("hold")
-    since = f" since {hold['at'][:10]} by {hold['by']}" if hold else ""
-    return f"the wanted build was rolled back, and is on hold{since}; `tffleet release` ends that"

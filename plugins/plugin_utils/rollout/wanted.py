@@ -3,15 +3,14 @@
 import os
 from dataclasses import replace
 
-from ...module_utils.install.generations import is_held, is_rejected
+from ...module_utils.install.generations import is_rejected
 from ...module_utils.install.layout import OWN_PREFIX
 from ...module_utils.install.stock import import_name
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.install import Build, Installed, Wanted
+from ...module_utils.records.install import Build, Installed, UnderHold, Wanted
 from ...module_utils.records.manifest import Manifest, content_of
-from ...module_utils.records.needs import CudaNeed
 from ..recipe.cuda import providers_for
-from ..recipe.target import Target, machine_of
+from ..recipe.target import Target, as_built, machine_of
 from ..wheelhouse.index import pip_line
 from .offer import offer_of
 
@@ -34,7 +33,9 @@ def is_current(target: Target, facts: Facts, manifest: Manifest) -> bool:
     if target.settings.install == "none":
         return True
     settings = target.settings
-    if not installed or installed["error"] or settings.reinstall or (installed.get("hold") and settings.switch):
+    if not installed or installed["error"] or settings.reinstall:
+        return False
+    if installed.get("hold") and settings.switch and not target.restraint:  # the rollout ends the hold
         return False
     if settings.install in OWN_PREFIX and settings.group not in (None, installed.get("group")):
         return False
@@ -56,25 +57,12 @@ def name_for(manifest: Manifest) -> str:
     return f"{manifest['id']}-{content_of(manifest)}"
 
 
-def is_on_hold(target: Target, installed: Installed, manifest: Manifest | None) -> bool:
-    return is_held(installed, name_for(manifest) if manifest else target.id or "")
-
-
 def was_rolled_back_from(installed: Installed, manifest: Manifest) -> bool:
     return is_rejected(installed, name_for(manifest))
 
 
-def as_built(target: Target, manifest: Manifest) -> Target:
-    """For a build that the settings do not describe: MKL and CUDA are as its own recipe has them, if it has one."""
-    recipe = manifest["recipe"]
-    if "ref" not in recipe:
-        return target
-    cuda: CudaNeed | None = recipe["cuda"] | {"paths": list(target.settings.cuda_paths)} if "cuda" in recipe else None
-    return replace(target, settings=replace(target.settings, mkl=bool(recipe.get("mkl"))), cuda=cuda)
-
-
 def other_build(target: Target, manifest: Manifest) -> Target:
-    """The same for one that the inventory does not want. tf_verify_script was written for the one that it does."""
+    """For a build that the inventory does not want. tf_verify_script was written for the one that it does."""
     return as_built(replace(target, settings=replace(target.settings, verify_script=None)), manifest)
 
 
@@ -119,6 +107,18 @@ def wanted_of(target: Target, facts: Facts, manifest: Manifest, by: str) -> Want
         "offer": offer_of(target),
         "stop_on_conflicts": settings.stop_on_conflicts,
         "pip_line": pip_line_for(target, manifest),
+        "under_hold": under_hold(target),
+    }
+
+
+def under_hold(target: Target) -> UnderHold | None:
+    if target.restraint is None:
+        return None
+    holds = target.restraint.holds
+    goal = holds[0].instead
+    return {
+        "hold": {"action": "held", "id": goal.id, "version": goal.version, "by": holds[0].by, "at": holds[0].at},
+        "rejected": [hold.left.name for hold in reversed(holds)],
     }
 
 

@@ -221,7 +221,7 @@ class RolloutSettings:
     reinstall: bool = setting(False, BOOLEAN, "Install anew, even where the install looks whole.")
     keep: int = setting(2, COUNT, "How many generations of an environment `clean` keeps, the live one included.")
     pin: str | None = setting(None, TEXT, "The id of a build to stay on, whatever the other settings ask for.")
-    hold_rollbacks: bool = setting(False, BOOLEAN, "Every rollback holds, as with `rollback --hold`.")
+    hold_rollbacks: bool = setting(True, BOOLEAN, "A rollback holds: later runs keep the wheel that it left off.")
     group: str | None = setting(None, TEXT, "A Unix group whose members share installs and builds.", of_the_host=True)
 
 

@@ -1,7 +1,7 @@
 """Hosts that share a build may name different wheelhouses. Each must end up with it."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...module_utils.records.manifest import Manifest
 from ..recipe.target import Target
@@ -14,6 +14,7 @@ class Listing(NamedTuple):
 
     root: str
     manifests: dict[str, Manifest]
+    holds: dict[str, Any]
 
 
 def ids_by_wheelhouse(targets: Iterable[Target]) -> dict[str, set[str]]:

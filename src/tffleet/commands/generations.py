@@ -73,11 +73,11 @@ def history(fleet: Fleet, names: tuple[str, ...], output: Output) -> Status:
 @click.command()
 @fleet_options
 @click.option("--to", metavar="ID", help="A generation on the host, a build in the wheelhouse, or `stock`.")
-@click.option("--hold", is_flag=True, help="Keep the build that is left off these hosts until `tffleet release`.")
+@click.option("--hold", is_flag=True, help="Hold the wheel that is left even where `tf_hold_rollbacks` is false.")
 @_environment_option
 @output_options
 def rollback(fleet: Fleet, to: str | None, hold: bool, names: tuple[str, ...], output: Output) -> Status:
-    """Return hosts to their previous install, or to another."""
+    """Undo the last change, or go to another install, and stay there."""
     return _shown("rollback", fleet, names, output, to=None if to is None else checked_id(to), hold=hold)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import stock_lines
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import hold_lines, stock_lines
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.display.console import Cell, print_note, print_table
 
@@ -27,6 +27,8 @@ def print_plan(plan: Mapping[str, Any], errors: bool = True) -> None:
             print_note(
                 "changed", "cyan", f"{folded(build['hosts'])}: the new build differs in {', '.join(build['changed'])}."
             )
+    for text in hold_lines(plan["hosts"]):
+        print_note("held", "yellow", text)
     if any(build["provisional"] for build in plan["builds"]):
         print_note("provisional", "cyan", "These hosts have not been probed, so ids and builders may change.")
     print_problems(problem for problem in plan["problems"] if errors or problem["severity"] != "error")

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import command_lines
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import build_in_words, command_lines
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.usage import (
     grouped_commands,
     grouped_conflicts,
@@ -62,7 +62,8 @@ def _print_hosts(rows: list[Row], columns_of: Callable[[Row], dict[str, Cell]]) 
 
 
 def _outcome(row: Row) -> dict[str, Cell]:
-    return {"Id": _short(row["id"]), "Path": row.get("path") or "", "Note": _note(row, row["message"])}
+    live = build_in_words(None if row.get("live") == row["id"] else row.get("live"), row.get("version"))
+    return {"Id": _short(row["id"]), "Path": row.get("path") or "", "Note": _note(row, row["message"]), "Live": live}
 
 
 def _standing(row: Row) -> dict[str, Cell]:

@@ -37,7 +37,6 @@ def draft(
             values[host]["tf_version"] = version
         everything.comments.append(f"tf_version {version} is the newest release that suits these hosts.")
     everything.variables = _shared(values.values())
-    everything.variables.setdefault("tf_hold_rollbacks", True)
     everything.hints = [hint for name, hint in _HINTS.items() if name not in everything.variables]
     if withheld := sorted({name for own in kept.values() for name in own.withheld}):
         everything.comments.append(f"Not copied, as they are secrets: {', '.join(withheld)}. Pass them with -e @FILE.")

@@ -60,7 +60,7 @@ def test_a_mixed_fleet_is_grouped_by_wheel_and_plans_without_error(tmp_path):
 
 def test_the_version_suits_the_oldest_python_unless_one_is_given():
     facts = {"aged": host_facts(pythons=[python("3.8.10", "/usr/bin/python3")])}
-    assert yaml.safe_load(drafted(facts))["all"]["vars"] == {"tf_version": "2.13.0", "tf_hold_rollbacks": True}
+    assert yaml.safe_load(drafted(facts))["all"]["vars"] == {"tf_version": "2.13.0"}
     assert yaml.safe_load(drafted(facts, {"tf_version": "2.8.0"}))["all"]["vars"]["tf_version"] == "2.8.0"
 
 

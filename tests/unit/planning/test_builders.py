@@ -95,7 +95,7 @@ def test_a_host_that_is_off_is_an_error_unless_it_is_optional():
 
 def test_a_wheel_in_the_wheelhouse_is_built_again_only_on_refresh():
     build = plan_for({"a": host_facts()}).builds[0]
-    survey = {"manifests": {build.id: {"id": build.id, "recipe": build.recipe}}}
+    survey = {"manifests": {build.id: {"id": build.id, "version": "2.12.0", "recipe": build.recipe}}}
     cached = plan_for({"a": host_facts()}, survey=survey, install="none")
     assert (cached.builds[0].cached, cached.orders) == (True, [])
     assert plan_for({"a": host_facts()}, survey=survey, install="none", refresh=True).orders[0]["source"]["refresh"]

@@ -1,0 +1,231 @@
+"""Works out which holds bind each environment, and what it gets in place of the build that they keep off.
+
+A hold lies in the state of each environment that was rolled back, and lasts while one of them has it. It also binds
+those that do not run the wheel yet. The wheelhouse has a copy, for runs in which the holders take no part or have been
+reinstalled.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from ...module_utils.errors import FleetError
+from ...module_utils.install.generations import STOCK, builds_of, has_rolled_back, name_of
+from ...module_utils.records.install import Installed
+from ...module_utils.records.manifest import Manifest, build_of
+from ...module_utils.redaction import public
+from ..cpu.features import Cpu
+from ..recipe.faults import unmended_in
+from ..recipe.holds import Hold, Identity, Restraint
+from ..recipe.target import Target, as_built
+from ..wheelhouse.failures import install_key
+from .adoption import adopted_id, request_of
+from .survey import Survey
+
+_REMEDY = "Change the inventory so that it asks for another wheel, or end the hold with `tffleet release`."
+
+
+@dataclass(frozen=True)
+class Holds:
+    """Each is by environment, as `install_key` names it."""
+
+    placed: Mapping[str, tuple[Hold, ...]]
+    released: Mapping[str, frozenset[str]]  # the names of the builds that it may have, though others hold them
+
+    @cached_property
+    def latest(self) -> list[Hold]:
+        """One for each build that was left and each that was returned to, the latest first."""
+        holds = sorted((hold for own in self.placed.values() for hold in own), key=lambda hold: hold.at)
+        return list({(hold.left.name, hold.instead.name): hold for hold in holds}.values())[::-1]
+
+    def of_others(self, key: str, live: Identity | None) -> list[Hold]:
+        """Return the holds of other environments that bind this one. If it runs the wheel already, it keeps it."""
+        settled = {*self.released.get(key, ()), *(hold.left.name for hold in self.placed.get(key, ()))}
+        return [hold for hold in self.latest if hold.left.name not in settled and not (live and hold.covers(live))]
+
+    def to_json(self) -> dict[str, Any]:
+        names = {hold.left.name for hold in self.latest}
+        entries = {
+            key: {
+                "holds": [hold.to_json() for hold in self.placed.get(key, ())],
+                "released": sorted(names.intersection(self.released.get(key, ()))),
+            }
+            for key in {*self.placed, *self.released}
+        }
+        return {key: entry for key, entry in entries.items() if any(entry.values())}
+
+    @classmethod
+    def from_json(cls, entries: Mapping[str, Any]) -> "Holds":
+        placed = {key: tuple(map(Hold.from_json, entry["holds"])) for key, entry in entries.items()}
+        return cls(placed, {key: frozenset(entry["released"]) for key, entry in entries.items()})
+
+
+def known_holds(survey: Survey) -> Holds:
+    """Those of the wheelhouses, brought up to date with what the hosts say."""
+    stored = Holds.from_json(survey.holds)
+    placed = dict(stored.placed)
+    for host, facts in survey.facts.items():
+        for name, installed in facts["installs"].items():
+            key, last = install_key(host, name), installed["last"] if installed["live"] else None
+            # One that was reinstalled or has lost its state knows nothing of its holds, and nor do older facts.
+            if installed.get("hold") or (last and any(last["at"] > hold.at for hold in placed.get(key, ()))):
+                placed[key] = _holds_in(installed, survey.described, placed.get(key, ()))
+    return replace(stored, placed=placed)
+
+
+def _holds_in(installed: Installed, manifests: Mapping[str, Manifest], stored: Iterable[Hold]) -> tuple[Hold, ...]:
+    """`stored` describe builds that the host and the wheelhouse may no longer have."""
+    event, live = installed.get("hold"), installed["live"]
+    if not (event and live):
+        return ()
+    at_hand = {name_of(build): build for build in builds_of(installed)}
+    known = {item.name: item for hold in stored for item in (hold.left, hold.instead)}
+
+    def identity(name: str) -> Identity:
+        found = Identity.on_host(name, at_hand.get(name), manifests)
+        return found if found.wheel and found.id in manifests else known.get(name, found)
+
+    # Packages may have been added since the rollback.
+    names = installed.get("rejected", [])[::-1]
+    goals = (name for name in (*at_hand, *known) if name.partition("-")[0] == event["id"] and name not in names)
+    instead = identity(name_of(live) if has_rolled_back(installed) else next(goals, name_of(live)))
+    return tuple(Hold(identity(name), instead, event["by"], event["at"]) for name in names)
+
+
+def restraint_of(target: Target, holds: Holds, survey: Survey) -> Restraint | None:
+    """None unless a hold keeps off what this target asks for."""
+    if not holds.latest:
+        return None
+    live, wish = _live(target, survey), _wish_of(target, survey)
+    key = install_key(target.host, target.name)
+    own = holds.placed.get(key, ())
+    others = [hold for hold in holds.of_others(key, live) if hold.covers(wish)]
+    others.sort(key=lambda hold: hold.instead.id not in survey.manifests)
+    covering = [hold for hold in own if hold.covers(wish)]
+    covering += [replace(hold, instead=live or hold.instead) for hold in others[:1]]
+    return Restraint(tuple(dict.fromkeys([*covering, *own])), target.id) if covering else None
+
+
+def in_its_place(target: Target, restraint: Restraint, cpu: Cpu | None, survey: Survey) -> Target:
+    """Return the target of the build that the rollback returned to, with the packages that were asked for since.
+
+    Where the wheelhouse lacks that build, the target has no id, and the environment stays as it is.
+    """
+    hold, live = restraint.holds[0], _live(target, survey)
+    settings = replace(target.settings, wheel=None, pin=None, refresh=False, source_sha256=None, verify_script=None)
+    staying = replace(target, settings=settings, id=None, build=None, restraint=restraint)
+    if live and hold.covers(live):  # it was off during the rollback
+        live = None
+    manifest = _manifest_of(hold.instead, survey) or (_manifest_of(live, survey) if live else None)
+    base = manifest and survey.manifests.get(build_of(manifest) or "")
+    base = base if base and manifest and base["wheel"] == manifest["wheel"] else manifest
+    if not (manifest and base and (live or _suits(base, cpu))):
+        if settings.install == "none":
+            return target
+        _refuse_to_stay(target, restraint, live, survey)
+        return staying
+    kept = Identity.of(manifest)
+    plain = replace(as_built(staying, base), id=kept.id)
+    extras = _extras(target, kept, restraint)
+    if set(map(public, extras)) == set(kept.extras):
+        return plain
+    if not extras:
+        return replace(plain, id=base["id"])
+    settings = replace(
+        plain.settings,
+        version=Version(manifest["version"]).public,
+        constraints=tuple(_as_typed(kept.constraints, settings.constraints)),
+        extra_packages=extras,
+        jupyter_kernel=settings.jupyter_kernel and "ipykernel" in map(_package_of, extras),
+    )
+    extended = replace(plain, settings=settings, build=base["id"])
+    extended = replace(extended, id=adopted_id(extended, survey))
+    return plain if any(other.left.id == extended.id for other in restraint.holds) else extended
+
+
+def _manifest_of(build: Identity, survey: Survey) -> Manifest | None:
+    manifest = survey.manifests.get(build.id)
+    return manifest if manifest and Identity.of(manifest).name == build.name else None
+
+
+def _refuse_to_stay(target: Target, restraint: Restraint, live: Identity | None, survey: Survey) -> None:
+    """Raise if staying as it is would leave the environment without something that the inventory asks for."""
+    hold = restraint.holds[0]
+    if live is None and _live(target, survey):
+        message = f"{hold}. This host missed that rollback, and the wheelhouse has no {hold.instead} for it."
+        raise FleetError("no-previous-install", message, "Run `tffleet rollback` again.")
+    if live is None and hold.instead.name != STOCK and target.host in survey.facts:
+        message = f"{hold}. The wheelhouse has no {hold.instead} that suits this host, so nothing is installed."
+        raise FleetError("no-previous-install", message, _REMEDY)
+    if added := _added(target, live or hold.instead, restraint):
+        names = ", ".join(map(_package_of, added))
+        message = f"tf_extra_packages: {names} cannot be added to {live or hold.instead}, and {hold}."
+        raise FleetError("bad-setting", message, _REMEDY)
+
+
+def _suits(manifest: Manifest, cpu: Cpu | None) -> bool:
+    """Whether a host that has never run this build may be given it. The plan checks its Python and libc later."""
+    needed = set(manifest["recipe"].get("cpu_features") or ())
+    return not (manifest["built"] and unmended_in(manifest["recipe"])) and (cpu is None or needed <= cpu.features)
+
+
+def _live(target: Target, survey: Survey) -> Identity | None:
+    facts = survey.known(target.host)
+    installed = facts["installs"].get(target.name) if facts else None
+    return Identity.of_generation(installed["live"], survey.described) if installed and installed["live"] else None
+
+
+def _wish_of(target: Target, survey: Survey) -> Identity:
+    """What is known of the wanted build, which may not have been built or adopted yet."""
+    settings, manifest = target.settings, survey.described.get(target.id or "")
+    if manifest and manifest["id"] != target.build:
+        return Identity.of(manifest)
+    request, file = request_of(target, survey), survey.wheel_files.get(settings.wheel or "")
+    if isinstance(file, str):
+        known = Identity("", file, file)
+    elif settings.wheel:  # a requirement most likely resolves to the wheel that it did before
+        kin = [m for m in survey.described.values() if any(r["wheel"] == request["wheel"] for r in _requests_of(m))]
+        newest = None if settings.refresh else max(kin, key=lambda item: Version(item["version"]), default=None)
+        known = Identity.of(newest) if newest else Identity("", "")
+    elif built := survey.described.get(target.build or ""):
+        known = Identity.of(built)
+    else:
+        known = Identity("", target.build or target.id or "")
+    name = "" if target.id == target.build else target.id or ""
+    return replace(
+        known, name=name, extras=tuple(map(public, settings.extras)), constraints=tuple(request["constraints"])
+    )
+
+
+def _requests_of(manifest: Manifest) -> list[dict[str, Any]]:
+    return list(manifest["recipe"].get("requests", ()))
+
+
+def _extras(target: Target, kept: Identity, restraint: Restraint) -> tuple[str, ...]:
+    """Those of `kept`, changed as the inventory has been since the rollback. What came with the wheel went with it."""
+    asked = () if target.settings.pin else target.settings.extras
+    added = _added(target, kept, restraint)
+    dropped = set() if target.settings.pin else set(restraint.holds[0].left.extras) - set(map(public, asked))
+    replaced = set(map(_package_of, added))
+    had = (text for text in kept.extras if text not in dropped and _package_of(text) not in replaced)
+    return (*_as_typed(had, asked), *added)
+
+
+def _added(target: Target, kept: Identity, restraint: Restraint) -> list[str]:
+    known = {*kept.extras, *(text for hold in restraint.holds for text in hold.left.extras)}
+    return [] if target.settings.pin else [text for text in target.settings.extras if public(text) not in known]
+
+
+def _as_typed(stored: Iterable[str], typed: Iterable[str]) -> list[str]:
+    """A manifest has a requirement without its login, which the inventory still has."""
+    by_public = {public(text): text for text in typed}
+    return [by_public.get(text, text) for text in stored]
+
+
+def _package_of(requirement: str) -> str:
+    return canonicalize_name(Requirement(requirement).name)

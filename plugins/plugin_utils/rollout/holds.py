@@ -1,0 +1,104 @@
+"""What a run does to holds, and how the wheelhouses' copies of them follow."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils.front_page import read_live
+from ...module_utils.install.generations import ROLLED_BACK, builds_of, name_of
+from ...module_utils.install.ledger import event
+from ...module_utils.records.install import Build
+from ..planning.holds import Holds
+from ..recipe.holds import Hold, Identity
+from ..run import Assignments, Drawer, Run
+from ..wheelhouse.failures import install_key
+from ..wheelhouse.store import Wheelhouse
+from .pending import settings_of
+
+# The states in which a rollout has given an environment its target.
+_SERVED = ("installed", "repaired", "verified", "released", ROLLED_BACK)
+
+
+@dataclass(frozen=True)
+class StoredHolds:
+    """The wheelhouses' entries when the run began. Only what differs from them is written, as other runs write too."""
+
+    entries: dict[str, Any]
+
+
+def placed_now(run: Run) -> Drawer[tuple[Hold, ...]]:
+    """By `install_key`, all the holds of an environment that this run has rolled back. A release leaves none."""
+    return Drawer(run.folder / "holds")
+
+
+def note_rollback(run: Run, host: str, environment: str, goal: Identity | Build, by: str) -> tuple[Hold, ...]:
+    """Return the holds that the environment has now, the latest first."""
+    installed, setting = run.facts[host]["installs"][environment], settings_of(run, host, environment).wheelhouse
+    at_hand, live, shared = (
+        {name_of(old): old for old in builds_of(installed)},
+        installed["live"],
+        run.shared.get(setting),
+    )
+    names = [*([name_of(live)] if live and live["id"] else []), *reversed(installed.get("rejected", []))]
+    found = (Wheelhouse(setting).manifest(name.partition("-")[0]) for name in {*names, *at_hand})
+    manifests = {manifest["id"]: manifest for manifest in found if manifest} | (shared.manifests if shared else {})
+    instead = goal if isinstance(goal, Identity) else Identity.of_generation(goal, manifests)
+    at = event(ROLLED_BACK, None, by)["at"]
+    holds = tuple(
+        Hold(Identity.on_host(name, at_hand.get(name), manifests), instead, by, at)
+        for name in dict.fromkeys(names)
+        if name != instead.name
+    )
+    if holds:
+        placed_now(run)[install_key(host, environment)] = holds
+    return holds
+
+
+def changed_entries(run: Run, wheelhouse: str, inventory: Collection[str]) -> dict[str, Any]:
+    """Return what `update_holds` is to change in that wheelhouse. `inventory` has the names of all hosts."""
+    before, stored = run.get(Holds), run.get(StoredHolds).entries
+    now = placed_now(run).read_all()
+    if not (before.latest or stored or now):
+        return {}
+    left = {hold.left.name for holds in now.values() for hold in holds}
+    placed = {**before.placed, **_after_installs(run), **_missed(run, wheelhouse, now), **now}
+    released = {key: names - left for key, names in before.released.items()}
+    freed = [key for key, holds in now.items() if not holds]
+    if freed:
+        released |= dict.fromkeys(freed, frozenset(hold.left.name for hold in before.latest))
+        placed = {key: holds for key, holds in placed.items() if _can_be_released(run, key, inventory)}
+    after, roster = Holds(placed, released).to_json(), run.roster()
+    own = {host for host in roster.hosts if roster.settings[host].base.wheelhouse == wheelhouse}
+    keys = {*stored, *(key for key in after if key.partition(" ")[0] in own)}
+    return {key: after.get(key) for key in keys if after.get(key) != stored.get(key)}
+
+
+def _after_installs(run: Run) -> dict[str, tuple[Hold, ...]]:
+    """An environment's holds end when it is served what its inventory asks for."""
+    if run.get(Assignments).purpose not in ("build", "rollout"):
+        return {}
+    changes: dict[str, tuple[Hold, ...]] = {}
+    for host, targets in run.targets.read_all().items():
+        served = {row.environment for row in run.host_outcomes.get(host) or [] if row.state in _SERVED}
+        for target in (target for target in targets if target.name in served):
+            changes[install_key(host, target.name)] = target.restraint.holds if target.restraint else ()
+    return changes
+
+
+def _missed(run: Run, wheelhouse: str, now: Mapping[str, tuple[Hold, ...]]) -> dict[str, tuple[Hold, ...]]:
+    """The holds of hosts that are off, and were last seen with a build that this rollback has left."""
+    left = {(key.partition(" ")[2], holds[0].left.name): holds[:1] for key, holds in now.items() if holds}
+    return {
+        install_key(host["name"], name): left[name, found["build"] or ""]
+        for host in (read_live(str(Wheelhouse(wheelhouse).root)) if left else ())
+        if host["name"] in run.absences and run.includes(host["name"])
+        for name, found in host["environments"].items()
+        if (name, found["build"]) in left
+    }
+
+
+def _can_be_released(run: Run, key: str, inventory: Collection[str]) -> bool:
+    """False for an environment that the inventory has lost, whose holds would otherwise never end."""
+    host, _, name = key.partition(" ")
+    facts = run.facts.get(host)
+    return host in inventory and (facts is None or name in facts["installs"])
