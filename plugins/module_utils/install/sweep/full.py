@@ -37,7 +37,7 @@ def results(tf, series):
     with _only_the_cpu(tf):
         for case in list(_quantizing()) + common_cases():
             path = _CALLS.get(case.operation, (case.operation,))[0]
-            function = _named(tf, path)
+            function = _named(tf, path) or _named(tf, path + "_v2")  # 1.4 has only quantize_v2
             for name in case.types() if function else ():
                 types = (name, case.options.get("to", name))
                 # Older releases return a bfloat16 as its bits, or have placeholders for oneDNN that compute nothing.
