@@ -212,6 +212,8 @@ BOUNDS = (
     Bound("wrapt", "<1.15", "2.7-2.11", "-3.11", ISSUES + "59869"),
     Bound("protobuf", "<3.20", "-2.11", "-", ISSUES + "56266"),
     Bound("h5py", "<3", "1.11-2.4", "-3.8", SPACK),
+    # piwheels, which Raspberry Pi OS's pip asks, has one of 2018 with its date for a version. That imports imp.
+    Bound("flatbuffers", "<2018", "2.16-", "3.12-", "https://github.com/piwheels/packages/issues/639"),
     # Their TensorBoard imports pkg_resources, which setuptools has dropped. Older Pythons never get that setuptools.
     Bound("setuptools", "<81", "-2.20", "3.9-", "https://github.com/tensorflow/tensorboard/issues/7107"),
 )

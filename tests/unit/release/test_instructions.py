@@ -202,8 +202,8 @@ def test_a_bazel_above_the_maximum_is_a_warning_and_configure_is_told(ask):
         ("tensorflow_gpu", "1.15.0rc3", "3.6", ["numpy<1.19", "protobuf<3.20", "h5py<3"]),
         ("tensorflow", "1.15.0", "3.11", ["numpy<2", "protobuf<3.20", "setuptools<81"]),
         ("tflite_runtime", "2.7.0", "3.9", ["numpy<2"]),
-        ("tensorflow", "2.18.0rc0", "3.12", ["setuptools<81"]),
-        ("tensorflow", "2.21.0", "3.12", []),
+        ("tensorflow", "2.18.0rc0", "3.12", ["flatbuffers<2018", "setuptools<81"]),
+        ("tensorflow", "2.21.0", "3.12", ["flatbuffers<2018"]),
         ("tensorflow-io", "0.23.1", "3.9", []),
     ],
 )
