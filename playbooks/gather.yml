@@ -47,3 +47,15 @@
         name: tffleet.tensorflow.rollout
         tasks_from: stock
         rolespec_validate: false
+
+- name: Update dependencies
+  hosts: "{{ query('tffleet.tensorflow.planned', 'updaters') }}"
+  gather_facts: false
+  strategy: linear
+  tags: install
+  tasks:
+    - name: Update dependencies
+      ansible.builtin.import_role:
+        name: tffleet.tensorflow.rollout
+        tasks_from: update
+        rolespec_validate: false

@@ -11,4 +11,5 @@
         rolespec_validate: false # it would be one more task for every host
       vars:
         plan_purpose: "{{ tffleet_purpose | default('plan') }}"
+        plan_update: "{{ tffleet_update | default([]) }}"
         plan_output: "{{ tffleet_output | default('') }}"

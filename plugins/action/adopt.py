@@ -1,6 +1,3 @@
-import contextlib
-import os
-import uuid
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
@@ -8,12 +5,13 @@ from ansible.errors import AnsibleConnectionFailure
 from ..module_utils.errors import FleetError
 from ..module_utils.storage import digest_of
 from ..plugin_utils.internals.action import FleetAction
-from ..plugin_utils.internals.link import Link
 from ..plugin_utils.planning.plan import Adoption
 from ..plugin_utils.problems import on_controller
 from ..plugin_utils.recipe.target import Target
+from ..plugin_utils.rollout.action import stamp
 from ..plugin_utils.run import Assignments, Run
-from ..plugin_utils.wheelhouse.adopter import Adopter, Resolver
+from ..plugin_utils.wheelhouse.adopter import Adopter
+from ..plugin_utils.wheelhouse.resolver import resolver_on
 from ..plugin_utils.wheelhouse.store import Wheelhouse
 
 
@@ -42,22 +40,10 @@ class ActionModule(FleetAction):
         return {"changed": changed}
 
     def _adopt(self, run: Run, adoption: Adoption, target: Target) -> str:
-        facts = run.facts[self.host]
-        folder = os.path.join(facts["home"], f".adopting-{uuid.uuid4().hex}")
-        place = {"home": facts["home"], "python": target.python, "folder": folder}
-        resolver = Resolver(
-            lambda question: self.call("adopt", place | question, target.settings.network_env),
-            lambda path, destination: Link(self, 0).fetch(os.path.join(folder, path), destination),
-            self.send,
-            facts["libc"],
-        )
         shared = run.shared.get(target.settings.wheelhouse)
-        try:
+        with resolver_on(self, run.facts[self.host], target, stamp()) as resolver:
             adopter = Adopter(target, adoption.request, resolver, shared.manifests if shared else {})
             return adopter.adopt(run.folder / "adopting")
-        finally:
-            with contextlib.suppress(AnsibleConnectionFailure):
-                self.execute("ansible.legacy.file", {"path": folder, "state": "absent"})
 
 
 def _awaits_build(run: Run, target: Target) -> bool:

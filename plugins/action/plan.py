@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..plugin_utils.planning.plan import Plan, assign_stewards
 from ..plugin_utils.planning.planner import make_plan
 from ..plugin_utils.planning.reading import placed
 from ..plugin_utils.planning.survey import Purpose, Survey
+from ..plugin_utils.planning.updates import package_names
 from ..plugin_utils.problems import Problem
 from ..plugin_utils.recipe.target import Target
 from ..plugin_utils.reporting.last_tries import find_last_tries, last_tries
@@ -25,7 +27,9 @@ class ActionModule(ControllerAction):
         run, inventory = Run.of(self.host), self.scope.inventory
         earlier = run.get(Plan) if run.has(Plan) else None
         purpose = self._purpose(arguments["purpose"], run)
-        survey = run.survey(self.scope, purpose)
+        is_again = arguments["purpose"] == "again"
+        updating = run.get(Assignments).updating if is_again else package_names(arguments["update"])
+        survey = replace(run.survey(self.scope, purpose), updating=updating)
         plan = make_plan(survey, purpose)
         _store(run, plan)
         if not earlier:
@@ -36,7 +40,8 @@ class ActionModule(ControllerAction):
         wheelhouses = placed(dict.fromkeys([*ids_by_wheelhouse(plan.targets), *held]), inventory.hosts)
         adoptions = [adoption for adoption in plan.adoptions if not adoption.cached]
         courier = answering[0] if answering and wheelhouses and purpose != "provision" else None
-        run.put(Assignments(purpose, assign_stewards(plan.orders, answering), adoptions, wheelhouses, courier))
+        stewards = assign_stewards(plan.orders, answering)
+        run.put(Assignments(purpose, stewards, adoptions, wheelhouses, courier, updating))
         write_output(arguments.get("output"), "plan", plan.to_json())
         # A plan is made again once its adoptions have ids; only what is new in it is worth printing.
         shown = set(plan_lines(earlier)) if earlier else set()

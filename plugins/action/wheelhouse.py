@@ -21,6 +21,7 @@ from ..plugin_utils.wheelhouse.front_page import renew_front_page
 from ..plugin_utils.wheelhouse.index import index_pages
 from ..plugin_utils.wheelhouse.sharing import Listing, copy_between, ids_by_wheelhouse
 from ..plugin_utils.wheelhouse.store import Wheelhouse
+from ..plugin_utils.wheelhouse.updater import Updated
 
 
 class ActionModule(FleetAction):
@@ -88,6 +89,7 @@ class ActionModule(FleetAction):
         needed = ids_by_wheelhouse(run.get(Plan).targets)
         local, remote = Wheelhouse(setting), run.shared.get(setting)
         fresh = {*run.build_outcomes, *(key for key in run.adopted.read_all().values() if isinstance(key, str))}
+        fresh |= {done.after for done in run.updated.read_all().values() if isinstance(done, Updated) and done.changes}
         changed = False
         for key in needed.get(setting, ()):
             theirs = remote.manifests.get(key) if remote else None

@@ -9,7 +9,7 @@ options:
   _terms:
     description:
       - The part to read, and for some parts whose it is.
-      - C(stewards), C(resolvers), C(couriers), C(samples) and C(failures) are lists of hosts.
+      - C(stewards), C(resolvers), C(updaters), C(couriers), C(samples) and C(failures) are lists of hosts.
       - A steward acts on a builder. Purposes after C(stewards) limit it to such plans. Its other name is C(drivers).
       - C(couriers) with C(early) are those that bring builds for which extra packages are yet to be resolved.
       - C(outsiders) are builders outside the limit.
@@ -35,6 +35,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..plugin_utils.comparison.choice import samples
+from ..plugin_utils.planning.plan import Plan
 from ..plugin_utils.planning.reading import placed
 from ..plugin_utils.run import Assignments, Closed, PartLookup, Parts, Run, play_hosts
 
@@ -50,8 +51,12 @@ def _stewards(run: Run, *purposes: str) -> list[str]:
 
 def _couriers(run: Run, *early: str) -> list[str]:
     assigned = _assigned(run)
-    due = not early or any(adoption.request.get("extra_packages") for adoption in assigned.adoptions)
+    due = not early or any(adoption.wheel.startswith("build ") for adoption in assigned.adoptions)
     return play_hosts([assigned.courier] if assigned.courier and due else ())
+
+
+def _updates(run: Run) -> list[Any]:
+    return run.get(Plan).updates if run.has(Plan) else []
 
 
 def _submitted(run: Run, builder: str) -> list[Any]:
@@ -76,6 +81,7 @@ class LookupModule(PartLookup):
             "stewards": _stewards,
             "drivers": _stewards,
             "resolvers": lambda run: play_hosts({item.resolver: None for item in _assigned(run).adoptions}),
+            "updaters": lambda run: play_hosts({item.resolver: None for item in _updates(run)}),
             "couriers": _couriers,
             "samples": lambda run: play_hosts(samples(run)),
             "failures": lambda run: play_hosts(run.failures),

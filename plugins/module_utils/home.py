@@ -58,6 +58,7 @@ class BuildFolder:
         self.configure_log = os.path.join(root, "configure.log")
         self.configured = os.path.join(root, "configured.json")  # what passed both gates
         self.work = os.path.join(root, "work.json")  # from the action graph
+        self.libraries = os.path.join(root, "libraries.json")  # those that go into the wheel
         self.repositories = os.path.join(root, "repositories")  # those of tf_repositories that needed completing
         self.host_bazelrc = os.path.join(root, "host.bazelrc")  # this builder's options; imports the recipe's
         self.netrc = os.path.join(root, "netrc")

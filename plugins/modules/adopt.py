@@ -34,6 +34,9 @@ options:
     description: The C(package), C(version) and C(requirements) of wheels that pip is to count on, and not to fetch.
     type: list
     elements: dict
+  alone:
+    description: Leave out the installers. In check mode pip is asked all the same, and nothing is kept.
+    type: bool
   sources:
     description: An archive of Python files. With it, the bytecode of these and of the wheels in O(folder) is compiled.
     type: path
@@ -58,6 +61,10 @@ dependencies:
   description: The wheels that were resolved.
   type: list
   returned: with O(requirements)
+packages:
+  description: The package, version and requirements of each of those.
+  type: list
+  returned: with O(requirements)
 installers:
   description: The wheels of pip and the like.
   type: list
@@ -69,18 +76,22 @@ bytecode:
 """
 
 import os
-from typing import Any, Dict
+import shutil
+import tempfile
+from typing import Any, Dict, List
 from urllib.parse import quote
 
 from ..module_utils.entry import run_module
 from ..module_utils.home import Home
 from ..module_utils.provision.environment import provide_environment
 from ..module_utils.provision.pip import private_environment
-from ..module_utils.provision.python import ensure_python
+from ..module_utils.provision.python import ensure_python, find_python
 from ..module_utils.provision.shelf import Shelf
+from ..module_utils.records.manifest import DEPENDENCIES_FOLDER, WheelFile
+from ..module_utils.records.tools import Python
 from ..module_utils.wheels.bytecode import pack_bytecode
 from ..module_utils.wheels.placeholders import is_placeholder, write_placeholders
-from ..module_utils.wheels.result import Metadata, describe, download, gather, read_metadata
+from ..module_utils.wheels.result import Metadata, describe, download, gather, read_metadata, resolve
 
 ARGUMENTS: Dict[str, Dict[str, object]] = {
     "home": {"type": "path"},
@@ -90,16 +101,27 @@ ARGUMENTS: Dict[str, Dict[str, object]] = {
     "requirements": {"type": "list", "elements": "str", "default": []},
     "constraints": {"type": "list", "elements": "str", "default": []},
     "held": {"type": "list", "elements": "dict"},
+    "alone": {"type": "bool"},
     "sources": {"type": "path"},
     "earlier": {"type": "path"},
 }
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
-    if check_mode:
+    home = Home(given["home"])
+    if not check_mode:
+        return _answer(given, Shelf(home), ensure_python(home, given["python"]), given["folder"])
+    if not given.get("alone"):
         return {"changed": True}
-    home, folder = Home(given["home"]), given["folder"]
-    python = provide_environment(Shelf(home), ensure_python(home, given["python"]), (), ())["path"]
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+        os.environ["PIP_NO_CACHE_DIR"] = "1"
+        shelf = Shelf(Home(scratch))
+        python = find_python(home, given["python"], headers=False) or ensure_python(shelf.home, given["python"])
+        return _answer(given, shelf, python, os.path.join(scratch, "wheels"))
+
+
+def _answer(given: Dict[str, Any], shelf: Shelf, base: Python, folder: str) -> Dict[str, object]:
+    python = provide_environment(shelf, base, (), ())["path"]
     if given.get("sources"):
         archive = pack_bytecode(folder, python, [given["sources"]], given["earlier"])
         return {"changed": True, "bytecode": archive and describe(archive)}
@@ -113,9 +135,16 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
         held = os.path.join(folder, f"held-{len(given['held'])}")
         constraints += write_placeholders(held, [Metadata(**wheel) for wheel in given["held"]])
         environment["PIP_FIND_LINKS"] = f"file://{quote(held)} {environment.get('PIP_FIND_LINKS', '')}"
-    dependencies, installers = gather(folder, python, given["requirements"], constraints, environment)
+    wheels = os.path.join(folder, DEPENDENCIES_FOLDER)
+    installers: List[WheelFile] = []
+    if given.get("alone"):
+        shutil.rmtree(wheels, ignore_errors=True)
+        dependencies = resolve(wheels, python, given["requirements"], constraints, environment)
+    else:
+        dependencies, installers = gather(folder, python, given["requirements"], constraints, environment)
     dependencies = [file for file in dependencies if not is_placeholder(file["name"])]
-    return {"changed": True, "dependencies": dependencies, "installers": installers}
+    packages = [read_metadata(os.path.join(wheels, file["name"]))._asdict() for file in dependencies]
+    return {"changed": True, "dependencies": dependencies, "packages": packages, "installers": installers}
 
 
 if __name__ == "__main__":

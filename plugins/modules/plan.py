@@ -13,6 +13,11 @@ options:
     type: str
     choices: [build, plan, provision, rollout, status, rollback, tagged, again]
     required: true
+  update:
+    description: Dependencies that are to take the newest versions that fit.
+    type: list
+    elements: str
+    default: []
   output:
     description: A folder on the controller that receives C(plan.json).
     type: path

@@ -30,6 +30,7 @@ from .problems import BuildOutcome, Equipment, HostOutcome, Problem
 from .recipe.target import Target
 from .settings.model import HostSettings
 from .wheelhouse.sharing import Listing
+from .wheelhouse.updater import Updated
 
 Value = TypeVar("Value")
 
@@ -100,6 +101,7 @@ class Assignments:
     adoptions: list[Adoption]
     wheelhouses: list[dict[str, str | None]]
     courier: str | None  # it stocks those
+    updating: tuple[str, ...] = ()  # the dependencies that `update` names
 
 
 @dataclass(frozen=True)
@@ -138,6 +140,8 @@ class Run:
         self.shared: Drawer[Listing] = Drawer(folder / "shared")
         # By the digest of an adoption's request:
         self.adopted: Drawer[str | FleetError] = Drawer(folder / "adopted")  # the id that it resolved to
+        # By the id of the result that an update began at:
+        self.updated: Drawer[Updated | FleetError] = Drawer(folder / "updated")
         self._wholes: Drawer[object] = Drawer(folder / "wholes")
 
     @classmethod
@@ -185,7 +189,9 @@ class Run:
         survey = read_survey(roster.hosts, roster.settings, scope.inventory, facts, absences, shared, purpose, holds)
         off = {host for host, problem in absences.items() if problem.cause == "unreachable"}
         remembered = FactStore(scope.sources).load(off & set(roster.hosts))
-        return replace(survey, adopted=self.adopted.read_all(), remembered=remembered)
+        limited = not set(roster.hosts) >= set(scope.inventory.hosts)
+        adopted, updated = self.adopted.read_all(), self.updated.read_all()
+        return replace(survey, adopted=adopted, updated=updated, remembered=remembered, limited=limited)
 
     def includes(self, host: str) -> bool:
         return host in (self.members if self.is_alone else self.settings)

@@ -101,6 +101,8 @@ def test_no_secret_is_printed_listed_logged_or_left_where_others_can_read(fleet,
         ada.type("/opt/tffleet/environments/default/bin/python -c 'import arrays, frames, tensorflow'")
         for command in ("plan", "facts", "status", "history", "report", "logs", "cancel", "release", "rollback"):
             run("tffleet", command, "--json", "-vvvv", fails=None)
+        for command in (["check"], ["packages"], ["update", "six"], ["sbom", "builder"], ["sbom", "adopter"]):
+            run("tffleet", *command, "--json", "-vvvv", fails=None)
         for host in fleet.hosts:
             run("tffleet", "plan", "--offline", "--explain", host)
         run("tffleet", "report", "-o", controller.home / "report.html")

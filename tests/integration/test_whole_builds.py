@@ -71,6 +71,7 @@ def test_an_old_release_builds_with_dead_addresses_and_counts_its_actions_ahead(
     assert manifest["built"]["tools"]["bazel"] == "0.26.1"
     configured = host.read(f"{builds.HOME}/builds/{manifest['id']}/configure.log")
     assert re.findall(r"tf_repositories names (\w+).*\. (.*)", configured) == [("deadd", "Is it dead?")]
+    assert [item["name"] for item in manifest["built"]["libraries"]] == ["com_google_absl", "grpc", "hwloc"]
     first, rest = re.findall(r"^tffleet: \S*bazel .* -- (.*)$", builds.log(controller).read_text(), re.MULTILINE)
     assert first == "@com_google_absl//absl/synchronization:graphcycles_internal @grpc//:gpr @hwloc//:hwloc"
     assert rest == "//tensorflow/tools/pip_package:build_pip_package"

@@ -76,7 +76,8 @@ def test_an_execution_environment_gets_every_library_that_the_collection_imports
     imported = {parts[0] for path in PLUGINS.rglob("*.py") for parts in imports_of(path)}
     imported |= {name for path in PLUGINS.rglob("*.py") for name in re.findall(r'\blibrary\("(\w+)', path.read_text())}
     foreign = imported - set(sys.stdlib_module_names) - {"ansible", *(path.name for path in PLUGINS.iterdir())}
-    assert foreign == {re.match(r"[\w-]+", line)[0].replace("-", "_").replace("PyYAML", "yaml") for line in declared}
+    names = (re.sub(r"(-python(-lib)?)?>.*", "", line) for line in declared)
+    assert foreign == {name.replace("-", "_").replace("PyYAML", "yaml") for name in names}
 
 
 def test_a_missing_library_gets_ansibles_usual_message(monkeypatch):

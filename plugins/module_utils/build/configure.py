@@ -17,6 +17,7 @@ from .bazel import WORKSPACE_RC_FILES, Bazel
 from .bazelrc import effective_options
 from .configured import is_configured, record_configured, write_options
 from .environment import build_environment
+from .libraries import record_libraries
 from .log import Failure, Log
 from .proof import prove_toolchain
 from .questions import run_configure
@@ -113,6 +114,7 @@ def _ask_bazel(job: Job, options: Options, network: Mapping[str, str], log: Log)
     named, patterns = named_and_patterns(job.get("tests", []))
     with Bazel(job, options, Remote({}), network, log) as bazel:
         bazel.run(["build", "--nobuild", "--keep_going"], [*job["targets"], *named], watch)
+        record_libraries(bazel, job, folder, log, watch)
         if patterns:  # only loaded, as they also hold targets that `bazel test` leaves out
             bazel.run(["build", "--nobuild", "--noanalyze"], patterns, watch)
         survey_work(bazel, job, folder, log, watch)

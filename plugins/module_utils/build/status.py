@@ -82,4 +82,4 @@ def stored_job(folder: BuildFolder) -> Optional[Job]:
 
 def identity(job: Optional[Job]) -> Optional[str]:
     """Equal for jobs that make the same wheel. Two inventories may have different names for one builder."""
-    return digest_of({name: value for name, value in job.items() if name != "builder"}) if job else None
+    return digest_of({name: value for name, value in job.items() if name not in ("builder", "notes")}) if job else None

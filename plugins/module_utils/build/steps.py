@@ -12,6 +12,7 @@ from ..records.base import TypedDict
 from ..records.job import Job
 from ..records.manifest import Provenance
 from ..records.status import Submission
+from ..redaction import public
 from ..storage import has_sha256, link_or_copy, read_replaceable, sha256_of, write_json
 from ..wheels.damage import is_whole_wheel
 from ..wheels.package import package_wheel
@@ -22,6 +23,7 @@ from .companions import CompanionBuild
 from .configured import require_configured
 from .disk import check_space, trim_caches
 from .environment import build_environment, pip_environment
+from .libraries import stored_libraries
 from .log import Failure, Log
 from .pauses import Pauses
 from .precompiled import COMMAND_QUERY, precompile, remove_precompiled, was_compiled_here
@@ -191,7 +193,7 @@ class Steps:
 def provenance(job: Job, duration: float, actions: Dict[str, int]) -> Provenance:
     toolchain, io = job["toolchain"], job.get("companions")
     io_tools = {"io": io["origin"]["revision"], "io_bazel": io["toolchain"]["bazel"]["version"]} if io else {}
-    return {
+    built: Provenance = {
         "source": job["origin"],
         "tools": {
             "bazel": toolchain["bazel"]["version"],
@@ -207,7 +209,12 @@ def provenance(job: Job, duration: float, actions: Dict[str, int]) -> Provenance
         "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         "duration": duration,
         "actions": actions,
+        "libraries": stored_libraries(Home(job["home"]).build(job["id"])),
     }
+    if "notes" in job:
+        built["constraints"] = public(job["notes"]["constraints"])
+        built["fixes"] = job["notes"]["fixes"]
+    return built
 
 
 def _flush(root: str) -> None:

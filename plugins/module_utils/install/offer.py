@@ -156,6 +156,7 @@ def read_users(place: Place, live: Optional[Build]) -> Optional[Users]:
     record = read_record(interpreter)
     entry = record["hosts"].get(os.uname().nodename)
     venvs, earlier = venvs_in(place.store), _earlier_sites(place, interpreter)
+    sites = [interpreter.sites[0], *earlier]
     return {
         "offer": entry["offer"] if entry and live and _is_in_place(entry, place, interpreter, live) else None,
         "files": _paths(entry),
@@ -167,6 +168,7 @@ def read_users(place: Place, live: Optional[Build]) -> Optional[Users]:
         },
         "broken": {os.path.basename(folder): findings["broken"] for folder, findings in record["trials"].items()},
         "supplied": record["supplied"],
+        "pinned_venvs": [venv for venv in venvs if venv["environment"] in sites and venv["pin"]],
         "pinned": sorted(pinned_by(venvs)),
         "needed": sorted(needed_by(venvs, place.store)),
         "stranded": [venv["path"] for venv in venvs if venv["environment"] in earlier and not venv["pin"]],

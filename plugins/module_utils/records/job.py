@@ -18,6 +18,13 @@ class Companions(TypedDict):
     bazel_flags: List[str]
 
 
+class Notes(TypedDict):
+    """What the manifest says in words of the rest of the job."""
+
+    constraints: List[str]  # the user's own
+    fixes: List[Dict[str, str]]
+
+
 class Job(TypedDict):
     format: int
     id: str
@@ -39,3 +46,4 @@ class Job(TypedDict):
     repositories: Dict[str, str]  # the folder that takes the place of each
     tests: List[str]
     system_libs: List[str]
+    notes: Notes

@@ -21,7 +21,42 @@ class WheelFile(TypedDict):
     size: int
 
 
-class Provenance(TypedDict):
+class Library(TypedDict):
+    """A C or C++ library that Bazel put into a wheel."""
+
+    name: str  # of its repository
+    supplier: str  # download, debian, system, or folder for one of tf_repositories
+    package: Optional[str]  # Debian's
+    version: Optional[str]  # of that package
+    url: Optional[str]  # of the download
+    sha256: Optional[str]  # of the same
+    patches: List[str]  # the labels of those that TensorFlow applies to it
+
+
+class Stamp(TypedDict):
+    by: str  # user@controller
+    at: str  # ISO 8601, UTC
+
+
+class Adopted(Stamp):
+    origin: str  # tf_wheel
+
+
+class UpdateRecord(Stamp):
+    of: str  # ID-CONTENT of the result that the first of its updates started from
+    number: int  # of the updates since then
+    packages: Dict[str, str]  # the version of each package that one of those named
+    avoided: List[str]  # the versions of updates that were rolled back, as in urllib3!=2.5.0
+    hosts: Optional[List[str]]  # None if it is for every host that wants that result
+
+
+class _ProvenanceLater(TypedDict, total=False):
+    constraints: List[str]  # those of tf_constraints that its dependencies were resolved within
+    fixes: List[Dict[str, str]]  # the name and the public source of each known fix
+    libraries: Optional[List[Library]]  # None if Bazel could not list them
+
+
+class Provenance(_ProvenanceLater):
     source: Origin
     tools: Dict[str, str]  # versions of Bazel, the compiler, Python and CUDA's libraries
     requirements: List[str]  # the build environment
@@ -36,6 +71,7 @@ class Provenance(TypedDict):
 class Extras(TypedDict, total=False):
     extra_packages: List[str]  # tf_extra_packages, whose wheels are among the dependencies
     bytecode: WheelFile  # of all its wheels
+    adopted: Adopted
 
 
 class Manifest(Extras):
@@ -64,6 +100,11 @@ def build_of(manifest: Manifest) -> Optional[str]:
 def brings_cuda(manifest: Manifest) -> bool:
     """Whether NVIDIA's libraries are among its dependencies, because the wheel was asked for with them."""
     return any(CUDA_EXTRA in request.get("extras", ()) for request in manifest.get("recipe", {}).get("requests", ()))
+
+
+def update_of(manifest: Manifest) -> Optional[UpdateRecord]:
+    record: Optional[UpdateRecord] = manifest.get("recipe", {}).get("update")
+    return record
 
 
 def is_optional(path: str) -> bool:

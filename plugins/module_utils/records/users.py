@@ -76,6 +76,7 @@ class Venv(TypedDict):
 
 
 class _UsersLater(TypedDict, total=False):
+    pinned_venvs: List[Venv]
     pinned: List[str]  # the installs that venvs are pinned to, by name
     needed: List[str]  # those, and the ones that venvs stay on or may have to
     stranded: List[str]  # the paths of venvs for a Python that the environment no longer has

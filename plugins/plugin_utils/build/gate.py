@@ -16,6 +16,7 @@ from ..planning.plan import Order
 from ..preflight.target import target_problems
 from ..problems import Problem, refuse
 from ..recipe.compiler import best_compiler, spare_of
+from ..recipe.constraints import bounded
 from ..recipe.fit import compiler_problems
 from ..recipe.model import Recipe
 from ..release import table
@@ -62,12 +63,13 @@ def needs_of(order: Order, checkout: Checkout | None, io: Checkout | None = None
     requirements, bare = build_requirements(release, settings.package, python["version"], recipe.cpu)
     spare = spare_of(compiler, facts) if facts else None
     for_spare = instructions_for(recipe, release, python, spare, cuda).fixes if spare else []
+    requirements += python_packages_for(settings.system_libs)
     return Needs(
         python=python,
         compiler=compiler,
         cuda=cuda,
         bazel=(_bazel_of(io) if io else None) or instructions.bazel,
-        requirements=list(dict.fromkeys([*requirements, *python_packages_for(settings.system_libs)])),
+        requirements=bounded(list(dict.fromkeys(requirements)), settings.constraints),
         bare_requirements=bare,
         sysroot=next((fix.sysroot for fix in instructions.fixes if fix.sysroot), None),
         headers=[header for fix in (*instructions.fixes, *for_spare) for header in fix.headers],
@@ -127,6 +129,10 @@ def job_of(order: Order, checkout: Checkout, toolchain: Toolchain, io: Prepared 
         repositories=settings.repositories,
         tests=list(settings.tests),
         system_libs=list(settings.system_libs),
+        notes={
+            "constraints": list(settings.constraints),
+            "fixes": [{"name": fix.name, "source": fix.source} for fix in instructions.fixes],
+        },
     )
 
 

@@ -41,9 +41,9 @@ def plan_gathering(survey: Survey, connected: str) -> Gathering:
             problems = list(_problems(request, survey.facts.get(host), own, connected))
             gathering.problems.extend(replace(problem, host=host) for problem in problems)
             if request.recipe and not any(problem.severity == "error" for problem in problems):
-                inputs = {name: value for name, value in request.recipe.inputs.items() if name != MENDED}
+                inputs = {name: value for name, value in request.recipe.apart.inputs.items() if name != MENDED}
                 demand = demands.setdefault(entry_name(inputs), Demand({}, request.release))
-                demand.recipes.setdefault(host, request.recipe)
+                demand.recipes.setdefault(host, request.recipe.apart)
     tools = survey.settings[connected].base
     refusals = overridden(tool_transport_problems(tools), tools.skip_checks, connected)
     gathering.problems.extend(refusals)

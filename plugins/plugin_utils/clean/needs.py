@@ -31,7 +31,9 @@ def to_keep(survey: Survey, days: float) -> Keep:
     """`survey` is of the whole inventory, with stored facts for the hosts that did not answer or were not asked."""
     plan = make_plan(survey, "status")
     refused = {problem.host for problem in plan.problems if problem.severity == "error"}
-    ids = {key for target in plan.targets for key in (target.id, target.build, *_under_holds(target)) if key}
+    ids = {
+        key for target in plan.targets for key in (target.id, target.build, target.root, *_under_holds(target)) if key
+    }
     held = {host: sorted(held_by(facts)) for host, facts in survey.facts.items()}
     return Keep(sorted(ids), held, [host for host in survey.hosts if host not in survey.facts or host in refused], days)
 

@@ -58,7 +58,7 @@ def request_of(target: Target, survey: Survey) -> Request:
         asked["extras"] = list(own)
     elif target.restraint and (base := survey.manifests.get(target.build or "")) and brings_cuda(base):
         asked["extras"] = [CUDA_EXTRA]  # the wheel that stays under a hold keeps its libraries
-    request, bounds = public_request(asked), _bounds_of_cpu(target, facts)
+    request, bounds = public_request(asked), bounds_of_cpu(target, facts)
     held = held_by(facts) if bounds and facts and not target.settings.refresh else ()
     # What the host has stays, if it keeps to the bounds without having been asked to.
     if any(meets(survey.described[key], request, bounds) for key in held if key in survey.described):
@@ -66,7 +66,7 @@ def request_of(target: Target, survey: Survey) -> Request:
     return request | {"constraints": [*request["constraints"], *bounds]}
 
 
-def _bounds_of_cpu(target: Target, facts: Facts | None) -> list[str]:
+def bounds_of_cpu(target: Target, facts: Facts | None) -> list[str]:
     settings, cpu = target.settings, target_cpu(target.settings.cpu, facts)
     if not is_bounded(cpu):
         return []
@@ -106,7 +106,7 @@ def _wheel_of(target: Target, request: Request, survey: Survey) -> str | None:
 def plan_adoptions(targets: Sequence[Target], survey: Survey) -> list[Adoption]:
     alike: dict[tuple[str, str | None], list[Target]] = defaultdict(list)
     for target in targets:
-        if (target.settings.wheel or target.build) and not target.settings.pin:
+        if (target.settings.wheel or target.build) and not target.settings.pin and (target.root or "") != target.build:
             alike[digest_of(request_of(target, survey)), target.id].append(target)
     return [_adoption(group, survey) for group in alike.values()]
 

@@ -1,6 +1,6 @@
 """One build: its row in the plan, and the order for its builder."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ...module_utils.build.savings import Case, savings_for
@@ -44,6 +44,11 @@ class Planned:
 
 def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> Planned:
     recipe = demand.recipes.get(choice.builder or "", demand.recipe)
+    # A host with more constraints than all have in common gets its own dependencies after the build.
+    each = [own.settings.constraints for own in demand.recipes.values()]
+    common = tuple(text for text in recipe.settings.constraints if all(text in own for own in each))
+    if common != recipe.settings.constraints:
+        recipe = replace(recipe, settings=replace(recipe.settings, constraints=common))
     # With no builder, show the build as the first of its hosts would do it.
     host_to_show = choice.builder or next(iter(demand.recipes))
     facts = survey.facts.get(host_to_show)

@@ -10,8 +10,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from ...module_utils.errors import FleetError
@@ -20,6 +18,7 @@ from ...module_utils.records.install import Installed
 from ...module_utils.records.manifest import Manifest, build_of
 from ...module_utils.redaction import public
 from ..cpu.features import Cpu
+from ..recipe.constraints import package_of
 from ..recipe.faults import unmended_in
 from ..recipe.holds import Hold, Identity, Restraint
 from ..recipe.target import Target, as_built
@@ -141,7 +140,7 @@ def in_its_place(target: Target, restraint: Restraint, cpu: Cpu | None, survey: 
         version=Version(manifest["version"]).public,
         constraints=tuple(_as_typed(kept.constraints, settings.constraints)),
         extra_packages=extras,
-        jupyter_kernel=settings.jupyter_kernel and "ipykernel" in map(_package_of, extras),
+        jupyter_kernel=settings.jupyter_kernel and "ipykernel" in map(package_of, extras),
     )
     extended = replace(plain, settings=settings, build=base["id"])
     extended = replace(extended, id=adopted_id(extended, survey))
@@ -163,7 +162,7 @@ def _refuse_to_stay(target: Target, restraint: Restraint, live: Identity | None,
         message = f"{hold}. The wheelhouse has no {hold.instead} that suits this host, so nothing is installed."
         raise FleetError("no-previous-install", message, _REMEDY)
     if added := _added(target, live or hold.instead, restraint):
-        names = ", ".join(map(_package_of, added))
+        names = ", ".join(map(package_of, added))
         message = f"tf_extra_packages: {names} cannot be added to {live or hold.instead}, and {hold}."
         raise FleetError("bad-setting", message, _REMEDY)
 
@@ -211,8 +210,8 @@ def _extras(target: Target, kept: Identity, restraint: Restraint) -> tuple[str, 
     asked = () if target.settings.pin else target.settings.extras
     added = _added(target, kept, restraint)
     dropped = set() if target.settings.pin else set(restraint.holds[0].left.extras) - set(map(public, asked))
-    replaced = set(map(_package_of, added))
-    had = (text for text in kept.extras if text not in dropped and _package_of(text) not in replaced)
+    replaced = set(map(package_of, added))
+    had = (text for text in kept.extras if text not in dropped and package_of(text) not in replaced)
     return (*_as_typed(had, asked), *added)
 
 
@@ -225,7 +224,3 @@ def _as_typed(stored: Iterable[str], typed: Iterable[str]) -> list[str]:
     """A manifest has a requirement without its login, which the inventory still has."""
     by_public = {public(text): text for text in typed}
     return [by_public.get(text, text) for text in stored]
-
-
-def _package_of(requirement: str) -> str:
-    return canonicalize_name(Requirement(requirement).name)

@@ -11,6 +11,7 @@ from ...module_utils.records.source import Source
 from ...module_utils.redaction import public
 from ..problems import Problem
 from ..recipe.target import Target
+from ..wheelhouse.updater import Update
 
 PLAN_FORMAT = 1
 
@@ -105,6 +106,7 @@ class Plan:
     problems: list[Problem] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)  # those that may go on
     orders: list[Order] = field(default_factory=list)
+    updates: list[Update] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         whole = {

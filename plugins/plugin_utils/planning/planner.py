@@ -21,6 +21,7 @@ from .builds import Planned, plan_build
 from .plan import Order, Placement, Plan
 from .requests import Request, Requests, fault_of
 from .survey import Purpose, Survey
+from .updates import plan_updates, update_problems
 
 
 def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
@@ -30,6 +31,7 @@ def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
     if purpose in ("status", "rollback"):
         return Plan(problems=_named(problems), targets=[request.target for request in requests])
     problems += _host_problems(requests, survey)
+    problems += update_problems([request.target for request in requests], survey)
     # A refused host still shows its build, so that one look shows all that is wrong; but nothing is built for it.
     admitted = _admitted(requests, problems)
     ahead = _for_hosts_that_are_off(survey) if purpose in ("build", "plan") else []
@@ -50,6 +52,7 @@ def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
         problems=_named(problems),
         targets=targets,
         orders=orders,
+        updates=plan_updates(targets, survey) if purpose in ("build", "rollout") else [],
     )
 
 

@@ -24,9 +24,12 @@ from ..release.known import release_for
 from ..release.model import Release
 from ..settings.model import Settings
 from ..wheelhouse.failures import wish_of
+from ..wheelhouse.requests import keeps_to
 from .adoption import adopted_id, adopted_release
 from .holds import in_its_place, known_holds, restraint_of
+from .reuse import Reuse
 from .survey import Purpose, Survey, held_by
+from .updates import Updates
 
 Value = TypeVar("Value")
 
@@ -45,6 +48,7 @@ class Requests:
 
     def __init__(self, survey: Survey, purpose: Purpose = "plan") -> None:
         self._survey, self._purpose, self._holds = survey, purpose, known_holds(survey)
+        self._reuse, self._updates = Reuse(survey), Updates(survey)
         self._recipes: dict[tuple[Settings, Cpu | None, str | None, str], Recipe] = {}
 
     def of(self, host: str) -> tuple[list[Request], list[Problem]]:
@@ -53,7 +57,8 @@ class Requests:
         for environment, settings in self._survey.settings[host].environments.items():
             for python in settings.python:
                 try:
-                    request = self._under_holds(self._with_fault(self._request(host, environment, settings, python)))
+                    request = self._updated(self._request(host, environment, settings, python))
+                    request = self._under_holds(self._with_fault(request))
                 except FleetError as error:
                     problems.append(Problem.of(error, host, environment))
                 else:
@@ -67,8 +72,8 @@ class Requests:
             return request
         if self._purpose == "rollback":
             return replace(request, target=replace(request.target, restraint=restraint))
-        target = in_its_place(request.target, restraint, request.cpu, self._survey)
-        return replace(request, target=target, recipe=None, reason=None) if target.restraint else request
+        target = in_its_place(replace(request.target, root=None), restraint, request.cpu, self._survey)
+        return self._updated(replace(request, target=target, recipe=None, reason=None)) if target.restraint else request
 
     def _with_fault(self, request: Request) -> Request:
         facts = self._survey.facts.get(request.target.host)
@@ -112,11 +117,22 @@ class Requests:
         if key not in self._recipes:
             patches = _or_raise(self._survey.patches[entry] for entry in settings.patches)
             self._recipes[key] = Recipe(settings, cpu, libc, python, cuda, patches)
-        recipe = self._recipes[key]
-        target = replace(target, id=recipe.id, build=recipe.id if settings.extras else None)
+        recipe = self._reuse.recipe_for(self._recipes[key], facts)
+        target = replace(target, id=recipe.id, build=recipe.id if self._has_own_packages(recipe) else None)
         return Request(
             replace(target, id=adopted_id(target, self._survey)) if target.build else target, cpu, recipe, release
         )
+
+    def _has_own_packages(self, recipe: Recipe) -> bool:
+        """Whether the host needs other dependencies than its build has, or may come to have."""
+        settings, built = recipe.settings, self._survey.manifests.get(recipe.id)
+        if built and not settings.refresh:
+            return bool(settings.extras) or not keeps_to(built, settings.constraints)
+        return bool(settings.extras) or recipe.apart.id != recipe.id
+
+    def _updated(self, request: Request) -> Request:
+        target = self._updates.latest(request.target)
+        return request if target is request.target else replace(request, target=target)
 
 
 def fault_of(build_id: str, survey: Survey, wanted: Recipe | None = None) -> str | None:

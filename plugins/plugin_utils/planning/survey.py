@@ -12,6 +12,7 @@ from ...module_utils.records.manifest import Manifest
 from ...module_utils.records.source import Patch
 from ..problems import Problem
 from ..settings.model import HostSettings
+from ..wheelhouse.updater import Updated
 
 # `provision` equips hosts whether or not a build is due, `rollout` starts no build, and `status` only looks at hosts.
 # `rollback` is `status` that goes on whatever is wrong with the controller's files.
@@ -33,6 +34,9 @@ class Survey:
     damaged: Mapping[str, Manifest] = field(default_factory=dict)  # those of builds whose files are not whole
     remembered: Mapping[str, Facts] = field(default_factory=dict)  # of hosts that are off, from an earlier probe
     holds: Mapping[str, Any] = field(default_factory=dict)  # the entries of the wheelhouses' holds.json
+    updating: Sequence[str] = ()  # the dependencies that `update` names, by their canonical names
+    limited: bool = False  # the inventory has more hosts than these
+    updated: Mapping[str, Updated | FleetError] = field(default_factory=dict)  # in this run, by the id that it began at
 
     @cached_property
     def described(self) -> Mapping[str, Manifest]:

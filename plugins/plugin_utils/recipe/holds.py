@@ -7,6 +7,7 @@ from typing import Any
 from ...module_utils.install.generations import STOCK, name_of
 from ...module_utils.records.install import Build
 from ...module_utils.records.manifest import Manifest, build_of, content_of
+from .constraints import constraints_of
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ class Identity:
     def of(cls, manifest: Manifest) -> "Identity":
         wheel = manifest["wheel"]["sha256"]
         origin = build_of(manifest) or (manifest["id"] if manifest["built"] else wheel)
-        request = next(iter(manifest["recipe"].get("requests", ())), manifest["recipe"])
-        packages = (tuple(manifest.get("extra_packages", ())), tuple(request.get("constraints", ())))
+        packages = (tuple(manifest.get("extra_packages", ())), tuple(constraints_of(manifest)))
         return cls(f"{manifest['id']}-{content_of(manifest)}", origin, wheel, manifest["version"], *packages)
 
     @classmethod

@@ -1,7 +1,7 @@
 """A recipe: a request, resolved for one kind of target. Hosts with equal recipes share one build."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from ...module_utils.storage import digest_of
 from ..cpu.features import Cpu
 from ..settings.model import DECLARATIONS, Settings
 from ..versions import canonical_ref
+from .constraints import compile_key, shaping
 from .faults import MENDED, faults_of
 
 # Settings that enter the id as they are. One at its default is left out, so that a new setting changes no old id.
@@ -28,11 +29,14 @@ class Recipe:
     python: PythonNeed
     cuda: CudaNeed | None
     patches: tuple[Patch, ...] = ()
+    # The constraints in its id, if they are not just those that shape the wheel.
+    hashed: tuple[str, ...] | None = None
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
         """The request and the target, and nothing of the builder or the run."""
-        values = self.settings.to_json()
+        constraints = shaping(self.settings.constraints) if self.hashed is None else list(self.hashed)
+        values = self.settings.to_json() | {"constraints": constraints}
         inputs = {name: _public(values[name]) for name in _SHAPING if values[name] != _DEFAULTS[name]}
         inputs |= {
             "package": self.settings.package,
@@ -58,6 +62,15 @@ class Recipe:
         return digest_of(self.inputs)
 
     @cached_property
+    def compile_key(self) -> str:
+        return compile_key(self.inputs)
+
+    @cached_property
+    def apart(self) -> "Recipe":
+        """The same recipe with all of its constraints in its id."""
+        return replace(self, hashed=self.settings.constraints) if self.settings.constraints else self
+
+    @cached_property
     def unmended_id(self) -> str:
         """The id that this request had before its wrong numbers were known."""
         return digest_of({name: value for name, value in self.inputs.items() if name != MENDED})
@@ -70,6 +83,7 @@ class Recipe:
             "python": self.python,
             "cuda": self.cuda,
             "patches": list(self.patches),
+            "hashed": None if self.hashed is None else list(self.hashed),
         }
 
     @classmethod
@@ -81,6 +95,7 @@ class Recipe:
             value["python"],
             value["cuda"],
             tuple(value["patches"]),
+            None if value.get("hashed") is None else tuple(value["hashed"]),
         )
 
 

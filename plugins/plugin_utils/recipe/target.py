@@ -22,6 +22,7 @@ class Target:
     python: PythonNeed
     cuda: CudaNeed | None
     build: str | None = None  # with tf_extra_packages, the id of the build that they are added to
+    root: str | None = None  # if the id is that of an update, the result that it started from
     fault: str | None = None  # why the build that is live there now must be replaced
     wish: str = ""  # stands for the id until there is one. It is made of the settings as they were written
     restraint: Restraint | None = None  # then the rest describes what it gets in place of the build that is held

@@ -54,7 +54,7 @@ def _installs(row: HostOutcome, own: HostSettings, unadopted: set[str]) -> Itera
     """`unadopted` has the messages of the adoptions that failed."""
     if row.state == "refused" and any(message in row.message for message in unadopted):
         for name, settings in own.environments.items():
-            if (settings.wheel or settings.extras) and row.environment in ("", name):
+            if (settings.wheel or settings.extras or settings.constraints) and row.environment in ("", name):
                 failure: FailedInstall = {**_failure(row), "state": "not adopted", "wanted": wish_of(settings)}
                 yield install_key(row.host, name), failure
     elif row.state not in _UNTRIED:

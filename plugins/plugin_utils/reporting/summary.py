@@ -16,6 +16,7 @@ from ..rollout.wanted import environment_path, is_current
 from ..run import Assignments, Run
 from ..settings.model import DEFAULT_ENVIRONMENT
 from ..wheelhouse.store import Wheelhouse
+from ..wheelhouse.updater import Updated
 from .last_tries import last_tries, with_last_try
 from .live import live_for_summary
 from .usage import commands_for_users, conflicts_of
@@ -43,6 +44,7 @@ class Summary:
     hosts: list[HostOutcome]
     equipment: list[Equipment]
     building: list[dict[str, Any]] = field(default_factory=list)  # for `status`
+    updates: list[Updated] = field(default_factory=list)
 
     def failures(self) -> dict[str, FleetError]:
         """What fails the run, by host."""
@@ -61,6 +63,7 @@ class Summary:
             "hosts": hosts,
             "equipment": [vars(item) for item in self.equipment],
             "building": self.building,
+            "updates": [vars(update) for update in self.updates],
         }
 
 
@@ -92,7 +95,8 @@ class Summariser:
                 if "@" not in key and (order := self._run.orders.get(key)):
                     self._wheel(order["wheelhouse"], key)
         building = self._building(hosts) if self._purpose == "status" else []
-        return Summary(self._purpose, list(self._wheels.values()), rows, list(equipment), building)
+        updates = [done for done in self._run.updated.read_all().values() if isinstance(done, Updated)]
+        return Summary(self._purpose, list(self._wheels.values()), rows, list(equipment), building, updates)
 
     def _unserved(self, rows: list[HostOutcome]) -> Iterator[HostOutcome]:
         """The failures of builds that only hosts which are off want."""
@@ -192,6 +196,9 @@ class Summariser:
             if target.restraint:  # the wheel was known to be held only once it had been adopted
                 return replace(row, message=f"the next run adds its packages; {target.restraint.note}")
             return replace(row, message=_NOT_BUILT) if self._purpose == "rollout" else row
+        updated = self._run.updated.get(target.id or "") if self._check_mode else None
+        if isinstance(updated, Updated) and updated.changes and target.settings.install != "none":
+            return replace(row, id=updated.after, state="would install" if target.settings.switch else "would stage")
         if target.settings.install == "none":
             return replace(row, state="not to install")
         return replace(row, state="current") if is_current(target, self._run.facts[target.host], manifest) else row

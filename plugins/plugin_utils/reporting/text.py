@@ -85,11 +85,22 @@ def summary_lines(summary: Summary) -> list[str]:
         hosts[" ".join(filter(None, parts)) + note].append(row.host)
     lines += [f"{folded(names)}: {text}" for text, names in hosts.items()]
     lines += [f"build {build['id'][:_ID_SHOWN]} on {build['builder']}: {build['step']}" for build in summary.building]
+    lines += [f"update: {line}" for line in update_lines(summary.to_json()["updates"])]
     rows = summary.to_json()["hosts"]
     lines += [f"conflict: {where}: {text}" for where, text in grouped_conflicts(rows)]
     for where, commands in grouped_commands(rows) if summary.purpose in ("build", "rollout") else []:
         lines += [f"On {where}, users type:", *command_lines(commands)]
     return lines
+
+
+def update_lines(updates: Iterable[Mapping[str, Any]]) -> list[str]:
+    hosts: dict[str, list[str]] = defaultdict(list)
+    for update in updates:
+        for change in update["changes"]:
+            hosts[f"{change['package']} {change['before'] or 'none'} -> {change['after'] or 'none'}"] += update["hosts"]
+        for name, version in update["unchanged"].items():
+            hosts[f"{name} {version} is the newest that fits"] += update["hosts"]
+    return [f"{folded(dict.fromkeys(names))}: {text}" for text, names in hosts.items()]
 
 
 def command_lines(commands: Mapping[str, str]) -> list[str]:

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import getpass
 import socket
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.install import Checks, Installed
+from ...module_utils.records.manifest import Stamp
 from ..internals.action import FleetAction, explained
 from ..planning.reading import wheelhouses_of
 from ..problems import HostOutcome, on_controller
@@ -127,3 +129,7 @@ def admin() -> str:
     with contextlib.suppress(KeyError, OSError):
         return f"{getpass.getuser()}@{socket.gethostname()}"
     return socket.gethostname()
+
+
+def stamp() -> Stamp:
+    return {"by": admin(), "at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}

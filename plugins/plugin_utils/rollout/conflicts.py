@@ -15,8 +15,8 @@ from ...module_utils.install.resident.distributions import canonical, family_of,
 from ...module_utils.records.install import Build
 from ...module_utils.records.manifest import Manifest, content_of
 from ...module_utils.records.users import Package, Users, Venv
-
-Machine = dict[str, str]  # what a requirement's marker can ask about
+from ..wheelhouse.least_change import Machine as Machine
+from ..wheelhouse.least_change import markers_of as markers_of
 
 
 class Conflict(NamedTuple):
@@ -45,13 +45,6 @@ def installed_contents(users: Users, build: Build | None) -> Contents:
     """Empty for a stock package."""
     name = os.path.basename(build["folder"]) if build and build["id"] else ""
     return Contents(name, users["installs"].get(name, {}))
-
-
-def markers_of(python: str | None, architecture: str) -> Machine:
-    machine = {"sys_platform": "linux", "platform_system": "Linux", "platform_machine": architecture, "extra": ""}
-    if python:
-        machine |= {"python_version": python, "python_full_version": f"{python}.99"}  # the probe has no more
-    return machine
 
 
 def packages_of(users: Users) -> list[tuple[str | None, list[Package]]]:

@@ -4,34 +4,26 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from ...module_utils.errors import FleetError
 from ...module_utils.install.stock import import_name
-from ...module_utils.records.manifest import BYTECODE_FILE, Manifest, WheelFile, files_of
+from ...module_utils.records.manifest import BYTECODE_FILE, Adopted, Manifest, WheelFile, files_of
 from ...module_utils.redaction import public
 from ...module_utils.storage import has_sha256, link_or_copy, locked
 from ...module_utils.wheels.placeholders import extras_of
 from ...module_utils.wheels.result import Metadata, describe, manifest_of, read_metadata
+from ..recipe.constraints import constraints_of, package_of
 from ..recipe.target import Target
 from ..release.requirements import constraints_for
-from .requests import Request, id_for, is_wheel_file, serves
+from .least_change import Package, Packages, by_name, least_change, markers_of
+from .requests import Request, id_for, is_wheel_file, keeps_to, serves
+from .resolver import Resolver
 from .store import Wheelhouse
-
-
-@dataclass(frozen=True)
-class Resolver:
-    """The host whose pip is asked."""
-
-    ask: Callable[[dict[str, Any]], dict[str, Any]]  # the module `adopt`
-    fetch: Callable[[str, Path], None]  # a path in the folder that it has filled
-    send: Callable[[Mapping[str, Path]], str]  # files by their names; returns the folder that has them
-    libc: str | None
 
 
 class Adopter:
@@ -40,9 +32,13 @@ class Adopter:
         self._wheelhouse = Wheelhouse(target.settings.wheelhouse)
         self._base = self._wheelhouse.manifest(target.build) if target.build else None
         self._own: dict[str, Path] = {}  # the files that the controller has, by SHA-256
+        self._machine = markers_of(target.python["version"], request["architecture"])
 
     def adopt(self, locks: Path) -> str:
         """Returns the id. What serves the request already stays as it is, since other hosts may run it."""
+        settings = self._target.settings
+        if self._base and not settings.extras and keeps_to(self._base, settings.constraints):
+            return self._base["id"]
         wheel, metadata = self._wheel()
         with locked(str(locks / wheel["sha256"])):
             known = self._known()
@@ -60,10 +56,18 @@ class Adopter:
             manifest = manifest_of(key, metadata, wheel, recipe, *self._dependencies(metadata, earlier), None)
             if self._target.settings.extras:
                 manifest["extra_packages"] = public(self._target.settings.extras)
+            if not self._base:
+                manifest["adopted"] = self._first_adoption(wheel, known)
             if bytecode := self._bytecode(manifest, locks):
                 manifest["bytecode"] = bytecode
             self._store(manifest)
         return key
+
+    def _first_adoption(self, wheel: WheelFile, known: Mapping[str, Manifest]) -> Adopted:
+        """A wheel that gets other dependencies is not adopted anew."""
+        earlier = (item["adopted"] for item in known.values() if item["wheel"] == wheel and "adopted" in item)
+        now: Adopted = {"origin": self._request["wheel"], **self._resolver.stamp}
+        return min(earlier, key=lambda record: record["at"], default=now)
 
     def _known(self) -> dict[str, Manifest]:
         return {**self._shared, **{manifest["id"]: manifest for manifest in self._wheelhouse.described()}}
@@ -92,37 +96,59 @@ class Adopter:
             *self._request["constraints"][len(settings.constraints) :],
             *("==".join(file["name"].split("-")[:2]) for file in (earlier["dependencies"] if earlier else ())),
         ]
-        if not (settings.extras or self._request.get("extras")):
+        if not (settings.extras or self._base or self._request.get("extras")):
             found = self._resolver.ask({"requirements": wheel.requirements, "constraints": constraints})
             return found["dependencies"], found["installers"]
-        theirs = self._base["dependencies"] if self._base else []
-        compiled = [file for file in theirs if "-linux_" in file["name"]]  # no index has these
+        theirs = self._packages(self._base["dependencies"] if self._base else [])
+        freed = self._freed(theirs)
+        kept = {name: item for name, item in theirs.items() if name not in freed}
+        compiled = {name: item for name, item in kept.items() if "-linux_" in item.file["name"]}  # no index has these
         try:
-            return self._with_extras(wheel, theirs, constraints)
+            packages, installers = self._beside(wheel, kept, constraints)
         except FleetError as error:
-            if error.cause != "python-dependency" or compiled == theirs:
+            if error.cause != "python-dependency" or compiled == kept:
                 raise
-        return self._with_extras(wheel, compiled, constraints)
+            packages, installers = self._beside(wheel, compiled, constraints)
+            roots = [*wheel.requirements, *settings.extras]
+            moving = {*freed, *(package_of(text) for text in settings.extras if Requirement(text).url)}
+            packages = least_change(theirs, packages, moving, roots, constraints, self._machine) or packages
+        return [item.file for item in packages.values()], installers
 
-    def _with_extras(
-        self, wheel: Metadata, kept: Sequence[WheelFile], constraints: list[str]
-    ) -> tuple[list[WheelFile], list[WheelFile]]:
-        held = [wheel, *(read_metadata(str(self._own[file["sha256"]])) for file in kept)]
-        # A package that asks for `tensorflow` must not bring the stock one over tensorflow-cpu.
-        names = {wheel.package, import_name(wheel.package)}
-        alias = [wheel._replace(package=name) for name in sorted(names - {wheel.package})]
-        extras = self._target.settings.extras
-        question = {
-            "requirements": [self._with_its_extras(wheel), *(item.package for item in held[1:]), *extras],
-            "constraints": constraints,
-            "held": [item._asdict() for item in (*held, *alias)],
+    def _freed(self, theirs: Packages) -> set[str]:
+        """Name the build's dependencies that a constraint now rules out, or no longer holds back."""
+        own = self._target.settings.constraints
+        lifted = set(constraints_of(self._base) if self._base else ()) - set(public(own))
+        return set(map(package_of, lifted)) | {
+            name
+            for bound in map(Requirement, own)
+            if (name := package_of(bound.name)) in theirs
+            and (bound.url or not bound.specifier.contains(theirs[name].metadata.version, prereleases=True))
         }
+
+    def _beside(self, wheel: Metadata, kept: Packages, constraints: list[str]) -> tuple[Packages, list[WheelFile]]:
+        """Return `kept` with whatever else the wheel and the extra packages need, and the installers."""
+        held, extras = [item.metadata for item in kept.values()], self._target.settings.extras
+        requirements = [self._with_its_extras(wheel), *kept, *extras]
         try:
-            found = self._resolver.ask(question)
+            found, installers = self._resolved(wheel, held, requirements, constraints)
         except FleetError as error:
-            setting = "tf_extra_packages" if extras else "tf_wheel"
+            setting = "tf_extra_packages" if extras else "tf_constraints" if self._base else "tf_wheel"
             raise FleetError(error.cause, f"{setting}: {error.message}", error.remedy) from error
-        return [*kept, *found["dependencies"]], found["installers"]
+        return kept | found, installers
+
+    def _resolved(
+        self, wheel: Metadata, held: list[Metadata], requirements: list[str], constraints: list[str], **more: bool
+    ) -> tuple[Packages, list[WheelFile]]:
+        """Ask pip, which is to count on the wheel and on `held` without fetching them."""
+        # A package that asks for `tensorflow` must not bring the stock one over tensorflow-cpu.
+        own = [wheel._replace(package=name) for name in sorted({wheel.package, import_name(wheel.package)})]
+        question = {"requirements": requirements, "constraints": constraints, **more}
+        found = self._resolver.ask(question | {"held": [item._asdict() for item in (*own, *held)]})
+        pairs = zip(found["dependencies"], found["packages"], strict=True)
+        return by_name(Package(file, Metadata(**metadata)) for file, metadata in pairs), found["installers"]
+
+    def _packages(self, files: Sequence[WheelFile]) -> Packages:
+        return by_name(Package(file, read_metadata(str(self._own[file["sha256"]]))) for file in files)
 
     def _with_its_extras(self, wheel: Metadata) -> str:
         """pip would only warn of an extra that the wheel lacks."""

@@ -8,11 +8,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name, parse_wheel_filename
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from ...module_utils.records.manifest import Manifest, build_of
+from ...module_utils.redaction import public
 from ...module_utils.storage import digest_of
 from ...module_utils.versions import numbers
+from ..recipe.constraints import constraints_of
 
 Request = dict[str, Any]  # the wheel as it was named, and what decides its dependencies
 
@@ -41,12 +44,12 @@ def serves(manifest: Manifest, request: Request, libc: str | None) -> bool:
     known = {name: value for name, value in _bounds(request).items() if value is not None}
     earlier = (_bounds(old) for old in manifest["recipe"].get("requests", ()))
     earlier = (bounds for bounds in earlier if bounds.get("extras") == request.get("extras"))
-    return any(bounds == bounds | known for bounds in earlier) and not (libc and _outdates(manifest, libc))
+    return any(bounds == bounds | known for bounds in earlier) and not (libc and outdates(manifest, libc))
 
 
 def meets(manifest: Manifest, request: Request, constraints: Iterable[str]) -> bool:
     """Whether it was made for the request, and its dependencies keep to these further constraints."""
-    versions = dict(parse_wheel_filename(file["name"])[:2] for file in manifest["dependencies"])
+    versions = versions_of(manifest)
     return request in manifest["recipe"].get("requests", ()) and all(
         versions[name] in bound.specifier
         for bound in map(Requirement, constraints)
@@ -58,11 +61,22 @@ def _origin(manifest: Manifest) -> str:
     return build_of(manifest) or manifest["wheel"]["sha256"]
 
 
+def keeps_to(manifest: Manifest, constraints: Iterable[str]) -> bool:
+    """Whether its dependencies were resolved within just these constraints."""
+    return set(constraints_of(manifest)) == set(public(list(constraints)))
+
+
+def versions_of(manifest: Manifest) -> dict[str, Version]:
+    """Return the versions of its dependencies, by canonical name."""
+    names = (file["name"].split("-") for file in manifest["dependencies"])
+    return {canonicalize_name(name): Version(version) for name, version, *_ in names}
+
+
 def _bounds(request: Request) -> Request:
     return {"extra_packages": [], **{name: value for name, value in request.items() if name != "wheel"}}
 
 
-def _outdates(manifest: Manifest, libc: str) -> bool:
+def outdates(manifest: Manifest, libc: str) -> bool:
     """Whether a dependency was chosen for a newer glibc. The tags of before PEP 600 are older than any host."""
     for file in (*manifest["dependencies"], *manifest["installers"]):
         needs = [numbers(tag.replace("_", ".")) for tag in re.findall(r"manylinux_(\d+_\d+)", file["name"])]

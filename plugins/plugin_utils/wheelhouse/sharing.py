@@ -21,7 +21,7 @@ def ids_by_wheelhouse(targets: Iterable[Target]) -> dict[str, set[str]]:
     """Those on named hosts come first, since the others may need what is copied from them."""
     needed: dict[str, set[str]] = {}
     for target in targets:
-        for key in filter(None, (target.id, target.build)):
+        for key in filter(None, (target.id, target.build, target.root)):
             needed.setdefault(target.settings.wheelhouse, set()).add(key)
     return dict(sorted(needed.items(), key=lambda item: not shared_location(item[0])))
 

@@ -1,3 +1,4 @@
 ---
 plan_purpose: plan
 plan_output: ""
+plan_update: []

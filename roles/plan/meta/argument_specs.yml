@@ -13,6 +13,11 @@ argument_specs:
         type: str
         choices: [build, plan, provision, rollout, status, tagged]
         default: plan
+      plan_update:
+        description: Dependencies that are to take the newest versions that fit.
+        type: list
+        elements: str
+        default: []
       plan_output:
         description: A folder on the controller that receives C(plan.json).
         type: str

@@ -26,5 +26,6 @@
 - name: Plan
   tffleet.tensorflow.plan:
     purpose: "{{ plan_purpose }}"
+    update: "{{ plan_update }}"
     output: "{{ plan_output }}"
   run_once: true # noqa: run-once[task]

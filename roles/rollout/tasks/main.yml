@@ -29,6 +29,10 @@
   ansible.builtin.include_tasks: stock.yml
   when: lookup('tffleet.tensorflow.planned', 'leads')
 
+- name: Keep what was updated up to date
+  ansible.builtin.include_tasks: update.yml
+  when: query('tffleet.tensorflow.planned', 'updaters') != ['!all']
+
 - name: Install
   ansible.builtin.import_tasks: steps.yml
 

@@ -1,5 +1,8 @@
 """A Nagios plugin. Whatever goes wrong in it, it prints one line and ends with a status from 0 to 3."""
 
+import contextlib
+import io
+import sys
 from typing import Any
 
 import click
@@ -37,8 +40,10 @@ def check(prometheus: str | None, fleet: Fleet, output: Output) -> Level:
     Exit status: 0 OK, 1 WARNING, 2 CRITICAL, 3 UNKNOWN.
     """
     try:
-        # No progress is shown, since Icinga would take it for the verdict.
-        written = run_playbook("check", fleet, ask_passwords(fleet), None, lambda folder, steps: None, needed="check")
+        passwords = ask_passwords(fleet)
+        # Icinga would take progress or a warning for the verdict.
+        with contextlib.redirect_stderr(sys.stderr if fleet.verbose else io.StringIO()):
+            written = run_playbook("check", fleet, passwords, None, lambda folder, steps: None, needed="check")
         verdict = Verdict.from_json(written["check"])
     except Exception as error:
         verdict = Verdict(Level.UNKNOWN, str(error) or repr(error))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import click
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.updates import package_names
 from tffleet.display.console import print_json, print_note
 from tffleet.display.progress import watched
 from tffleet.display.summary import print_failures, print_summary, status_of
@@ -56,6 +57,20 @@ def provision(fleet: Fleet, output: Output) -> Status:
 def rollout(fleet: Fleet, no_switch: bool, reinstall: bool, output: Output) -> Status:
     """Install the wheels that are built or adopted."""
     return summarised("rollout", fleet, output, _settings(reinstall, tf_switch=no_switch))
+
+
+@click.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@fleet_options
+@_stage_option
+@output_options
+def update(names: tuple[str, ...], fleet: Fleet, no_switch: bool, output: Output) -> Status:
+    """Install the newest versions of these dependencies that fit, without a compile.
+
+    Other packages change only if they must. Later rollouts keep the result, and `rollback` undoes it.
+    """
+    variables = {"tffleet_packages": package_names(names), **_settings(False, tf_switch=no_switch)}
+    return summarised("update", fleet, output, variables)
 
 
 @click.command()

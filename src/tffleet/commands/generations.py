@@ -18,16 +18,21 @@ from tffleet.display.summary import print_failures, print_summary, status_of
 from tffleet.options import Fleet, Output, fleet_options, output_options
 from tffleet.statuses import Status
 
-_environment_option = click.option(
+environment_option = click.option(
     "--environment", "names", multiple=True, metavar="NAME", help="Only this environment, by name or path."
 )
 
 
-def _run(playbook: str, fleet: Fleet, names: Sequence[str], output: Output, **variables: object) -> dict[str, Any]:
-    """The summary, which for a script has then been printed."""
+def checked_names(names: Sequence[str]) -> list[str]:
     if any(not name or set(name) & set("{,") for name in names):  # Ansible would take it for a template or a list
         raise click.BadParameter("a name or path is not empty, and has no { and no comma.", param_hint="environment")
-    given = {f"tffleet_{name}": value for name, value in {**variables, "environments": list(names)}.items() if value}
+    return list(names)
+
+
+def _run(playbook: str, fleet: Fleet, names: Sequence[str], output: Output, **variables: object) -> dict[str, Any]:
+    """The summary, which for a script has then been printed."""
+    variables["environments"] = checked_names(names)
+    given = {f"tffleet_{name}": value for name, value in variables.items() if value}
     written = watched(playbook, fleet, given)
     summary: dict[str, Any] = written["summary"]
     found = {word for row in summary["hosts"] for word in _words_for(row)}
@@ -52,7 +57,7 @@ def _shown(playbook: str, fleet: Fleet, names: Sequence[str], output: Output, **
 
 @click.command()
 @fleet_options
-@_environment_option
+@environment_option
 @output_options
 def history(fleet: Fleet, names: tuple[str, ...], output: Output) -> Status:
     """Show what was live when, by whom, and what is still at hand."""
@@ -74,7 +79,7 @@ def history(fleet: Fleet, names: tuple[str, ...], output: Output) -> Status:
 @fleet_options
 @click.option("--to", metavar="ID", help="A generation on the host, a build in the wheelhouse, or `stock`.")
 @click.option("--hold", is_flag=True, help="Hold the wheel that is left even where `tf_hold_rollbacks` is false.")
-@_environment_option
+@environment_option
 @output_options
 def rollback(fleet: Fleet, to: str | None, hold: bool, names: tuple[str, ...], output: Output) -> Status:
     """Undo the last change, or go to another install, and stay there."""
@@ -83,7 +88,7 @@ def rollback(fleet: Fleet, to: str | None, hold: bool, names: tuple[str, ...], o
 
 @click.command()
 @fleet_options
-@_environment_option
+@environment_option
 @output_options
 def release(fleet: Fleet, names: tuple[str, ...], output: Output) -> Status:
     """End the holds that rollbacks have placed."""
@@ -93,7 +98,7 @@ def release(fleet: Fleet, names: tuple[str, ...], output: Output) -> Status:
 @click.command()
 @click.argument("named", metavar="[ENVIRONMENT]...", nargs=-1)
 @fleet_options
-@_environment_option
+@environment_option
 @click.option("--all", "everything", is_flag=True, help="Every environment on the hosts, and tffleet's own folder.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first, in a terminal.")
 @output_options

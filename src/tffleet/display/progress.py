@@ -28,7 +28,11 @@ _MOST_STEPS = 5
 
 
 def watched(
-    playbook: str, fleet: Fleet, variables: Mapping[str, object] | None = None, show_plan: bool = False
+    playbook: str,
+    fleet: Fleet,
+    variables: Mapping[str, object] | None = None,
+    show_plan: bool = False,
+    needed: str = "summary",
 ) -> dict[str, Any]:
     passwords = ask_passwords(fleet)
     view = (
@@ -47,7 +51,7 @@ def watched(
         view.show(steps, folder.progress(), time.monotonic())
 
     try:
-        return run_playbook(playbook, fleet, passwords, variables, watch)
+        return run_playbook(playbook, fleet, passwords, variables, watch, needed)
     finally:
         view.stop()
 

@@ -7,7 +7,11 @@ from typing import Any
 
 import click
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import build_in_words, command_lines
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import (
+    build_in_words,
+    command_lines,
+    update_lines,
+)
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.usage import (
     grouped_commands,
     grouped_conflicts,
@@ -35,6 +39,8 @@ def print_summary(summary: Row, playbook: str, check: bool = False) -> None:
     for build in summary.get("building", []):
         text = f"build {_short(build['id'])} on {build['builder']}: {build['step']}"
         print_note("paused" if build["resumes"] else build["state"], "cyan", text)
+    for line in update_lines(summary.get("updates", [])):
+        print_note("would update" if check else "update", "cyan", line)
     for where, text in grouped_conflicts(summary["hosts"]):
         print_note("conflict", "yellow", f"{where}: {text}")
     for where, commands in grouped_commands(summary["hosts"]) if playbook in ("build", "rollout") else []:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import jinja2
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.monitoring import FAULTS
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Row
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.tasks import command_for, rank
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.usage import is_of_venv
@@ -26,7 +27,7 @@ _LOOKS = {
     "good": ("current", "not to install", "built", "adopted"),
     "behind": ("outdated", "rolled back", "not installed", "staged", "building", "pending"),
     "drifted": ("drifted", "conflict"),
-    "bad": ("broken", "refused", "install failed", "build failed", "failed"),
+    "bad": (*FAULTS, "failed"),
 }
 _TONES = {state: tone for tone, states in _LOOKS.items() for state in states}
 _Key = TypeVar("_Key")

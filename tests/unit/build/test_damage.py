@@ -34,7 +34,7 @@ WHEEL = "tensorflow-2.14.1-cp311-cp311-linux_x86_64.whl"
 CONFIGURE = '#!/bin/sh\necho "build --action_env PYTHON_BIN_PATH=$PYTHON_BIN_PATH" > .tf_configure.bazelrc\n'
 # It fails unless both files of options are whole, and compiles only if its output is not there.
 BAZEL = """#!/bin/sh
-case "$*" in *--nobuild*|*aquery*|*tffleet_proof*) exit;; esac
+case "$*" in *--nobuild*|*[ac]query*|*tffleet_proof*) exit;; esac
 grep -qx 'build --config=opt' ../bazelrc && grep -q "=$PYTHON_BIN_PATH$" .tf_configure.bazelrc || exit 2
 [ -e ../bazel/object ] || { echo compiled >> ../../../compiles; touch ../bazel/object; }
 mkdir -p bazel-bin/tensorflow/tools/pip_package/wheel_house

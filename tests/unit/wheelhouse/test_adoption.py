@@ -1,100 +1,19 @@
 """The planner and the adopter together, with the module's real pip and a folder as its index."""
 
-import os
 import shutil
-import sys
-import uuid
 import zipfile
-from dataclasses import replace
 
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import digest_of, sha256_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import sha256_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels import result
-from ansible_collections.tffleet.tensorflow.plugins.modules import adopt
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.reading import read_survey
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.adopter import Adopter, Resolver
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.requests import id_for
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
 from tests.support.example_fleet import installed
-from tests.support.facts import host_facts, python
-from tests.support.plans import errors, host_settings
-
-
-def write_wheel(folder, name, version, *requires, tag="py3-none-any"):
-    folder.mkdir(exist_ok=True)
-    path, info = folder / f"{name}-{version}-{tag}.whl", f"{name}-{version}.dist-info"
-    lines = [
-        "Metadata-Version: 2.1",
-        f"Name: {name}",
-        f"Version: {version}",
-        *(f"Requires-Dist: {r}" for r in requires),
-    ]
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr(f"{info}/METADATA", "\n".join(lines) + "\n")
-        archive.writestr(f"{info}/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n")
-        archive.writestr(f"{info}/RECORD", "")
-    return path
-
-
-class Site:
-    def __init__(self, folder):
-        self.folder, self.index, self.asked, self.facts = folder, folder / "index", 0, {}
-        self.wheelhouse = Wheelhouse(str(folder / "wheelhouse"))
-
-    def plan(self, hosts, adopted=None):
-        settings = {host: host_settings(wheelhouse=str(self.wheelhouse.root), **own) for host, own in hosts.items()}
-        facts = {host: host_facts(hostname=host, **self.facts) for host in hosts}
-        return make_plan(replace(read_survey(list(hosts), settings, None, facts, {}), adopted=adopted or {}), "build")
-
-    def roll(self, **hosts):
-        """Each host's manifest."""
-        plan, adopted = self.plan(hosts), {}
-        for adoption in plan.adoptions:
-            if not adoption.cached:
-                (target,) = (target for target in plan.targets if target.host == adoption.resolver)
-                adopter = Adopter(target, adoption.request, self._resolver(), {})
-                adopted[digest_of(adoption.request)] = adopter.adopt(self.folder / "locks")
-        again = self.plan(hosts, adopted)
-        assert errors(again) == set()
-        assert all(adoption.cached for adoption in again.adoptions)
-        return {target.host: self.wheelhouse.manifest(target.id) for target in again.targets}
-
-    def _resolver(self):
-        folder = self.folder / uuid.uuid4().hex
-        given = {"home": str(self.folder), "folder": str(folder), "python": {}, "wheel": None, "held": None}
-
-        def ask(question):
-            self.asked += "requirements" in question
-            return adopt.work({**given, **question, "constraints": list(question.get("constraints", ()))}, False)
-
-        def send(files):
-            for name, path in files.items():
-                shutil.copyfile(path, self.folder / name)
-            return str(self.folder)
-
-        return Resolver(ask, lambda path, destination: shutil.copyfile(folder / path, destination), send, "2.36")
-
-
-@pytest.fixture
-def site(tmp_path, monkeypatch):
-    site = Site(tmp_path)
-    for version in ("1.0", "2.0"):
-        write_wheel(site.index, "six", version)
-    environment = {**os.environ, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(site.index)}
-    monkeypatch.setattr(adopt, "private_environment", lambda: environment)
-    monkeypatch.setattr(adopt, "ensure_python", lambda *_: sys.executable)
-    monkeypatch.setattr(adopt, "provide_environment", lambda *_: {"path": sys.executable})
-    monkeypatch.setattr(result, "_INSTALLERS", ())
-    monkeypatch.setattr(result, "_OPTIONAL_INSTALLERS", ("--help",))
-    return site
-
-
-def versions(manifest):
-    return sorted(" ".join(file["name"].split("-")[:2]) for file in manifest["dependencies"])
+from tests.support.facts import python
+from tests.support.index_site import versions, write_wheel
+from tests.support.plans import errors
 
 
 @pytest.mark.parametrize("order", [["plain", "bound"], ["bound", "plain"]])

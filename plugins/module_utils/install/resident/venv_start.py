@@ -153,7 +153,7 @@ def _announce(venv, settings, environment, offer, verdict):
         "mount": registry.mount_of(venv),
         "environment": environment["sites"][0],
         "pin": build if is_pinned else None,
-        "packages": [] if is_pinned else packages_in(own_site(venv)),
+        "packages": packages_in(own_site(venv)),
         "build": build["folder"],
         "judged": verdict["wanted"],
         "broken": [{"name": name, "reason": reason} for name, reason in sorted(verdict["broken"].items())],

@@ -98,6 +98,21 @@ REPOSITORIES = {
     ),
 }
 
+# The pin that each library is made of.
+MADE_OF = {
+    "arm_neon_2_x86_sse": "libneon-2-sse-dev",
+    "com_google_absl": "abseil",
+    "cpuinfo": "libcpuinfo0",
+    "eigen_archive": "libeigen3-dev",
+    "farmhash_archive": "libfarmhash0",
+    "fft2d": "oourafft",
+    "flatbuffers": "flatbuffers",
+    "gemmlowp": "libgemmlowp-dev",
+    "pthreadpool": "libpthreadpool0",
+    "pybind11": "pybind11-dev",
+    "ruy": "libruy-dev",
+}
+
 _FLATBUFFERS_MACROS = {"build_defs.bzl": "{store}/tensorflow/third_party/flatbuffers/build_defs.bzl"}
 _FLATBUFFERS_PYTHON = _rule("py_library", "runtime_py")
 FLATBUFFERS_PREBUILT = Repository(

@@ -56,7 +56,7 @@ def _wished(row: Row, target: Target | None, past: Past) -> Row:
     return {
         "wheel": settings.wheel,
         "pin": settings.pin,
-        "compiled": not (settings.wheel or settings.pin) and target.build in (None, target.id),
+        "compiled": not (settings.wheel or settings.pin) and target.build in (None, target.id, target.root),
         "extras": target.build is not None,
         "switch": settings.switch,
         "failure": None if row["state"] == "current" else next(standing, None),

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
-from ....module_utils.errors import printable, without_credentials
+from ....module_utils.errors import printable
+from ....module_utils.redaction import redacted
 from ....module_utils.storage import write_text
 from ...problems import library
 from ...wording import folded
@@ -48,7 +49,7 @@ class Verdict:
 
     def __post_init__(self) -> None:
         """A bar would begin the performance data, and a second line would be cut off."""
-        self.text = " ".join(printable(without_credentials(self.text)).replace("|", "/").split())
+        self.text = " ".join(printable(redacted(self.text)).replace("|", "/").split())
 
     @property
     def line(self) -> str:

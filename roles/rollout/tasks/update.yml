@@ -1,0 +1,13 @@
+---
+- name: Put the updated builds in the wheelhouse
+  tffleet.tensorflow.update:
+
+- name: Plan with the ids of these builds
+  tffleet.tensorflow.plan:
+    purpose: again
+    output: "{{ tffleet_output | default('') }}"
+  when: lookup('tffleet.tensorflow.planned', 'leads')
+
+- name: Share them
+  ansible.builtin.include_tasks: stock.yml
+  when: lookup('tffleet.tensorflow.planned', 'leads')
