@@ -17,6 +17,7 @@ from ..storage import remove_files, write_text
 from ..trust import java_store
 from ..versions import numbers
 from . import flags
+from .baseline import with_options
 from .bazelrc import lines_for, quote
 from .disk import check_space
 from .downloads import explain_download
@@ -50,6 +51,7 @@ class Bazel:
         self._version = job["toolchain"]["bazel"]["version"]
         self._environment = build_environment(job, network)
         self._size = size_here(job, options)
+        self._cpu_options: Sequence[str] = ()
 
     def __enter__(self) -> "Bazel":
         end_processes(self._folder)
@@ -72,6 +74,10 @@ class Bazel:
     @property
     def jobs(self) -> int:
         return self._size.jobs
+
+    def replace_cpu_flags(self, options: Sequence[str]) -> None:
+        """Later commands get these options in place of the CPU's --copt, unless there are none."""
+        self._cpu_options = options
 
     def run(
         self,
@@ -151,8 +157,14 @@ class Bazel:
             + lines_for("build", linker_options(self._job, self._environment))
             + lines_for("build", supply_options(self._job))
             # Last, so that tf_bazel_flags has the last word.
-            + f"import {quote(self._folder.bazelrc)}\n"
+            + self._recipe_lines()
         )
+
+    def _recipe_lines(self) -> str:
+        if not self._cpu_options:
+            return f"import {quote(self._folder.bazelrc)}\n"
+        cpu = tuple(self._job["cpu_flags"])
+        return lines_for("build", with_options(self._job["bazel_flags"], cpu, self._cpu_options))
 
     def _toolchain_name(self) -> str:
         compiler = self._job["toolchain"]["compiler"]

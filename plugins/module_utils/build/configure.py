@@ -117,7 +117,7 @@ def _ask_bazel(job: Job, options: Options, network: Mapping[str, str], log: Log)
         record_libraries(bazel, job, folder, log, watch)
         if patterns:  # only loaded, as they also hold targets that `bazel test` leaves out
             bazel.run(["build", "--nobuild", "--noanalyze"], patterns, watch)
-        survey_work(bazel, job, folder, log, watch)
+        survey_work(bazel, job, options, log, watch)
         prove_toolchain(bazel, job, folder, watch)
     report_unused_repositories(job, log)
 

@@ -6,12 +6,12 @@ for, such as each object without -fPIC, so only those count that the targets' ou
 
 import collections
 import re
-from typing import DefaultDict, Dict, Iterable, Iterator, List, NamedTuple, Sequence, Set, Tuple
+from typing import DefaultDict, Dict, Iterable, Iterator, List, NamedTuple, Sequence, Tuple
 
 Record = DefaultDict[str, List[str]]
 
 FIRST_BAZEL = (0, 24)  # with an aquery that leaves the command lines out
-AQUERY = ("aquery", "--output=textproto", "--noinclude_commandline", "--include_aspects")
+AQUERY = ("aquery", "--output=textproto", "--include_aspects")
 # Sources that a compiler, a C library or a C++ library of another age has been seen to reject.
 _FRAGILE = re.compile(
     r"@+(grpc|com_github_grpc_grpc)//:gpr(_base)?"
@@ -27,41 +27,52 @@ _UNCOUNTED = ("Middleman",)
 class Work(NamedTuple):
     total: int
     fragile: List[str]  # labels
+    options: Sequence[str] = ()  # those that take the place of the CPU's --copt
 
 
-class _Action(NamedTuple):
+class Action(NamedTuple):
     mnemonic: str
     target: str
     inputs: List[str]  # sets of files
     outputs: List[str]
+    # The rest is known for a compile, if the answer has the command lines.
+    source: str
+    machine_flags: Tuple[str, ...]
+    repositories: Tuple[str, ...]  # the folders of those whose headers it can include
 
 
-class _Graph:
-    """Up to Bazel 3 a file has its path. Later it has the number of its last part."""
+class Graph:
+    """`lines` are the answer to AQUERY. Up to Bazel 3 a file has its path. Later it has the number of its last part."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        self.actions: List[_Action] = []
+        self.actions: List[Action] = []
         self.labels: Dict[str, str] = {}
+        self.paths: Dict[str, str] = {}
         self._sets: Dict[str, Tuple[List[str], List[str]]] = {}
-        self._kernel_files: Set[str] = set()
-        parts: Dict[str, str] = {}
-        kernel_parts: Set[str] = set()
+        last_parts: Dict[str, str] = {}
+        parts: Dict[str, Tuple[str, str]] = {}
         for kind, record in _records(lines):
             key = "".join(record["id"])
             if kind == "actions":
-                mnemonic, target = "".join(record["mnemonic"]), "".join(record["target_id"])
-                self.actions.append(_Action(mnemonic, target, record["input_dep_set_ids"], record["output_ids"]))
+                self.actions.append(_action_of(record))
             elif kind == "dep_set_of_files":
                 self._sets[key] = (record["transitive_dep_set_ids"], record["direct_artifact_ids"])
             elif kind == "targets":
                 self.labels[key] = "".join(record["label"])
+            elif kind == "path_fragments":
+                parts[key] = ("".join(record["parent_id"]), "".join(record["label"]))
             elif kind == "artifacts" and record["path_fragment_id"]:
-                parts[key] = record["path_fragment_id"][0]
-            elif _KERNEL.search("".join(record["exec_path"] + record["label"])):
-                (self._kernel_files if kind == "artifacts" else kernel_parts).add(key)
-        self._kernel_files |= {file for file, part in parts.items() if part in kernel_parts}
+                last_parts[key] = record["path_fragment_id"][0]
+            elif kind == "artifacts":
+                self.paths[key] = "".join(record["exec_path"])
 
-    def needed_by(self, targets: Sequence[str]) -> List[_Action]:
+        def path_of(part: str) -> str:
+            parent, name = parts[part]
+            return f"{path_of(parent)}/{name}" if parent else name
+
+        self.paths.update((file, path_of(part)) for file, part in last_parts.items())
+
+    def needed_by(self, targets: Sequence[str]) -> List[Action]:
         makers = {file: number for number, action in enumerate(self.actions) for file in action.outputs}
         owned = (n for n, action in enumerate(self.actions) if self.labels[action.target].lstrip("@") in targets)
         waiting, seen_sets = list(owned), set()
@@ -79,20 +90,34 @@ class _Graph:
                     waiting += found
         return [self.actions[number] for number in sorted(needed)]
 
-    def is_kernel(self, action: _Action) -> bool:
-        return not self._kernel_files.isdisjoint(action.outputs)
 
-
-def work_in(lines: Iterable[str], targets: Sequence[str]) -> Work:
-    """`lines` are the answer to AQUERY for all that `targets` depend on."""
-    graph = _Graph(lines)
+def work_in(graph: Graph, targets: Sequence[str]) -> Work:
     needed = graph.needed_by(targets)
     compiles = [action for action in needed if action.mnemonic == "CppCompile"]
     sizes = collections.Counter(graph.labels[action.target] for action in compiles)
-    kernels = {graph.labels[action.target] for action in compiles if graph.is_kernel(action)}
+    kernels = {
+        graph.labels[action.target]
+        for action in compiles
+        if any(_KERNEL.search(graph.paths[file]) for file in action.outputs)
+    }
     smallest = sorted(kernels, key=lambda label: (sizes[label], label))[:1]
     total = sum(action.mnemonic not in _UNCOUNTED for action in needed)
     return Work(total, [*sorted(filter(_FRAGILE.fullmatch, sizes)), *smallest])
+
+
+def _action_of(record: Record) -> Action:
+    mnemonic = "".join(record["mnemonic"])
+    words = record["arguments"] if mnemonic == "CppCompile" else []
+    pairs = list(zip(words, words[1:]))
+    return Action(
+        mnemonic,
+        "".join(record["target_id"]),
+        record["input_dep_set_ids"],
+        record["output_ids"],
+        next((word for before, word in pairs if before == "-c"), ""),
+        tuple(word for word in words if word.startswith("-m") and word != "-mllvm"),
+        tuple(word for before, word in pairs if before == "-iquote" and word.startswith("external/")),
+    )
 
 
 def _records(lines: Iterable[str]) -> Iterator[Tuple[str, Record]]:

@@ -4,10 +4,13 @@ They leave the wheel's files and symbols as they are, so they are the builder's 
 """
 
 import os
-from typing import Callable, Dict, List, NamedTuple, Tuple
+import shlex
+from typing import Callable, Dict, List, NamedTuple, Sequence, Tuple
 
+from ..home import Caches, Home
 from ..records.job import Job
 from ..records.status import Options
+from ..storage import write_text
 from ..versions import numbers
 from . import precompiled
 from .flags import Flag, spelled
@@ -23,11 +26,14 @@ class Case(NamedTuple):
     remote_executor: bool
     bazel: str  # it stands for the release's era
     package: str
-    source: str  # its kind
+    debian: bool  # whether that is the source
     patched: bool
     compiler: str
     compiler_version: str
     architecture: str
+    options: Sequence[str]  # the recipe's, for Bazel
+    system_libs: Sequence[str]
+    tests: bool
 
 
 class Saving(NamedTuple):
@@ -39,7 +45,7 @@ class Saving(NamedTuple):
 
 def _is_known_lite(case: Case) -> bool:
     """Debian's source is pinned by its checksum, so every action of this build is known."""
-    return case.package == "tflite_runtime" and case.source == "debian" and not case.patched
+    return case.package == "tflite_runtime" and case.debian and not case.patched
 
 
 def _can_precompile(case: Case) -> bool:
@@ -48,6 +54,42 @@ def _can_precompile(case: Case) -> bool:
     return _is_known_lite(case) and gcc and case.architecture == "x86_64" and not case.remote_executor
 
 
+def _is_hermetic(case: Case) -> bool:
+    """From 2.14 Bazel brings its own Python, so no action needs the builder's except to start that one."""
+    return any(option.startswith("--repo_env=TF_PYTHON_VERSION=") for option in case.options)
+
+
+def _can_share_between_pythons(case: Case) -> bool:
+    """The drivers of nvcc and hipcc, and a cython of tf_system_libs, run on the build's own Python."""
+    for_gpu = any(option.startswith(("--config=cuda", "--config=rocm", "--config=sycl")) for option in case.options)
+    # An executor's workers lack the folder with python3.
+    plain = _is_hermetic(case) and not (for_gpu or "cython" in case.system_libs or case.remote_executor)
+    return plain or _is_known_lite(case)
+
+
+def _can_share_between_cpus(case: Case) -> bool:
+    """Tests compile sources that are not in the wheel's graph, and Lite's rules look for -mno-sse4.2 in --copt."""
+    full = case.package == "tensorflow" and case.architecture in ("x86_64", "aarch64")
+    return full and numbers(case.bazel) >= (4,) and not case.tests and "--copt=-mno-sse4.2" not in case.options
+
+
+# Its options come from the action graph: see baseline.py.
+BASELINE = Saving(
+    "Share code without kernels between CPUs", _TREE + "v2.14.1/third_party/llvm/setup.bzl", (), _can_share_between_cpus
+)
+# These variables are in the key of every action, though only repository rules read the first two.
+PYTHONS = Saving(
+    "Share the C++ core between Pythons",
+    _TREE + "v2.14.1/configure.py",
+    (
+        Flag("--action_env=PYTHON_BIN_PATH="),
+        Flag("--action_env=PYTHON_LIB_PATH="),
+        Flag("--action_env=PATH={shared_path}"),
+        Flag("--host_action_env=PATH={shared_path}"),
+        Flag("--repo_env=PYTHON_BIN_PATH={python}"),
+    ),
+    _can_share_between_pythons,
+)
 HEADERS = Saving(
     "Read Lite's great headers once",
     _TREE + "v2.14.1/tensorflow/lite/kernels/internal/optimized/optimized_ops.h",
@@ -76,25 +118,14 @@ _SAVINGS = (
         ),
     ),
     HEADERS,
-    # These variables are in the key of every action. None of Lite's runs Python, but its repository rules do.
-    Saving(
-        "Share the C++ core between Pythons",
-        _TREE + "v2.14.1/configure.py",
-        (
-            Flag("--action_env=PYTHON_BIN_PATH="),
-            Flag("--action_env=PYTHON_LIB_PATH="),
-            Flag("--action_env=PATH={path_without_python}"),
-            Flag("--host_action_env=PATH={path_without_python}"),
-            Flag("--repo_env=PYTHON_BIN_PATH={python}"),
-        ),
-        _is_known_lite,
-    ),
+    BASELINE,
+    PYTHONS,
 )
 
 
 def savings_for(case: Case) -> List[Saving]:
     usable = (saving for saving in _SAVINGS if case.wanted and saving.applies(case))
-    return [saving for saving in usable if any(flag.fits(case.bazel) for flag in saving.flags)]
+    return [saving for saving in usable if not saving.flags or any(flag.fits(case.bazel) for flag in saving.flags)]
 
 
 def savings_of(job: Job, options: Options) -> List[Saving]:
@@ -105,11 +136,14 @@ def savings_of(job: Job, options: Options) -> List[Saving]:
             remote_executor=bool(options["remote_executor"]),
             bazel=job["toolchain"]["bazel"]["version"],
             package=job["package"],
-            source=job["origin"]["kind"],
+            debian=job["origin"]["kind"] == "debian",
             patched=bool(job["origin"]["patches"]),
             compiler=compiler["kind"],
             compiler_version=compiler["version"],
             architecture=job["recipe"].get("architecture") or "",
+            options=job["bazel_flags"],
+            system_libs=job.get("system_libs", []),
+            tests=bool(job.get("tests")),
         )
     )
 
@@ -117,7 +151,15 @@ def savings_of(job: Job, options: Options) -> List[Saving]:
 def saving_options(job: Job, options: Options) -> List[str]:
     toolchain = job["toolchain"]
     python = toolchain["python"]["path"]
-    others = [folder for folder in toolchain["path"] if folder != os.path.dirname(python)]
-    values: Dict[str, object] = {"python": python, "path_without_python": os.pathsep.join(others)}
+    others = [_any_python(job) if folder == os.path.dirname(python) else folder for folder in toolchain["path"]]
+    values: Dict[str, object] = {"python": python, "shared_path": os.pathsep.join(others)}
     flags = [flag for saving in savings_of(job, options) for flag in saving.flags]
     return spelled(flags, toolchain["bazel"]["version"], values)
+
+
+def _any_python(job: Job) -> str:
+    """Return a folder whose path is the same for all builds, with the `python3` that starts Bazel's own Python."""
+    folder = os.path.join(Caches(Home(job["home"])).user_home, "bin")
+    script = f'#!/bin/sh\nexec {shlex.quote(job["toolchain"]["python"]["path"])} "$@"\n'
+    write_text(os.path.join(folder, "python3"), script, 0o755)
+    return folder

@@ -82,4 +82,5 @@ def stored_job(folder: BuildFolder) -> Optional[Job]:
 
 def identity(job: Optional[Job]) -> Optional[str]:
     """Equal for jobs that make the same wheel. Two inventories may have different names for one builder."""
-    return digest_of({name: value for name, value in job.items() if name not in ("builder", "notes")}) if job else None
+    ignored = ("builder", "notes", "cpu_flags")
+    return digest_of({name: value for name, value in job.items() if name not in ignored}) if job else None

@@ -29,7 +29,7 @@ from .pauses import Pauses
 from .precompiled import COMMAND_QUERY, precompile, remove_precompiled, was_compiled_here
 from .progress import Progress
 from .remote import remote_for
-from .savings import HEADERS, savings_of
+from .savings import BASELINE, HEADERS, savings_of
 from .sizing import Size
 from .status import identity
 from .testing import commands_for
@@ -84,7 +84,9 @@ class Steps:
         remove_precompiled(self._folder)
         try:
             with Bazel(self._job, self._options, remote, self._network, self._log) as bazel:
-                if HEADERS in savings_of(self._job, self._options) and not was_compiled_here(self._job):
+                savings = savings_of(self._job, self._options)
+                bazel.replace_cpu_flags(work.options if BASELINE in savings else ())
+                if HEADERS in savings and not was_compiled_here(self._job):
                     self._precompile(bazel)
                 if work.fragile:
                     objects_only = ["build", *flags.spelled(flags.OBJECTS, self._job["toolchain"]["bazel"]["version"])]

@@ -47,3 +47,4 @@ class Job(TypedDict):
     tests: List[str]
     system_libs: List[str]
     notes: Notes
+    cpu_flags: List[str]  # those among bazel_flags that tffleet chose for the CPU

@@ -133,6 +133,7 @@ def job_of(order: Order, checkout: Checkout, toolchain: Toolchain, io: Prepared 
             "constraints": list(settings.constraints),
             "fixes": [{"name": fix.name, "source": fix.source} for fix in instructions.fixes],
         },
+        cpu_flags=instructions.cpu_flags or [],
     )
 
 

@@ -1,21 +1,24 @@
 """Chooses a builder for each build, so that the last one ends soonest."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
+from ...module_utils.records.needs import CompilerNeed
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
+from ..instructions.compose import Instructions, instructions_for
 from ..preflight.builder import builder_problems, serves
 from ..problems import Problem, overridden
 from ..recipe.compiler import compiler_for
 from ..recipe.model import Recipe
 from ..release.model import Release
 from ..settings.model import Settings
-from .speed import speed_of, usable_jobs, work_of
+from .speed import part_left, savings_in, speed_of, usable_jobs, work_of
 from .survey import Survey
 
 BEGUN = ("done", "running", "queued", "interrupted")  # best first
@@ -37,6 +40,12 @@ class Demand:
     def refresh(self) -> bool:
         return any(recipe.settings.refresh for recipe in self.recipes.values())
 
+    @cached_property
+    def usual_build(self) -> tuple[Instructions, CompilerNeed]:
+        """How a builder with the release's own compiler would build it."""
+        recipe, compiler = self.recipe, compiler_for(self.recipe, self.release, None)
+        return instructions_for(recipe, self.release, recipe.python, compiler, recipe.cuda), compiler
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -55,9 +64,19 @@ class Candidate:
     speed: float
 
 
+class _Cached(NamedTuple):
+    """A build whose objects are in its builder's caches from the time `end` on, in work divided by speed."""
+
+    builder: str
+    recipe: Mapping[str, Any]
+    end: float = 0.0
+
+
 class Builders:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
+        built = ((manifest.get("built"), manifest["recipe"]) for manifest in survey.manifests.values())
+        self._cached = [_Cached(how["builder"], recipe) for how, recipe in built if how]
         self._candidates = {candidate.name: candidate for candidate in _candidates(survey)}
         self._load: dict[str, float] = defaultdict(float)
 
@@ -78,6 +97,9 @@ class Builders:
         choices = {demand.recipe.id: choice for demand in demands if (choice := self.begun(demand))}
         for name, candidate in self._candidates.items():
             self._load[name] = _work_left(candidate.facts, {d.recipe.id: work_of(d.recipe) for d in demands})
+        for demand in demands:
+            if (begun := choices.get(demand.recipe.id)) and begun.builder:
+                self._place(demand, self._candidates[begun.builder], 0.0)
         # Builds with few possible builders go first, then the long ones, while the fast machines are still free.
         rest = [demand for demand in demands if demand.recipe.id not in choices]
         for demand in sorted(rest, key=lambda demand: (len(self._covering(demand)), -work_of(demand.recipe))):
@@ -96,22 +118,43 @@ class Builders:
         return Choice(host, "it was named")
 
     def _choose(self, demand: Demand) -> Choice:
-        work = work_of(demand.recipe)
-        targets = _distinct_platforms(demand, self._survey)
+        covering, targets = self._covering(demand), _distinct_platforms(demand, self._survey)
+        left = {candidate.name: self._part_left(demand, candidate) for candidate in covering}
+        work = {name: work_of(demand.recipe) * part for name, part in left.items()}
 
         def end(candidate: Candidate) -> tuple[float, bool]:
-            return (self._load[candidate.name] + work) / candidate.speed, candidate.name not in demand.recipes
+            return (
+                self._load[candidate.name] + work[candidate.name]
+            ) / candidate.speed, candidate.name not in demand.recipes
 
         refusals: dict[str, Sequence[Problem]] = {}
-        for candidate in sorted(self._covering(demand), key=end):
+        for candidate in sorted(covering, key=end):
             problems = _problems(candidate, demand, targets)
             if any(problem.severity == "error" for problem in problems):
                 refusals[candidate.name] = problems
                 continue
-            reason = _reason(candidate, self._load[candidate.name], refusals)
-            self._load[candidate.name] += work
+            reason = _reason(candidate, self._load[candidate.name], left[candidate.name], refusals)
+            self._place(demand, candidate, work[candidate.name])
             return Choice(candidate.name, reason, problems=problems)
         return self._without_builder(demand, refusals)
+
+    def _place(self, demand: Demand, builder: Candidate, work: float) -> None:
+        self._load[builder.name] += work
+        self._cached.append(_Cached(builder.name, demand.recipe.inputs, self._load[builder.name] / builder.speed))
+
+    def _part_left(self, demand: Demand, candidate: Candidate) -> float:
+        """Another builder's work counts if it is in the cache that they share before this one would start."""
+        start, cache = self._load[candidate.name] / candidate.speed, candidate.settings.remote_cache
+
+        def is_at_hand(build: _Cached) -> bool:
+            other = self._survey.settings.get(build.builder)
+            shares = bool(other and cache and other.base.remote_cache == cache and _can_write(other.base))
+            return build.builder == candidate.name or (shares and build.end <= start)
+
+        earlier = [build.recipe for build in self._cached if is_at_hand(build)]
+        if not earlier:
+            return 1.0
+        return part_left(demand.recipe, earlier, savings_in(demand.recipe, *demand.usual_build, candidate.settings))
 
     def _without_builder(self, demand: Demand, refusals: dict[str, Sequence[Problem]]) -> Choice:
         allowed = self._allowed(demand)
@@ -153,6 +196,10 @@ class Builders:
         cpu = demand.recipe.cpu
         allowed = (self._candidates[name] for name in self._allowed(demand) if name in self._candidates)
         return [c for c in allowed if cpu and c.cpu.architecture == cpu.architecture and cpu.features <= c.cpu.features]
+
+
+def _can_write(builder: Settings) -> bool:
+    return bool(builder.remote_cache_credential) or "@" in (builder.remote_cache or "")
 
 
 def _wishes(demand: Demand) -> Iterator[tuple[str, str]]:
@@ -197,9 +244,11 @@ def _problems(candidate: Candidate, demand: Demand, targets: Sequence[Facts]) ->
     return overridden(problems, skipped, candidate.name)
 
 
-def _reason(candidate: Candidate, load: float, refusals: dict[str, Sequence[Problem]]) -> str:
+def _reason(candidate: Candidate, load: float, left: float, refusals: dict[str, Sequence[Problem]]) -> str:
     reason = f"ends it soonest, with {usable_jobs(candidate.facts, candidate.settings)} jobs"
     if load:
         reason += ", even after its other builds"
+    if left < 1:
+        reason += f", as its caches spare it about {1 - left:.0%} of the compiles"
     passed = [f"{name} ({next(p.cause for p in found if p.severity == 'error')})" for name, found in refusals.items()]
     return reason + (f"; ruled out: {', '.join(passed[:_REASONS_SHOWN])}" if passed else "")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from ...module_utils.build.savings import Case, savings_for
 from ...module_utils.diagnosis.cures import Fix
 from ...module_utils.errors import FleetError
 from ...module_utils.provision.packages import packages_for
@@ -26,6 +25,7 @@ from ..settings.model import DECLARATIONS, Settings
 from .builders import Choice, Demand
 from .bundled import with_bundle
 from .plan import Order, PlannedBuild
+from .speed import savings_in
 from .survey import Survey
 
 _SHALLOW = Fix("Fetch the source without its history", source="https://git-scm.com/docs/shallow")
@@ -63,7 +63,11 @@ def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> 
         # A wheel that exists fetches nothing.
         fetching = () if cached or choice.state else source_transport_problems(own.settings)
         problems += overridden([*instructions.problems, *fetching], own.settings.skip_checks, host)
-    savings = _savings(recipe, instructions, compiler, survey.settings[host_to_show].base)
+    builder = survey.settings[host_to_show].base
+    shallow = [_SHALLOW] if builder.savings and source_kind(recipe.settings.source) == "git" else []
+    savings = shallow + [
+        Fix(one.name, source=one.source) for one in savings_in(recipe, instructions, compiler, builder)
+    ]
     build = PlannedBuild(
         id=recipe.id,
         hosts=list(demand.recipes),
@@ -110,22 +114,6 @@ def source_kind(source: str) -> str:
     if source == "debian":
         return "debian"
     return "archive" if is_archive(source) else "git"
-
-
-def _savings(recipe: Recipe, instructions: Instructions, compiler: CompilerNeed, builder: Settings) -> list[Fix]:
-    case = Case(
-        wanted=builder.savings,
-        remote_executor=bool(builder.remote_executor),
-        bazel=instructions.bazel,
-        package=recipe.settings.package,
-        source=source_kind(recipe.settings.source),
-        patched=bool(instructions.patches or recipe.patches),
-        compiler=compiler["kind"],
-        compiler_version=compiler["version"],
-        architecture=recipe.inputs.get("architecture") or "",
-    )
-    shallow = [_SHALLOW] if case.wanted and case.source == "git" else []
-    return shallow + [Fix(saving.name, source=saving.source) for saving in savings_for(case)]
 
 
 def _features(recipe: Recipe) -> list[str]:

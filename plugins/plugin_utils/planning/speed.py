@@ -1,7 +1,14 @@
 """Estimates, good only for comparing builders with each other."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ...module_utils.build.savings import BASELINE, PYTHONS, Case, Saving, savings_for
 from ...module_utils.records.facts import Facts
+from ...module_utils.records.needs import CompilerNeed
 from ..cpu.features import Cpu
+from ..instructions.compose import Instructions
+from ..recipe.faults import MENDED
 from ..recipe.model import Recipe
 from ..settings.model import Settings
 
@@ -10,6 +17,8 @@ _USUAL_MHZ = 2000.0
 # Work per clock cycle, by the first of these features that a core has. Atoms and ARM boards have none of them.
 _WORK_PER_CYCLE = (("avx2", 1.0), ("sve", 1.0), ("avx", 0.8), ("lse", 0.8))
 _SMALL_CORE = 0.4
+# The inputs of a recipe that each saving shares compiles across, and the part of a build's compiles that is left.
+_LEFT = ((BASELINE, {"cpu_features", MENDED}, 0.4), (PYTHONS, {"python"}, 0.05))
 
 
 def usable_jobs(facts: Facts, settings: Settings) -> int:
@@ -29,3 +38,34 @@ def work_of(recipe: Recipe) -> float:
     if recipe.settings.package == "tflite_runtime":
         return 0.03
     return 1.5 if recipe.cuda else 1.0
+
+
+def savings_in(recipe: Recipe, instructions: Instructions, compiler: CompilerNeed, builder: Settings) -> list[Saving]:
+    case = Case(
+        wanted=builder.savings,
+        remote_executor=bool(builder.remote_executor),
+        bazel=instructions.bazel,
+        package=recipe.settings.package,
+        debian=recipe.settings.source == "debian",
+        patched=bool(instructions.patches or recipe.patches),
+        compiler=compiler["kind"],
+        compiler_version=compiler["version"],
+        architecture=recipe.inputs.get("architecture") or "",
+        options=instructions.bazel_flags,
+        system_libs=recipe.settings.system_libs,
+        tests=bool(recipe.settings.tests),
+    )
+    return savings_for(case)
+
+
+def part_left(recipe: Recipe, earlier: Iterable[Mapping[str, Any]], savings: Sequence[Saving]) -> float:
+    """Return the part of a build's work that is left if its builder's caches hold the builds of these recipes."""
+
+    def after(other: Mapping[str, Any]) -> float:
+        differing = {name for name in {*recipe.inputs, *other} if recipe.inputs.get(name) != other.get(name)}
+        shared = [(names, left) for saving, names, left in _LEFT if saving in savings and differing & names]
+        if not differing or differing.difference(*(names for names, _ in shared)):
+            return 1.0
+        return sum(left for _, left in shared)
+
+    return min(map(after, earlier), default=1.0)

@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import flags
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.graph import work_in
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.graph import Graph, work_in
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import Pace, Progress
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.lines import progress_line
 
@@ -39,7 +39,7 @@ def graph(with_fragments):
 
 @pytest.mark.parametrize("with_fragments", [False, True])
 def test_only_actions_that_the_target_needs_count_or_are_tried_first(with_fragments):
-    assert work_in(graph(with_fragments), ["//:wheel"]) == (5, ["@grpc//:gpr_base", "//:small"])
+    assert work_in(Graph(graph(with_fragments)), ["//:wheel"]) == (5, ["@grpc//:gpr_base", "//:small"], ())
 
 
 def test_the_total_is_the_graphs_and_the_fragile_targets_count_towards_it(home):

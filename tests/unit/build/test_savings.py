@@ -13,6 +13,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.precompil
     was_compiled_here,
 )
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.remote import Remote
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Caches
 from tests.support.facts import compiler, host_facts
 from tests.support.plans import build_of, plan_for
 
@@ -45,13 +46,17 @@ def host_bazelrc(job, options, folder):
         ({"version": "1.15.0", "savings": False}, "7.3.1", set()),
         ({"version": "1.15.0", **EXECUTOR}, "7.3.1", {"-fPIC", "Python 2"}),
         ({"version": "1.12.0"}, "7.3.1", {"tools", "-fPIC"}),
-        ({"version": "2.14.1"}, "12.2.0", set()),
+        ({"version": "2.12.0"}, "12.2.0", set()),
+        ({"version": "2.14.1"}, "12.2.0", {"between Pythons"}),
+        ({"version": "2.14.1", "savings": False}, "12.2.0", set()),
+        ({"version": "2.14.1", "system_libs": ("cython",)}, "12.2.0", set()),
+        ({"version": "2.14.1", **EXECUTOR}, "12.2.0", set()),
         (LITE, "12.2.0", {"headers", "between Pythons"}),
         (LITE, "11.3.0", {"between Pythons"}),
         (LITE | EXECUTOR, "12.2.0", {"between Pythons"}),
         (LITE | {"savings": False}, "12.2.0", set()),
         (LITE | {"patches": ("a.patch",)}, "12.2.0", set()),
-        (LITE | {"source": "/srv/tensorflow"}, "12.2.0", set()),
+        (LITE | {"source": "/srv/tensorflow"}, "12.2.0", {"between Pythons"}),
     ],
 )
 def test_bazel_gets_the_savings_that_the_plan_names(job, options, home, settings, gcc, expected):
@@ -61,7 +66,8 @@ def test_bazel_gets_the_savings_that_the_plan_names(job, options, home, settings
     assert {word for word in SAVINGS if any(word in name for name in names)} == expected
     assert build.id == build_of(plan_for(facts, survey=survey, compiler="gcc", **settings | {"savings": False}), "a").id
 
-    job |= {"package": build.package, "recipe": build.recipe}
+    job |= {"package": build.package, "recipe": build.recipe, "bazel_flags": build.command[2:-1]}
+    job["system_libs"] = list(settings.get("system_libs", ()))
     job["origin"] |= {"kind": "debian" if settings.get("source") == "debian" else "git"}
     job["origin"]["patches"] = list(settings.get("patches", ()))
     job["toolchain"]["bazel"]["version"], job["toolchain"]["compiler"]["version"] = build.bazel, gcc
@@ -75,7 +81,9 @@ def test_no_action_of_lite_is_told_where_its_python_is(job, options, home):
     job["toolchain"] |= {"python": {"path": "/env/bin/python"}, "path": ["/env/bin", "/usr/bin", "/bin"]}
     lines = host_bazelrc(job, options, home.build(job["id"])).splitlines()
     assert [line for line in lines if "/env/" in line] == ["build --repo_env=PYTHON_BIN_PATH=/env/bin/python"]
-    assert "build --action_env=PATH=/usr/bin:/bin" in lines
+    shared = Path(Caches(home).user_home, "bin")
+    assert f'build "--action_env=PATH={shared}:/usr/bin:/bin"' in lines
+    assert "exec /env/bin/python" in (shared / "python3").read_text()
 
 
 def test_gcc_takes_a_precompiled_header_and_one_that_fails_is_named(home):

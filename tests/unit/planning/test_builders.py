@@ -1,6 +1,9 @@
+import pytest
+
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.plan import assign_stewards
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import Problem
-from tests.support.facts import host_facts
+from tests.support.example_fleet import manifest
+from tests.support.facts import host_facts, python
 from tests.support.plans import build_of, errors, plan_for, status
 
 CELERON = host_facts("braswell", cores=4, memory_mb=8000, mhz=1600)
@@ -108,3 +111,35 @@ def test_a_rollout_collects_what_is_done_and_starts_nothing():
         for state in ("done", "running", "failed")
     }
     assert orders == {"done": 1, "running": 0, "failed": 0}
+
+
+@pytest.mark.parametrize(
+    ("settings", "common", "builders"),
+    [
+        ({"cpu": "haswell"}, {}, 1),
+        ({"python": ("3.10",)}, {}, 1),
+        ({"python": ("3.10",), "cpu": "haswell"}, {}, 1),
+        ({"cpu": "haswell"}, {"savings": False}, 2),
+        ({"cpu": "haswell"}, {"tests": ("//tensorflow/core:util_test",)}, 2),
+        ({"cpu": "haswell", "monolithic": True}, {}, 2),
+    ],
+)
+def test_a_build_goes_where_most_of_it_is_compiled_anyway(settings, common, builders):
+    pythons = [python(path="/usr/bin/python3"), python("3.10.12", path="/usr/bin/python3.10")]
+    facts = host_facts(pythons=pythons, named_pythons={"python3": pythons[0], "3.10": pythons[1]})
+    fleet = {"fast": facts | {"cores": 12}, "slower": facts | {"cores": 8}}
+    plan = plan_for(fleet, {"slower": settings}, version="2.14.1", **common)
+    assert len(plan.builds) == 2
+    assert len({build.builder for build in plan.builds}) == builders
+    assert any("caches spare it" in build.reason for build in plan.builds) == (builders == 1)
+
+
+@pytest.mark.parametrize(("credential", "spared"), [("admin:made-up", True), (None, False)])
+def test_what_another_builder_has_put_in_the_shared_cache_counts(credential, spared):
+    fleet, cache = {"a": host_facts(), "b": host_facts("haswell")}, {"remote_cache": "https://cache.example"}
+    first = build_of(plan_for(fleet, version="2.14.1"), "a")
+    stored = manifest(first)
+    stored["built"]["builder"] = "a"
+    own = {"a": {"remote_cache_credential": credential}, "b": {"builder": "self"}}
+    plan = plan_for(fleet, own, survey={"manifests": {first.id: stored}}, version="2.14.1", **cache)
+    assert ("caches spare it about 60%" in build_of(plan, "b").reason) == spared
