@@ -48,6 +48,7 @@ class ActionModule(EnvironmentAction):
             "constraints": constraints_for(live["package"], live["version"], target.python["version"]),
             "home": facts["home"],
             "python": installed["interpreter"],
+            "kind": installed["kind"],
             "need": target.python,
             "package": live["package"],
             "model": base64.b64encode(_MODEL.read_bytes()).decode(),

@@ -20,6 +20,10 @@ options:
   python:
     description: The interpreter that imports the installed wheel.
     type: path
+  kind:
+    description: The C(tf_install) of that interpreter's environment.
+    type: str
+    default: venv
   need:
     description: The C(version), C(abi) and C(path) of the Python for the stock wheel.
     type: dict
@@ -57,6 +61,7 @@ from typing import Any, Dict
 from ..module_utils.comparison.race import race
 from ..module_utils.entry import run_module
 from ..module_utils.home import Home
+from ..module_utils.install.accounts import account_for
 from ..module_utils.provision.environment import installed_in, provide_environment
 from ..module_utils.provision.python import ensure_python
 from ..module_utils.provision.shelf import Shelf
@@ -66,6 +71,7 @@ ARGUMENTS: Dict[str, Dict[str, object]] = {
     "stock": {"type": "str"},
     "home": {"type": "path"},
     "python": {"type": "path"},
+    "kind": {"type": "str", "default": "venv"},
     "need": {"type": "dict"},
     "constraints": {"type": "list", "elements": "str", "default": []},
     "package": {"type": "str"},
@@ -83,7 +89,8 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     installed = installed_in(os.path.dirname(os.path.dirname(stock)))
     names = [given["package"] + suffix for suffix in ("", "_cpu", "_gpu")]
     wheel = next((line for line in installed if line.partition("==")[0] in names), given["stock"])
-    workloads, error = race(given["python"], stock, given["package"], given["model"], given["rounds"])
+    account = account_for(given["python"], given["kind"])
+    workloads, error = race(given["python"], stock, given["package"], given["model"], given["rounds"], account)
     verdict = {"wheel": wheel, "runs": error is None, "cause": error and error.cause}
     return {"changed": bool(shelf.made), "stock": verdict, "workloads": workloads}
 

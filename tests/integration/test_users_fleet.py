@@ -70,6 +70,7 @@ def test_a_user_works_in_a_shared_environment_and_no_rollout_breaks_that(fleet, 
     assert (row["state"], row["conflicts"]) == ("installed", [conflict])
     assert ada.type(python(SEEN, "venv/bin/python"), python(SEEN, f"{ENV}/bin/python")) == "A 1.0\nA 2.0"
     assert not node.exists(KERNEL)
+    assert "/home/ada" not in controller.tffleet("facts", "--offline").succeeded().stdout
     node.run(["rm", "-r", MODULES], root=True)
     (row,) = rows_of(controller, "status")
     assert (row["state"], row["conflicts"]) == ("drifted", [conflict])

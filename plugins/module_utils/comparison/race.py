@@ -4,10 +4,10 @@ import base64
 import inspect
 import json
 import statistics
-import tempfile
 from typing import Dict, List, Optional, Tuple
 
 from ..errors import FleetError
+from ..install.accounts import THIS_USER, Account
 from ..install.failures import failure
 from ..install.layout import clean_environment
 from ..process import attempt
@@ -27,19 +27,17 @@ class Workload(TypedDict):
     high: float
 
 
-def race(tuned: str, stock: str, package: str, model: str, rounds: int) -> Tuple[List[Workload], Optional[FleetError]]:
-    """The figures, or none and why the stock wheel does not run. `model` is in base64."""
-    with tempfile.TemporaryDirectory(prefix="tffleet-compare-") as scratch:
-        write_text(f"{scratch}/workloads.py", inspect.getsource(workloads))
-        with open(f"{scratch}/model.tflite", "wb") as file:
-            file.write(base64.b64decode(model))
-        pairs = []
-        for _ in range(rounds):
-            ours = _seconds("The installed wheel", tuned, package, scratch)
-            try:
-                pairs.append((ours, _seconds("The stock wheel", stock, package, scratch)))
-            except FleetError as error:
-                return [], error
+def race(
+    tuned: str, stock: str, package: str, model: str, rounds: int, account: Account = THIS_USER
+) -> Tuple[List[Workload], Optional[FleetError]]:
+    """The figures, or none and why the stock wheel does not run. `model` is in base64. `account` runs `tuned`."""
+    pairs = []
+    for _ in range(rounds):
+        ours = _seconds("The installed wheel", tuned, package, model, account)
+        try:
+            pairs.append((ours, _seconds("The stock wheel", stock, package, model, THIS_USER)))
+        except FleetError as error:
+            return [], error
     return [
         summarise(name, [(ours[name], theirs[name]) for ours, theirs in pairs]) for name in sorted(pairs[0][0])
     ], None
@@ -57,9 +55,15 @@ def summarise(name: str, pairs: List[Tuple[float, float]]) -> Workload:
     }
 
 
-def _seconds(what: str, python: str, package: str, scratch: str) -> Dict[str, float]:
+def _seconds(what: str, python: str, package: str, model: str, account: Account) -> Dict[str, float]:
     environment = {**clean_environment(), "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
-    finished = attempt([python, "workloads.py", package, "model.tflite"], scratch, environment, _TIME_LIMIT)
+    with account.scratch("tffleet-compare-") as scratch:
+        write_text(f"{scratch}/workloads.py", inspect.getsource(workloads))
+        with open(f"{scratch}/model.tflite", "wb") as file:
+            file.write(base64.b64decode(model))
+        with account.borrowing(scratch):
+            command = [*account.launcher(), python, "workloads.py", package, "model.tflite"]
+            finished = attempt(command, scratch, environment, _TIME_LIMIT)
     if finished.status != 0:
         raise failure(what, finished, "verification-failed", "Run `tffleet status` to see whether the install works.")
     seconds: Dict[str, float] = json.loads(finished.stdout.splitlines()[-1])

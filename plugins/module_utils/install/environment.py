@@ -11,6 +11,7 @@ from ..provision.environment import link_libpython
 from ..provision.python import ensure_python
 from ..records.install import State, Wanted
 from ..storage import remove_files, write_text
+from .accounts import account_for
 from .failures import failure
 from .installers import Installers
 from .interpreters import is_reachable, is_shared
@@ -83,7 +84,10 @@ def _make_venv(path: str, python: str, wanted: Wanted, installers: Installers) -
         link_libpython(python, path)
     else:
         installers.run("venv", [python, "-m", "venv", "--without-pip", path])
-        installers.install(os.path.join(path, "bin", "python"), [installers.pip_wheel()], None)
+        own = os.path.join(path, "bin", "python")
+        account = account_for(own, "venv")  # one that is made anew still holds its users' packages
+        with account.borrowing(path):
+            installers.install(own, [installers.pip_wheel()], None, account)
         remove_files(os.path.join(path, ".lock"))  # uv's, which anyone could write
 
 

@@ -6,6 +6,7 @@ from typing import Dict, List, Optional
 
 from ..errors import FleetError
 from ..process import attempt
+from .accounts import THIS_USER, Account
 from .failures import failure
 from .layout import BYPASS, clean_environment
 
@@ -22,18 +23,21 @@ class Installers:
         # The scratch folder is on the disk of the installs, so files are linked or renamed into place, not copied.
         return {**clean_environment(), BYPASS: "1", "TMPDIR": self.scratch, "PIP_CONFIG_FILE": os.devnull}
 
-    def install(self, python: str, wheels: List[str], target: Optional[str]) -> None:
+    def install(self, python: str, wheels: List[str], target: Optional[str], account: Account = THIS_USER) -> None:
         """Into the folder `target`, or else into the environment of `python`."""
         where = ["--target", target] if target else []
         uv = self._uv()
         if uv:
             options = ["--no-config", "--offline", "--no-python-downloads", "--cache-dir", f"{self.scratch}/uv-cache"]
             command = [uv, "pip", "install", "--reinstall", "--python", python, *options, *_OFFLINE, *where, *wheels]
-            if attempt(command, self.scratch, self.environment).status == 0:
-                return
+            with account.borrowing(self.scratch):
+                if attempt([*account.launcher(), *command], self.scratch, self.environment).status == 0:
+                    return
         # uv is stricter than pip about odd wheels and interpreters, so pip has the last word.
         options = ["--ignore-installed", "--upgrade", "--no-compile", "--no-cache-dir", "--disable-pip-version-check"]
-        self.run("pip", [python, self.unpack_pip(self.scratch), "install", *options, *_OFFLINE, *where, *wheels])
+        command = [python, self.unpack_pip(self.scratch), "install", *options, *_OFFLINE, *where, *wheels]
+        with account.borrowing(self.scratch):
+            self.run("pip", [*account.launcher(), *command])
 
     def run(self, what: str, command: List[str]) -> None:
         finished = attempt(command, self.scratch, self.environment)

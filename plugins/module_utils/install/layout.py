@@ -10,6 +10,7 @@ from ..files import is_inside, matching, text_of
 from ..home import Home
 from ..process import attempt
 from ..storage import digest_of
+from .accounts import account_for
 
 OWN_PREFIX = ("venv", "conda")  # the kinds that are a folder with a bin/python of their own
 POINTER_FILE = "tffleet.pth"
@@ -132,7 +133,8 @@ def prefix_of(home: Home, name: str, path: Optional[str]) -> str:
 
 
 def describe(python: str, kind: str) -> Optional[Interpreter]:
-    finished = attempt([python, "-B", "-c", _DESCRIBE, kind], "/", {**clean_environment(), BYPASS: "1"}, 120)
+    command = [*account_for(python, kind).launcher(own_home=False), python, "-B", "-c", _DESCRIBE, kind]
+    finished = attempt(command, "/", {**clean_environment(), BYPASS: "1"}, 120)
     try:
         paths = json.loads(finished.stdout.splitlines()[-1])
     except (IndexError, ValueError):

@@ -206,10 +206,7 @@ def _known_breakages(record: OfferRecord) -> List[Breakage]:
 
 
 def _pin(build: Build) -> Pin:
-    pin: Pin = {"folder": build["folder"], "version": build["version"], "libraries": build["libraries"]}
-    if build["expected"]["mkl"]:
-        pin["onednn"] = True
-    return pin
+    return {"folder": build["folder"], "version": build["version"], "libraries": build["libraries"]}
 
 
 def _origins_of_our_pip(interpreter: Interpreter) -> List[str]:

@@ -79,7 +79,7 @@ def _install(
         if result.pop("breaks_more") and wanted.get("stop_on_conflicts") and wanted["switch"] and not is_live:
             return {**result, **_stop(place, state, build, wanted)}
         result.update(changed=True, state=_commit(place, interpreter, state, build, wanted, drifted))
-        compile_bytecode(folder, interpreter)
+        compile_bytecode(folder, place.kind, interpreter)
         _settle_finding(home, place, checks, wanted["switch"], was_broken, is_live)
         result["private"] = barrier_to(place.path) if os.geteuid() == 0 and place.kind != "user" else None
     if wanted["switch"] and make_offer(place, interpreter, build, wanted.get("offer")) and not result["changed"]:

@@ -14,6 +14,7 @@ from ..process import attempt
 from ..storage import remove_files, write_text
 from ..wheels.bytecode import plant_bytecode
 from ..wheels.bytecode_program import NEVER_IMPORTED
+from .accounts import THIS_USER, Account, account_for
 from .contents import force_to_disk, record_contents
 from .installers import Installers
 from .layout import IN_USE_FILE, SCRATCH_PREFIX, Interpreter, clean_environment, site_of
@@ -42,11 +43,12 @@ def stage(
     bytecode: Optional[str],
     interpreter: Interpreter,
     installers: Installers,
+    account: Account,
 ) -> None:
     beside = os.path.join(installers.scratch, "new")
     site = site_of(beside)
     os.makedirs(site)
-    installers.install(interpreter.path, wheels, site)
+    installers.install(interpreter.path, wheels, site, account)
     installers.unpack_pip(beside)  # for `pip check`, also when there is no wheelhouse
     for record in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "RECORD")):
         with open(os.path.join(os.path.dirname(record), MODULES_FILE), "w", encoding="utf-8") as file:
@@ -56,7 +58,11 @@ def stage(
         open(record, "w").close()
     remove_files(os.path.join(site, ".lock"))  # uv's
     fit(beside)
-    if bytecode and plant_bytecode(bytecode, interpreter.path, beside):
+    with account.borrowing(installers.scratch):
+        planted = bool(bytecode and plant_bytecode(bytecode, [*account.launcher(False), interpreter.path], beside))
+        if not planted and account != THIS_USER:  # which cannot write there later
+            attempt([*account.launcher(), *_compileall(site, interpreter)], beside, installers.environment)
+    if planted or account != THIS_USER:
         write_text(os.path.join(beside, _PLANTED_FILE), "")
     write_text(os.path.join(beside, IN_USE_FILE), "")
     record_contents(beside)
@@ -66,16 +72,16 @@ def stage(
     os.rename(beside, folder)
 
 
-def compile_bytecode(folder: str, interpreter: Interpreter) -> None:
+def compile_bytecode(folder: str, kind: str, interpreter: Interpreter) -> None:
     """For users who cannot write it themselves, where the build has brought none.
 
     Verification has compiled all that importing the package reads. The rest would take longer than the whole rollout,
     so for a large install it is left to a process that runs on at the lowest priority.
     """
-    if os.path.exists(os.path.join(folder, _PLANTED_FILE)):
+    if os.path.exists(os.path.join(folder, _PLANTED_FILE)) or account_for(interpreter.path, kind) != THIS_USER:
         return
     site = site_of(folder)
-    command = [interpreter.path, "-m", "compileall", "-q", "-x", f"/site-packages/.*{NEVER_IMPORTED}", site]
+    command = _compileall(site, interpreter)
     if sum(name.endswith(".py") for _, _, names in os.walk(site) for name in names) <= _FEW_MODULES:
         attempt(command, "/", clean_environment())  # packages ship files for other Pythons, which do not compile
         return
@@ -88,6 +94,10 @@ def compile_bytecode(folder: str, interpreter: Interpreter) -> None:
         stderr=subprocess.DEVNULL,
         preexec_fn=_yield_to_all,
     )
+
+
+def _compileall(site: str, interpreter: Interpreter) -> List[str]:
+    return [interpreter.path, "-m", "compileall", "-q", "-x", f"/site-packages/.*{NEVER_IMPORTED}", site]
 
 
 def _yield_to_all() -> None:

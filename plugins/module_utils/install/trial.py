@@ -3,7 +3,6 @@
 import configparser
 import os
 import re
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
@@ -12,9 +11,11 @@ from ..process import attempt
 from ..records.install import Build
 from ..records.users import Breakage, Package, ScriptTrial
 from ..storage import digest_of
+from .accounts import THIS_USER, account_for, nobody
 from .layout import BYPASS, Interpreter, clean_environment, site_of
 from .offer_record import Findings
 from .pointer import activation
+from .reach import is_for_all
 from .resident.distributions import family_of, lines_of, metadata_in, name_in, packages_in, relies_on
 from .resident.imports import PROGRAM, failures, modules_of
 
@@ -101,9 +102,15 @@ def _import(names: List[str], build: Optional[Build], kind: str, interpreter: In
         environment["PYTHONNOUSERSITE"] = "1"
     program = f"import os, sys\n{activation(build, kind, interpreter) if build else ''}{PROGRAM}"
 
+    # Root has no business in users' packages, also if it installed them on their behalf.
+    account = account_for(interpreter.path, kind)
+    if account == THIS_USER and is_for_all(kind, interpreter.sites[0]):
+        account = nobody()
+
     def run(order: str) -> Tuple[int, str]:
-        with tempfile.TemporaryDirectory(prefix="tffleet-verify-") as scratch:
-            finished = attempt([interpreter.path, "-c", program, order], scratch, environment, _TIME_LIMIT)
+        with account.scratch("tffleet-verify-") as scratch, account.borrowing(scratch):
+            command = [*account.launcher(), interpreter.path, "-c", program, order]
+            finished = attempt(command, scratch, environment, _TIME_LIMIT)
         return finished.status, finished.stdout
 
     return failures(names, run)

@@ -9,6 +9,7 @@ from ..group import share, share_new, umask_in
 from ..home import Home, locked_within
 from ..records.install import State, Wanted
 from ..records.manifest import INSTALLERS_FOLDER, Manifest, content_of, files_of
+from .accounts import account_for
 from .condition import needs_making
 from .controller import stop_if_gone
 from .environment import base_python, make_environment, refuse_foreign_folder
@@ -98,7 +99,8 @@ def unpack(home: Home, place: Place, state: State, wanted: Wanted, manifest: Man
         files = [wheels.path(file) for file in (manifest["wheel"], *manifest["dependencies"])]
         bytecode = wheels.path(manifest["bytecode"]) if "bytecode" in manifest else None
         with _keeping_lock(folder, installers.scratch):
-            stage(folder, files, bytecode, interpreter_of(place, wanted), installers)
+            interpreter = interpreter_of(place, wanted)
+            stage(folder, files, bytecode, interpreter, installers, account_for(interpreter.path, place.kind))
         share_new(folder)
     return place
 

@@ -5,8 +5,6 @@ import glob
 import inspect
 import os
 import re
-import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from typing import Dict, List, Optional
 
@@ -16,6 +14,7 @@ from ..process import Finished, attempt
 from ..records.install import Build, Checks
 from ..storage import write_json, write_text
 from . import checks as program
+from .accounts import THIS_USER, account_for, nobody
 from .condition import working_interpreter
 from .contents import damage_in
 from .controller import has_gone, stop_if_gone
@@ -38,49 +37,39 @@ _NUMBERS_REMEDY = (
 )
 _COMPLAINT = re.compile(r"(\S+) \S+ (?:requires|has requirement) ([\w.-]+).*")
 _OF_THE_FILES = ("verification-failed", "python-dependency", "abi-mismatch", "import-from-source-tree")
-_NO_OTHER_USER = 125  # a container may map no user but root
-_AS_NOBODY = f"""
-import os, sys
-try:
-    os.setgroups([]); os.setgid(65534); os.setuid(65534)
-except OSError:
-    sys.exit({_NO_OTHER_USER})
-os.execv(sys.argv[1], sys.argv[1:])
-"""
 
 
 def verify(build: Build, kind: str, interpreter: Interpreter, checks: Checks, live: bool = False) -> List[str]:
     """Raise if the build does not work. Returns what it breaks among the packages that users added."""
     if build["id"] and not live:
         turn_on_onednn(build["folder"], build["expected"]["mkl"])
-    with tempfile.TemporaryDirectory(prefix="tffleet-verify-") as scratch:
+    account = account_for(interpreter.path, kind)
+    with account.scratch("tffleet-verify-") as scratch:
         environment = _environment(scratch, build, kind, interpreter, live)
         command = _write_program(scratch, build, interpreter, checks, live, sweep=True)
-        with ThreadPoolExecutor(1) as pool:
-            pip_check = pool.submit(_pip_check, build, interpreter, scratch, environment)
-            _judge(build, _run(command, scratch, environment))
+        with account.borrowing(scratch), ThreadPoolExecutor(1) as pool:
+            pip_check = pool.submit(_pip_check, build, [*account.launcher(), interpreter.path], scratch, environment)
+            _judge(build, _run([*account.launcher(), *command], scratch, environment))
             conflicts = pip_check.result()
-    if is_for_all(kind, interpreter.sites[0]):
+    if is_for_all(kind, interpreter.sites[0]) and nobody() != THIS_USER:
         _verify_as_nobody(build, kind, interpreter, checks, live)
     return conflicts
 
 
 def _verify_as_nobody(build: Build, kind: str, interpreter: Interpreter, checks: Checks, live: bool) -> None:
     """Root can read anything. The GPU and tf_verify_script are left out: they may need rights that real users have."""
-    parent = "/tmp" if barrier_to(tempfile.gettempdir()) else None
-    with tempfile.TemporaryDirectory(prefix="tffleet-verify-", dir=parent) as scratch:
-        own = {"HOME": scratch, "USER": "nobody", "LOGNAME": "nobody", "PATH": os.defpath, "CUDA_VISIBLE_DEVICES": "-1"}
+    account = nobody()
+    with account.scratch("tffleet-verify-") as scratch:
+        own = {"PATH": os.defpath, "CUDA_VISIBLE_DEVICES": "-1"}
         environment = {**_environment(scratch, build, kind, interpreter, live), **own}
         plain = build.copy()
         plain["expected"] = {"mkl": build["expected"]["mkl"], "cuda": False, "gpu": False}
         command = _write_program(
             scratch, plain, interpreter, {"model": checks["model"], "script": None}, live, sweep=False
         )
-        for name in os.listdir(scratch):
-            os.chmod(os.path.join(scratch, name), 0o644)
-        os.chmod(scratch, 0o755)
-        finished = _run([sys.executable, "-I", "-S", "-c", _AS_NOBODY, *command], scratch, environment)
-    if finished.status != _NO_OTHER_USER and (finished.status != 0 or program.PASSED not in finished.stdout):
+        with account.borrowing(scratch):
+            finished = _run([*account.launcher(), *command], scratch, environment)
+    if finished.status != 0 or program.PASSED not in finished.stdout:
         needed = [interpreter.path, site_of(build["folder"]), *build["libraries"]]
         closed = "".join(
             f" They cannot enter {folder}." for folder in sorted(set(filter(None, map(barrier_to, needed))))
@@ -158,10 +147,10 @@ def _judge(build: Build, finished: Finished) -> None:
     raise error
 
 
-def _pip_check(build: Build, interpreter: Interpreter, scratch: str, environment: Dict[str, str]) -> List[str]:
+def _pip_check(build: Build, python: List[str], scratch: str, environment: Dict[str, str]) -> List[str]:
     if build["id"] is None:
         return []
-    command = [interpreter.path, pip_in(build["folder"]), "check", "--disable-pip-version-check", "--no-cache-dir"]
+    command = [*python, pip_in(build["folder"]), "check", "--disable-pip-version-check", "--no-cache-dir"]
     finished = _run(command, scratch, environment)
     if finished.status != 0 and not finished.stdout.strip():
         raise failure("`pip check`", finished, "verification-failed", _REMEDY)

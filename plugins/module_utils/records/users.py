@@ -34,7 +34,6 @@ class ScriptTrial(TypedDict):
 
 class _PinLater(TypedDict, total=False):
     host: str  # on which a venv was pinned to it
-    onednn: bool  # it was asked for, so it is turned on as the pointer does
 
 
 class Pin(_PinLater):

@@ -18,19 +18,20 @@ def pack_bytecode(folder: str, python: str, others: Sequence[str], earlier: Opti
     """For the wheels in a result's folder, and the archives `others`. None for a Python before 3.6, or on any fault."""
     archive = os.path.join(folder, BYTECODE_FILE)
     wheels = [*matching(folder, "*.whl", f"{DEPENDENCIES_FOLDER}/*.whl", f"{INSTALLERS_FOLDER}/pip-*.whl"), *others]
-    if _run(python, "pack", archive, earlier or "", *wheels):
+    if _run([python], "pack", archive, earlier or "", *wheels):
         return archive
     remove_files(archive)
     return None
 
 
-def plant_bytecode(archive: str, python: str, folder: str) -> bool:
+def plant_bytecode(archive: str, python: Sequence[str], folder: str) -> bool:
+    """`python` is the command that starts the interpreter."""
     planted = _run(python, "plant", archive, folder)
     if not planted:  # a file that was cut short would stop an import
         remove_files(*map(str, Path(folder).glob("**/__pycache__/*.pyc")))
     return planted
 
 
-def _run(python: str, *arguments: str) -> bool:
-    command = [python, "-I", "-S", "-B", "-c", inspect.getsource(bytecode_program), *arguments]
+def _run(python: Sequence[str], *arguments: str) -> bool:
+    command = [*python, "-I", "-S", "-B", "-c", inspect.getsource(bytecode_program), *arguments]
     return attempt(command, "/", None, _SECONDS).status == 0

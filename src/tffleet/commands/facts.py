@@ -37,5 +37,6 @@ def facts(fleet: Fleet, offline: bool, output: Output) -> Status:
 
 
 def _public(record: dict[str, object]) -> dict[str, object]:
-    """The file is meant to be passed on."""
+    """The file is meant to be passed on, so it holds no secret and nothing of users' venvs."""
+    record = record | {key: [] for key in ("venvs", "stranded") if key in record}
     return {key: redacted(value) if isinstance(value, str) else value for key, value in record.items()}

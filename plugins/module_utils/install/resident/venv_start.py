@@ -80,8 +80,6 @@ def _put_on_path(sites, build, hidden):
     folder = os.path.join(build["folder"], "site-packages")
     if hidden:
         sys.meta_path.insert(0, FromBuild(folder, hidden))
-    if build.get("onednn"):
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     sys.path.append(folder)
     __import__("_tffleet").activate(folder, sites, build["libraries"])
     os.environ[_BYPASS] = "1"
