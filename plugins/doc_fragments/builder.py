@@ -40,6 +40,16 @@ options:
         description: Do once what TensorFlow's documented commands do several times.
         type: bool
         default: true
+      slurm:
+        description: Options for C(sbatch). With any, the build runs as batch jobs.
+        type: list
+        elements: str
+        default: []
+      cpuinfo_flags:
+        description: The flags that a Slurm node's C(/proc/cpuinfo) must show. The plan takes them from the recipe.
+        type: list
+        elements: str
+        default: []
       wait:
         description: Only the controller reads this.
         type: bool

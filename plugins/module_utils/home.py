@@ -64,6 +64,9 @@ class BuildFolder:
         self.netrc = os.path.join(root, "netrc")
         self.submission = os.path.join(root, "submission.json")
         self.runner_lock = os.path.join(root, "runner.lock")  # held by the runner, and holds its pid
+        self.batch_job = os.path.join(root, "batch.id")  # the id of its Slurm job
+        self.batch_lock = os.path.join(root, "batch.lock")  # held by that job while it runs
+        self.batch_refusal = os.path.join(root, "batch.refusal")  # why that job's node cannot build
         self.runner_code = os.path.join(root, "runner")
         self.reserve = os.path.join(root, "reserve")  # given back to report a full disk
         self.packaged = os.path.join(root, "packaged")  # the wheel, before its dependencies are resolved
@@ -88,9 +91,13 @@ def is_anothers(path: str) -> bool:
 
 
 def is_active(folder: BuildFolder) -> bool:
-    """Whether a runner works in this folder or waits for its turn. None starts while `folder.lock` is held."""
+    """Whether a runner or its batch job works in this folder or waits. None starts while `folder.lock` is held."""
+    return is_held(folder.runner_lock) or is_held(folder.batch_lock)
+
+
+def is_held(path: str) -> bool:
     try:
-        with open(folder.runner_lock, "rb") as lock:
+        with open(path, "rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True

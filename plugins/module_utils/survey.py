@@ -8,7 +8,7 @@ from .files import text_of
 from .home import Home
 from .install.interpreters import choose_python, closed_pythons
 from .install.state import read_installs, read_unnamed
-from .probe import machine, system
+from .probe import machine, slurm, system
 from .probe.bazels import find_bazels
 from .probe.compilers import find_compilers, resolve_compiler
 from .probe.conda import conda_client
@@ -68,6 +68,8 @@ def survey(
         "cuda_paths": list(cuda_paths),
         "cuda": find_cuda(home, cuda_paths),
         "builds": read_statuses(build_home),
+        "slurmd": slurm.runs_slurmd(),
+        "sbatch": slurm.has_sbatch(),
         "installs": installs,
         "unnamed": read_unnamed(home, installs),
     }

@@ -20,6 +20,8 @@ BUILDER_ARGUMENTS: Dict[str, Dict[str, object]] = {
             "on_finish": {"type": "list", "elements": "str", "default": []},
             "build_hours": {"type": "str"},
             "savings": {"type": "bool", "default": True},
+            "slurm": {"type": "list", "elements": "str", "default": []},
+            "cpuinfo_flags": {"type": "list", "elements": "str", "default": []},
             "wait": {"type": "bool"},
             "reconnect_timeout": {"type": "int"},
         },

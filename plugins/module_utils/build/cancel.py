@@ -6,11 +6,12 @@ import signal
 import time
 from typing import Iterable, List, Sequence
 
-from ..home import BuildFolder, Home, is_active, locked_within
+from ..home import BuildFolder, Home, is_held, locked_within
 from ..storage import remove_files, write_json
 from .launch import runner_pid
-from .processes import end_processes, runners_of
+from .processes import end_processes, is_runner, runners_of
 from .runner import CANCEL_SIGNAL
+from .slurm import end_job
 from .status import UNFINISHED, read_status, read_statuses
 
 _PATIENCE = 90.0
@@ -30,6 +31,7 @@ def cancel(home: Home, ids: Sequence[str], check_mode: bool) -> List[str]:
 
 def _cancel(folder: BuildFolder) -> None:
     with locked_within(folder.lock, _LOCK_SECONDS):
+        end_job(folder)
         for number in (CANCEL_SIGNAL, signal.SIGKILL):
             _signal_runner(folder, number)
         status = read_status(folder)
@@ -38,16 +40,16 @@ def _cancel(folder: BuildFolder) -> None:
             status["state"], status["resumes"] = "cancelled", None
             write_json(folder.status, status)
         end_processes(folder)
-        remove_files(folder.submission, folder.netrc, folder.host_bazelrc)
+        remove_files(folder.submission, folder.netrc, folder.host_bazelrc, folder.batch_job)
 
 
 def _signal_runner(folder: BuildFolder, number: int) -> None:
-    if not is_active(folder):  # without the lock, the pid may be anyone's by now
+    if not is_held(folder.runner_lock):
         return
-    pid = runner_pid(folder)
-    _send([pid] if pid else runners_of(folder), number)
+    pid = runner_pid(folder)  # of another host's process, if Slurm's nodes share tf_home
+    _send([pid] if pid and is_runner(pid, folder) else runners_of(folder), number)
     deadline = time.monotonic() + _PATIENCE
-    while is_active(folder) and time.monotonic() < deadline:
+    while is_held(folder.runner_lock) and time.monotonic() < deadline:
         time.sleep(0.1)
 
 

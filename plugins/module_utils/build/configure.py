@@ -22,6 +22,7 @@ from .log import Failure, Log
 from .proof import prove_toolchain
 from .questions import run_configure
 from .remote import Remote, remote_for
+from .slurm import check_options
 from .status import identity, read_status, stored_job
 from .supplies import prepare_supplies, report_unused_repositories
 from .testing import named_and_patterns
@@ -54,6 +55,7 @@ def configure(job: Job, options: Options, network: Mapping[str, str], seconds: f
         if _has_passed(folder, job):
             finish_checkout(job)  # what it shares with other builds may have been damaged since
             return False
+        check_options(options.get("slurm", []))
         log = _start_afresh(folder)
         log.say(f"the recipe's options: {' '.join(job['bazel_flags'])}")
         try:

@@ -18,8 +18,9 @@ from . import runner
 from .units import systemd_here
 
 _PACKAGE = "tffleet_runner"
-_MAIN = f"import sys\n\nfrom {_PACKAGE}.build.runner import main\n\nmain(sys.argv[1])\n"
+_MAIN = f"import sys\n\nfrom {_PACKAGE}.build.runner import main\n\nmain(*sys.argv[1:])\n"
 _KEPT = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH")
+_KEPT_FOR_SLURM = ("SLURM_CONF", "SLURM_CONF_SERVER")
 _START_SECONDS = 180
 
 
@@ -34,7 +35,7 @@ def launch(folder: BuildFolder, options: Options) -> None:
     with open(folder.runner_lock, "w"):
         pass
     command = [sys.executable, "-EsB", folder.runner_code, folder.root]
-    environment = {name: os.environ[name] for name in _KEPT if name in os.environ}
+    environment = {name: os.environ[name] for name in (*_KEPT, *_KEPT_FOR_SLURM) if name in os.environ}
     with open(folder.log, "ab") as log:
         systemd = systemd_here()
         unit = systemd.start(folder, options, environment, command) if systemd else None

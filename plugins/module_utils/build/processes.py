@@ -11,6 +11,7 @@ import signal
 import time
 from typing import Dict, Optional, Set
 
+from ..files import text_of
 from ..home import BuildFolder
 from ..probe.machine import usable_cores
 from ..process import attempt
@@ -66,11 +67,14 @@ def runners_of(folder: BuildFolder) -> Set[int]:
     """By their command lines, for when the lock that holds a runner's pid is damaged."""
     found = set()
     for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
-        with contextlib.suppress(OSError), open(f"/proc/{pid}/cmdline", "rb") as line:
-            named = line.read().endswith(os.fsencode(f"\0{folder.runner_code}\0{folder.root}\0"))
-            if named and _shares(pid, folder.root):
+        with contextlib.suppress(OSError):
+            if is_runner(pid, folder) and _shares(pid, folder.root):
                 found.add(pid)
     return found
+
+
+def is_runner(pid: int, folder: BuildFolder) -> bool:
+    return text_of(f"/proc/{pid}/cmdline").endswith(f"\0{folder.runner_code}\0{folder.root}\0")
 
 
 def end_processes(folder: BuildFolder) -> None:

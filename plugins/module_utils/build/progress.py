@@ -6,8 +6,8 @@ import time
 from typing import Counter, Deque, List, Optional, Tuple
 
 from ..home import BuildFolder
-from ..records.status import Finding
-from ..storage import write_json
+from ..records.status import STATUS_FORMAT, Finding
+from ..storage import read_replaceable, write_json
 from .status import new_status
 
 _ACTIONS = re.compile(r"^(?:____)?\[([\d,]+) / ([\d,]+)\]", re.MULTILINE)
@@ -49,6 +49,16 @@ class Progress:
         self._before, self._started, self._due = self.elapsed, None, None
         self.status["state"], self.status["step"], self.status["resumes"] = "running", step, until
         self._write()
+
+    def wait(self, step: str) -> None:
+        """Go back to the queue, with the counts so far."""
+        self.status["state"], self.status["step"] = "queued", step
+        self._write()
+
+    def reload(self) -> None:
+        """Go on from what another process of this build has reported."""
+        self.status = read_replaceable(self._path, STATUS_FORMAT) or self.status
+        self._before, self._started, self._due = self.status["elapsed"], None, None
 
     def expect(self, total: int) -> None:
         """Count anew, up to the total from the action graph. With 0, Bazel's own has to do."""

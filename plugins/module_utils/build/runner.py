@@ -5,21 +5,24 @@ import errno
 import os
 import shutil
 import signal
+import time
 import traceback
-from typing import Iterator, List, Tuple
+from typing import Callable, Iterator, List, Tuple
 
 from ..diagnosis.remedies import REMEDIES
 from ..errors import FleetError
-from ..home import BuildFolder, Home
+from ..files import matching
+from ..home import BuildFolder, Home, is_held
 from ..process import attempt
 from ..records.job import Job
 from ..records.status import Finding, Submission
 from ..redaction import remember_secrets
 from ..storage import locked, remove_files, write_text
+from .batch import UNFIT, Jobs, unfit_here, within_allocation
 from .log import Failure, Log
 from .processes import end_processes, give_way, keep_to_cores
 from .progress import Progress
-from .status import stored_job
+from .status import runner_status, stored_job
 from .steps import Steps
 from .turns import submission_of, turn
 
@@ -27,49 +30,113 @@ CANCEL_SIGNAL = signal.SIGUSR1
 _STOPPING = (CANCEL_SIGNAL, signal.SIGTERM)
 _RESERVE_BYTES = 1 << 20
 _HOOK_SECONDS = 600
+_SIGNAL_SECONDS = 2
+
+Outcome = Tuple[str, List[Finding]]  # a state, and why it failed
 
 
 class _Cancelled(BaseException):
     pass
 
 
-def main(root: str) -> None:
+def main(root: str, role: str = "runner") -> None:
     folder = BuildFolder(root)
-    job, submission = stored_job(folder), submission_of(folder)
-    if job is None or submission is None:
-        raise SystemExit(f"Nothing was submitted in {root}.")
-    remember_secrets({**job["configure_env"], **submission["network"]})
     log = Log(folder.log)
+    if role == "batch":
+        _as_batch_job(folder, log)
+        return
+    job, submission = _submitted(folder)
+    work = _through_slurm if submission["sbatch"] else _in_turn
     with locked(folder.runner_lock):
         progress = Progress(folder, job["id"], submission["elapsed"])
-        state, findings, wheel = _work(job, submission, progress, log)
-        with contextlib.suppress(OSError):
-            for finding in findings[:1]:
-                log.say(f"stopped by {finding['cause']}: {finding['line']}")
-        progress.end(state, findings)
-        remove_files(folder.submission)
+        outcome = _outcome_of(lambda: work(job, submission, progress, log), log)
+        _end(folder, progress, log, outcome)
     # Outside the lock, so that the next build does not wait for it.
-    _run_hook(submission, log, job["id"], state, findings, wheel)
+    _run_hook(folder, submission, log, outcome)
 
 
-def _work(job: Job, submission: Submission, progress: Progress, log: Log) -> Tuple[str, List[Finding], str]:
+def _submitted(folder: BuildFolder) -> Tuple[Job, Submission]:
+    job, submission = stored_job(folder), submission_of(folder)
+    if job is None or submission is None:
+        raise SystemExit(f"Nothing was submitted in {folder.root}.")
+    remember_secrets({**job["configure_env"], **submission["network"]})
+    return job, submission
+
+
+def _in_turn(job: Job, submission: Submission, progress: Progress, log: Log) -> Outcome:
     home = Home(job["home"])
     folder = home.build(job["id"])
+    with _tidied_after(folder), _interruptible(folder.runner_lock):
+        give_way()
+        keep_to_cores(submission["options"]["max_jobs"])
+        write_text(folder.reserve, "0" * _RESERVE_BYTES)
+        with turn(home, submission["ticket"]):
+            Steps(job, submission, progress, log).run()
+    return "done", []
+
+
+def _through_slurm(job: Job, submission: Submission, progress: Progress, log: Log) -> Outcome:
+    folder = Home(job["home"]).build(job["id"])
+    with _interruptible(folder.runner_lock):
+        return Jobs(folder, submission, progress, log).follow(), progress.status["findings"]
+
+
+def _as_batch_job(folder: BuildFolder, log: Log) -> None:
+    with contextlib.ExitStack() as held:
+        with locked(folder.lock):
+            if is_held(folder.batch_lock):
+                raise SystemExit(f"Another job works in {folder.root}.")
+            held.enter_context(locked(folder.batch_lock))
+        job, submission = _submitted(folder)
+        refusal = unfit_here(job, submission)
+        if refusal:
+            write_text(folder.batch_refusal, refusal)
+            raise SystemExit(UNFIT)
+        submission["options"] = within_allocation(submission["options"])
+        before = runner_status(folder)
+        progress = Progress(folder, job["id"], before["elapsed"] if before else 0.0)
+        progress.step("starting its Slurm job")
+        log.say(f"Slurm job {os.environ['SLURM_JOB_ID']} runs on {os.uname().nodename}")
+        outcome = _outcome_of(lambda: _on_the_node(job, submission, progress, log), log)
+        if is_held(folder.runner_lock):  # the runner does the rest
+            progress.end(*outcome)
+            return
+        _end(folder, progress, log, outcome)
+    _run_hook(folder, submission, log, outcome)
+
+
+def _on_the_node(job: Job, submission: Submission, progress: Progress, log: Log) -> Outcome:
+    folder = Home(job["home"]).build(job["id"])
+    with _tidied_after(folder), _interruptible(folder.batch_lock):
+        signal.signal(CANCEL_SIGNAL, signal.SIG_IGN)  # here it is only a warning, which `sbatch --signal` asks for
+        write_text(folder.reserve, "0" * _RESERVE_BYTES)
+        try:
+            Steps(job, submission, progress, log).run()
+        except Exception:
+            time.sleep(_SIGNAL_SECONDS)  # Slurm stops all processes of a job, and may have begun with Bazel's
+            raise
+    return "done", []
+
+
+def _outcome_of(work: Callable[[], Outcome], log: Log) -> Outcome:
     try:
-        with _interruptible(folder):
-            give_way()
-            keep_to_cores(submission["options"]["max_jobs"])
-            write_text(folder.reserve, "0" * _RESERVE_BYTES)
-            with turn(home, submission["ticket"]):
-                return "done", [], Steps(job, submission, progress, log).run()
+        return work()
     except _Cancelled:
-        return "cancelled", [], ""
+        return "cancelled", []
     except Exception as error:
-        return "failed", _findings(error, log), ""
+        return "failed", _findings(error, log)
+
+
+def _end(folder: BuildFolder, progress: Progress, log: Log, outcome: Outcome) -> None:
+    with contextlib.suppress(OSError):
+        for finding in outcome[1][:1]:
+            log.say(f"stopped by {finding['cause']}: {finding['line']}")
+    progress.end(*outcome)
+    remove_files(folder.submission, folder.batch_job)
 
 
 @contextlib.contextmanager
-def _interruptible(folder: BuildFolder) -> Iterator[None]:
+def _interruptible(own_lock: str) -> Iterator[None]:
     """SIGTERM, as at a shutdown, leaves the status as it is, so that the build counts as interrupted."""
 
     def stop(number: int, _frame: object) -> None:
@@ -80,11 +147,18 @@ def _interruptible(folder: BuildFolder) -> Iterator[None]:
         for number in _STOPPING:
             signal.signal(number, stop)
         # Whoever waits for this runner takes the pid as the sign that it is up and hears signals.
-        with open(folder.runner_lock, "w") as lock:
+        with open(own_lock, "w") as lock:
             lock.write(f"{os.getpid()}\n")
         yield
     finally:
         _ignore_signals()
+
+
+@contextlib.contextmanager
+def _tidied_after(folder: BuildFolder) -> Iterator[None]:
+    try:
+        yield
+    finally:
         end_processes(folder)
         shutil.rmtree(folder.tmp, ignore_errors=True)
         remove_files(folder.reserve)
@@ -109,15 +183,17 @@ def _findings(error: Exception, log: Log) -> List[Finding]:
     return [{"cause": "unknown", "line": line, "remedy": f"Read the end of {log.path}."}]
 
 
-def _run_hook(submission: Submission, log: Log, build_id: str, state: str, findings: List[Finding], wheel: str) -> None:
+def _run_hook(folder: BuildFolder, submission: Submission, log: Log, outcome: Outcome) -> None:
     command = submission["options"]["on_finish"]
     if not command:
         return
+    state, findings = outcome
+    wheels = matching(folder.result, "*.whl") if state == "done" else []
     about = {
-        "TFFLEET_ID": build_id,
+        "TFFLEET_ID": os.path.basename(folder.root),
         "TFFLEET_STATE": state,
         "TFFLEET_CAUSE": findings[0]["cause"] if findings else "",
-        "TFFLEET_WHEEL": wheel,
+        "TFFLEET_WHEEL": next(iter(wheels), ""),
         "TFFLEET_LOG": log.path,
     }
     finished = attempt(command, env={**os.environ, **submission["network"], **about}, timeout=_HOOK_SECONDS)

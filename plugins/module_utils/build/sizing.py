@@ -47,6 +47,13 @@ def size_for(package: str, flags: Sequence[str], options: Options, cores: int, a
     return Size(min(jobs, options["max_jobs"] or jobs), cores, for_actions, heap)
 
 
+def memory_for(package: str, jobs: int, most_mb: Optional[int]) -> int:
+    """The megabytes with which `size_for` runs that many jobs."""
+    appetite = _APPETITES.get(package, _TENSORFLOW)
+    wanted = appetite.bazel_mb + jobs * appetite.job_mb
+    return min(wanted, most_mb or wanted)
+
+
 def _jobs_in(flags: Sequence[str]) -> int:
     found = [re.fullmatch(r"(?:--jobs|-j)=(\d+)", flag) for flag in joined(flags)]
     return [0, *(int(match.group(1)) for match in found if match)][-1]

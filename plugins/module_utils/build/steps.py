@@ -65,15 +65,14 @@ class Steps:
         self._folder = self._home.build(job["id"])
         self._pauses = Pauses(self._folder, submission, progress, log)
 
-    def run(self) -> str:
-        """Returns the wheel's path. A step that adds to the result belongs between the last two here."""
+    def run(self) -> None:
+        """A step that adds to the result belongs between the last two here."""
         packaged = packaged_for(self._folder, self._job)
         if packaged is None:
             self._pauses.around(self._compile)
             packaged = self._package()
         staged = self._resolve(packaged, self._build_companions(packaged))
         self._publish(staged)
-        return os.path.join(self._folder.result, packaged["wheel"])
 
     def _compile(self) -> None:
         require_configured(self._folder, self._job)

@@ -5,12 +5,14 @@ import os
 from typing import Mapping, Optional
 
 from ..home import BuildFolder, Home, is_active, locked_within
+from ..probe.system import libc_version
 from ..records.status import STATUS_FORMAT, BuildStatus, Options, Submission
 from ..storage import remove_files, write_json
 from .configured import not_configured, require_configured
 from .hours import check_hours
 from .launch import launch
 from .pauses import change_hours
+from .slurm import forget_job, request_for
 from .status import ACTIVE, read_status, stored_job
 from .steps import packaged_for
 from .turns import next_ticket
@@ -59,6 +61,8 @@ def _start(
     packaged = packaged_for(folder, job)
     if not packaged:
         require_configured(folder, job)
+    request = request_for(job, options)
+    forget_job(folder, unless_waiting=bool(request))
     if not (resumed or packaged):
         with contextlib.suppress(FileNotFoundError):
             os.replace(folder.log, f"{folder.log}.1")
@@ -69,6 +73,8 @@ def _start(
             "options": options,
             "network": dict(network),
             "elapsed": resumed["elapsed"] if resumed else 0.0,
+            "sbatch": request,
+            "libc": libc_version(),
         }
         write_json(folder.submission, submission, 0o600)
         try:

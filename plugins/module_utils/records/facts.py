@@ -30,6 +30,8 @@ class _Later(TypedDict, total=False):
     # By shared environment and by the path of its Python: the folder on the way there that its users cannot enter.
     closed_pythons: Dict[str, Dict[str, str]]
     driver_fault: Optional[str]  # what nvidia-smi says in place of listing the GPUs that are there
+    slurmd: bool  # whether it is a node of Slurm
+    sbatch: bool
 
 
 class Facts(_Later):

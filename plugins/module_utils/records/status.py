@@ -46,6 +46,8 @@ class Options(TypedDict):
     # Options stored by an earlier version lack the rest.
     build_hours: Optional[str]
     savings: bool
+    slurm: List[str]
+    cpuinfo_flags: List[str]  # no setting: what the recipe needs of a Slurm node's /proc/cpuinfo
 
 
 class Submission(TypedDict):
@@ -56,3 +58,5 @@ class Submission(TypedDict):
     options: Options
     network: Dict[str, str]  # proxies and mirrors
     elapsed: float  # before an interruption
+    sbatch: List[str]  # the options of its batch jobs; none for a build outside Slurm
+    libc: Optional[str]  # the builder's

@@ -48,7 +48,7 @@ def plan_gathering(survey: Survey, connected: str) -> Gathering:
     refusals = overridden(tool_transport_problems(tools), tools.skip_checks, connected)
     gathering.problems.extend(refusals)
     for demand in () if any(problem.severity == "error" for problem in refusals) else demands.values():
-        planned = plan_build(demand, Choice(connected, "it is connected"), False, _without_bundle(guessed, connected))
+        planned = plan_build(demand, Choice(connected, "it is connected"), False, _only_fetching(guessed, connected))
         gathering.problems.extend(planned.problems)
         if planned.order and not planned.refused:
             # Builds of one source share their downloads, and no other's end up among them.
@@ -58,9 +58,10 @@ def plan_gathering(survey: Survey, connected: str) -> Gathering:
     return gathering
 
 
-def _without_bundle(survey: Survey, connected: str) -> Survey:
+def _only_fetching(survey: Survey, connected: str) -> Survey:
+    """The connected machine fetches for itself, and submits no build."""
     settings = survey.settings[connected]
-    online = replace(settings, base=replace(settings.base, bundle=None))
+    online = replace(settings, base=replace(settings.base, bundle=None, slurm=()))
     return replace(survey, settings={**survey.settings, connected: online})
 
 

@@ -130,6 +130,11 @@ class Cpu:
     architecture: str  # as uname gives it
     features: frozenset[str]  # by the compilers' names for them
 
+    @property
+    def cpuinfo_flags(self) -> list[str]:
+        """The words by which /proc/cpuinfo shows these features."""
+        return sorted(word for name in self.features for word in FEATURES[self.architecture][name].cpuinfo.split())
+
     def to_json(self) -> dict[str, Any]:
         return {"name": self.name, "architecture": self.architecture, "features": sorted(self.features)}
 

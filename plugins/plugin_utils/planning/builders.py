@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ...module_utils.build.slurm import IN_THE_QUEUE
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CompilerNeed
@@ -18,6 +19,7 @@ from ..recipe.compiler import compiler_for
 from ..recipe.model import Recipe
 from ..release.model import Release
 from ..settings.model import Settings
+from ..wording import folded
 from .speed import part_left, savings_in, speed_of, usable_jobs, work_of
 from .survey import Survey
 
@@ -90,7 +92,9 @@ class Builders:
         allowed = set(self._allowed(demand)) if places else set()
         for _, name, state in sorted(places):
             if name in allowed or (state in ("done", "running") and not demand.refresh):
-                return Choice(name, f"the build is {state} there", state)
+                step = self._candidates[name].facts["builds"][demand.recipe.id].get("step", "")
+                in_slurm = state == "queued" and step.startswith(IN_THE_QUEUE)
+                return Choice(name, f"the build is {step if in_slurm else f'{state} there'}", state)
         return None
 
     def choose(self, demands: Sequence[Demand]) -> dict[str, Choice]:
@@ -167,8 +171,11 @@ class Builders:
             problems = overridden(found, demand.recipe.settings.skip_checks, assumed)
             return Choice(assumed, "assumed, for want of facts", problems=problems)
         reasons = [f"{name} {self._why_not(name, refusals)}" for name in allowed[:_REASONS_SHOWN]]
+        nodes = [] if self._named(demand) else [name for name in self._survey.hosts if self._is_slurms(name)]
+        reasons += [f"Slurm schedules {folded(nodes)}, where tf_slurm is not set"] if nodes else []
         message = "; ".join(reasons) or "tf_can_build is false on every host that tf_builder allows"
         remedy = "Name a host that can in tf_builder, widen --limit, or mend what is reported for these."
+        remedy += " To build through Slurm, set tf_slurm to sbatch's options, such as --time=8:00:00." if nodes else ""
         own = [problem for problems in list(refusals.values())[:_REASONS_SHOWN] for problem in problems]
         blocked = [
             Problem("error", "no-builder", f"No host can build it: {message}.", remedy, h) for h in demand.recipes
@@ -188,8 +195,13 @@ class Builders:
         return sorted(set(names))
 
     def _allowed(self, demand: Demand) -> list[str]:
-        names = self._named(demand) or self._survey.hosts
+        names = self._named(demand) or [name for name in self._survey.hosts if not self._is_slurms(name)]
         return [name for name in names if self._survey.settings[name].base.can_build]
+
+    def _is_slurms(self, name: str) -> bool:
+        """Whether a build there would take cores that Slurm believes to be free."""
+        facts = self._survey.facts.get(name)
+        return bool(facts and facts.get("slurmd")) and not self._survey.settings[name].base.slurm
 
     def _covering(self, demand: Demand) -> list[Candidate]:
         # A build runs code that it has just compiled, so the builder's CPU must cover the target's.
@@ -246,6 +258,8 @@ def _problems(candidate: Candidate, demand: Demand, targets: Sequence[Facts]) ->
 
 def _reason(candidate: Candidate, load: float, left: float, refusals: dict[str, Sequence[Problem]]) -> str:
     reason = f"ends it soonest, with {usable_jobs(candidate.facts, candidate.settings)} jobs"
+    if candidate.settings.slurm:
+        reason += ", through Slurm"
     if load:
         reason += ", even after its other builds"
     if left < 1:

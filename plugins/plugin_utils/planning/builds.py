@@ -173,6 +173,8 @@ def _order(
     needed = packages_for(build.package, source["kind"], bool(source["patches"]))
     lacking = [name for name in needed if name in facts["missing_packages"]]
     options = {field.name: getattr(builder, field.name) for field in fields(BuilderSettings)}
+    flags = recipe.cpu.cpuinfo_flags if recipe.cpu and builder.slurm else []
+    lists = {"on_finish": list(builder.on_finish), "slurm": list(builder.slurm), "cpuinfo_flags": flags}
     return {
         "id": build.id,
         "key": build.id,
@@ -203,6 +205,6 @@ def _order(
         "distdir": list(dict.fromkeys((*builder.distdir, *recipe.settings.distdir))),
         "bundle": None,
         "environment": builder.network_env,
-        "options": options | {"on_finish": list(builder.on_finish)},
+        "options": options | lists,
         "wheelhouse": recipe.settings.wheelhouse,
     }

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...module_utils.build.savings import BASELINE, PYTHONS, Case, Saving, savings_for
+from ...module_utils.build.slurm import USUAL_CORES, cores_in
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CompilerNeed
 from ..cpu.features import Cpu
@@ -23,7 +24,10 @@ _LEFT = ((BASELINE, {"cpu_features", MENDED}, 0.4), (PYTHONS, {"python"}, 0.05))
 
 def usable_jobs(facts: Facts, settings: Settings) -> int:
     memory = min(facts["memory_mb"], settings.max_memory or facts["memory_mb"])
-    return max(1, min(facts["cores"], settings.max_jobs or facts["cores"], memory // _MEMORY_PER_JOB_MB))
+    cores = min(facts["cores"], memory // _MEMORY_PER_JOB_MB)
+    if settings.slurm:  # its nodes are taken to be like the builder
+        cores = cores_in(settings.slurm) or min(cores, settings.max_jobs or USUAL_CORES)
+    return max(1, min(cores, settings.max_jobs or cores))
 
 
 def speed_of(facts: Facts, settings: Settings, cpu: Cpu) -> float:

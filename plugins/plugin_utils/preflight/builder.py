@@ -15,6 +15,7 @@ from ..release.model import Release
 from ..settings.model import Settings
 from .flags import flag_problems
 from .resources import resource_problems
+from .slurm import slurm_problems
 from .supply import supply_problems
 from .target import real_cpu
 from .transport import builder_transport_problems
@@ -35,6 +36,7 @@ def builder_problems(
         problems += _untested_compiler(recipe, release, compiler, facts)
     problems += supply_problems(recipe, release, compiler, facts, settings)
     problems += builder_transport_problems(settings)
+    problems += slurm_problems(facts, settings)
     if facts:
         problems += resource_problems(recipe, facts, settings)
         # A build runs code that it has just compiled.

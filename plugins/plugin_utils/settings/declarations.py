@@ -202,6 +202,7 @@ class BuilderSettings:
     build_hours: str | None = setting(
         None, HOURS, "When this builder compiles, by its own clock: `19:00-07:00`, or several such spans with commas."
     )
+    slurm: tuple[str, ...] = setting((), WORDS, "Options for `sbatch`. With any, this host's builds are batch jobs.")
     reconnect_timeout: int = setting(900, INTEGER, "For how many seconds to keep trying a builder that is lost.")
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.slurm import IN_THE_QUEUE
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import hold_lines, stock_lines
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.display.console import Cell, print_note, print_table
@@ -27,6 +28,8 @@ def print_plan(plan: Mapping[str, Any], errors: bool = True) -> None:
             print_note(
                 "changed", "cyan", f"{folded(build['hosts'])}: the new build differs in {', '.join(build['changed'])}."
             )
+        if build["state"] == "queued" and IN_THE_QUEUE in build["reason"]:
+            print_note("queued", "cyan", f"{folded(build['hosts'])}: {build['reason']}.")
     for text in hold_lines(plan["hosts"]):
         print_note("held", "yellow", text)
     if any(build["provisional"] for build in plan["builds"]):

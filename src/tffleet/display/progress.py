@@ -13,6 +13,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.slurm import IN_THE_QUEUE
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.lines import Ticker, gap_after, time_left
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.activity import Step
@@ -113,10 +114,11 @@ def _spoken(step: Step, now: float) -> str:
 def _bar(build: Any, width: int) -> list[RenderableType]:
     state = build["state"]
     done, total = (1, 1) if state == "done" else (build["done"] or 0, build["total"])
-    step = build["step"] if state == "running" else state
+    in_slurm = state == "queued" and build["step"].startswith(IN_THE_QUEUE)
+    step = build["step"] if state == "running" or in_slurm else state
     growing = state == "running" and build.get("growing")  # a share of such a total would say nothing
     paused = state == "running" and build.get("resumes")
-    room = max(width // 5, len(step) if paused else 0)  # it ends with the time at which the build goes on
+    room = max(width // 5, len(step) if paused or in_slurm else 0)  # their ends say until when, or why
     return [
         _line(build["id"][:ID_SHOWN], "cyan"),
         _line(f"on {build['builder']}", limit=width // 5),
