@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
+from tests.support import arm, hardware
 from tests.support.host import UID, USER, Host, HostSpec, first_process
 from tests.support.machine import SYSTEM_PATH, readable_by_all, require, require_root, run
 
@@ -92,6 +93,10 @@ class Fleet:
             self.run(["nsenter", f"--net={network}", "ip", "-batch", "-"], input=inside)
         host.start()
         return host
+
+    def add_raspberry_pi(self, name, packages=(), **spec):
+        """Start an emulated Raspberry Pi 4 with a minimal Debian and these packages."""
+        return self.add(name, cpu=hardware.RASPBERRY_PI, root=arm.debian_root(*packages), bazel=False, **spec)
 
     def inside(self, argv, cwd="/"):
         """The command that runs `argv` beside the hosts: on their network, with this machine's files."""

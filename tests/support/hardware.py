@@ -14,6 +14,17 @@ CPUS = {
     "ivybridge": (62, "Intel(R) Xeon(R) CPU E5-2670 v2", "sandybridge", "f16c rdrand fsgsbase erms"),
     "haswell": (63, "Intel(R) Xeon(R) CPU E5-2670 v3", "ivybridge", "avx2 fma bmi1 bmi2 movbe abm"),
 }
+RASPBERRY_PI = "raspberry-pi-4"
+_CORTEX_A72 = """processor\t: {}
+BogoMIPS\t: 108.00
+Features\t: fp asimd evtstrm crc32 cpuid
+CPU implementer\t: 0x41
+CPU architecture: 8
+CPU variant\t: 0x0
+CPU part\t: 0xd08
+CPU revision\t: 3
+
+"""
 
 
 def flags_of(cpu):
@@ -23,7 +34,10 @@ def flags_of(cpu):
 
 def cpuinfo(cpu=None, without=(), cores=None, mhz=None):
     """This machine's processors, or those of a row of CPUS, less the flags that match a pattern in `without`."""
-    text = "\n\n".join(Path("/proc/cpuinfo").read_text().strip().split("\n\n")[:cores]) + "\n\n"
+    processors = Path("/proc/cpuinfo").read_text().strip().split("\n\n")[:cores]
+    if cpu == RASPBERRY_PI:
+        return "".join(map(_CORTEX_A72.format, range(len(processors)))) + "Model\t\t: Raspberry Pi 4 Model B Rev 1.4\n"
+    text = "\n\n".join(processors) + "\n\n"
     fields = {"cpu MHz": f"{mhz:.3f}"} if mhz else {}
     if cpu:
         model, name = CPUS[cpu][:2]

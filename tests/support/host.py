@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support import hardware, tools
+from tests.support import arm, hardware, tools
 from tests.support.machine import SYSTEM_PATH, registry_environment, run, wait_until
 
 USER, UID, HOME = "tf", 4242, "/home/tf"
@@ -19,7 +19,7 @@ _CLIENT_FILES = ("/etc/resolv.conf", "/etc/ssl/certs/ca-certificates.crt", "/etc
 
 @dataclass(frozen=True)
 class HostSpec:
-    cpu: str | None = None  # a row of hardware.CPUS; by default this machine's
+    cpu: str | None = None  # a row of hardware.CPUS, or hardware.RASPBERRY_PI; by default this machine's
     without: tuple = ()  # patterns of CPU flags to hide: ("avx*", "fma")
     mhz: float | None = None
     cores: int | None = None  # at most this machine's
@@ -28,6 +28,10 @@ class HostSpec:
     shared: tuple = ()  # folders that it has in common with each host that names the same path
     root: Path | str = "/"  # the file system that it starts from
     bazel: bool = True  # whether /usr/local/bin/bazel is there
+
+    @property
+    def is_arm(self):
+        return self.cpu == hardware.RASPBERRY_PI
 
 
 class Process(NamedTuple):
@@ -55,6 +59,8 @@ class Host:
         self.environment = {"PATH": SYSTEM_PATH, "LANG": "C.UTF-8", **(registry_environment() if fleet.online else {})}
         self._launcher = self._pid = None
         self._prepare_disk()
+        if spec.is_arm:
+            arm.make_user_namespace(fleet, self.folder / "users")
 
     def start(self):
         """Boot, with the disk as it was left."""
@@ -62,6 +68,8 @@ class Host:
         network = [] if self.fleet.online else ["nsenter", f"--net={self.folder / 'net'}"]
         unshare = ["unshare", "--mount", "--uts", "--ipc", "--pid", "--fork", "--kill-child"]
         boot = [Path(__file__).with_name("boot.sh"), self.folder, self.name, self.spec.root, *self._mounts()]
+        if self.spec.is_arm:
+            network += ["nsenter", f"--user={self.folder / 'users'}", "env", f"ARM64_EMULATOR={arm.emulator()}"]
         self._launcher = self.fleet.start([*network, *unshare, *boot], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self._pid = first_process(self._launcher)
         self.restore_ssh()
@@ -94,6 +102,7 @@ class Host:
         user, home = ("root", "/root") if root else (USER, HOME)
         variables = {**self.environment, "HOME": home, "USER": user, **(env or {})}
         enter = ["nsenter", f"--target={self._pid}", "--mount", "--uts", "--ipc", "--net", "--pid"]
+        enter += ["--user"] if self.spec.is_arm else []
         enter += [] if root else [f"--setuid={UID}", f"--setgid={UID}"]
         cores = sorted(os.sched_getaffinity(0))[: self.spec.cores]
         enter += ["taskset", "-c", ",".join(map(str, cores)), "env", "-i", f"--chdir={cwd or home}"]
@@ -128,6 +137,14 @@ class Host:
                 if entry.name != "1" and argv not in ([""], ["sleep", "infinity"]):
                     found.append(Process(int(entry.name), (entry / "comm").read_text().strip(), argv))
         return found
+
+    def processor_seconds(self):
+        """The user and system time of all its processes since it booted, those that have ended included."""
+        ticks = 0
+        for entry in Path(f"/proc/{self._pid}/root/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                ticks += sum(map(int, entry.read_text().rpartition(")")[2].split()[11:15]))
+        return ticks / os.sysconf("SC_CLK_TCK")
 
     def kill(self, *pids, signal="KILL"):
         self.run(["bash", "-c", 'kill "$@"', "kill", f"-{signal}", *pids], root=True, check=False)
