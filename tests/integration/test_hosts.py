@@ -94,3 +94,22 @@ def test_the_authority_is_added_to_the_hosts_own_and_a_bad_file_is_named(tmp_pat
     for path, complaint in ((added, "holds no whole certificate"), (tmp_path / "absent", "is not a file")):
         with pytest.raises(FleetError, match=f"tf_ca_certificates: {path} on .* {complaint}"):
             trust.trusting({trust.VARIABLE: str(path)})
+
+
+@pytest.mark.slow
+def test_a_home_that_does_not_suit_bazel_gets_the_install_and_var_tmp_only_the_build(fleet, controller):
+    node = fleet.add("node1")
+    node.run("mkdir /home/jürgen && chown tf /home/jürgen && usermod -d /home/jürgen tf", root=True)
+    controller.inventory(standins.settings("2.14.1") | {"tf_min_free_disk": 10, "ansible_remote_tmp": "/tmp/ansible"})
+    controller.tffleet("build").succeeded()
+    assert "Build completed" in controller.tffleet("logs", "node1").succeeded().stdout
+    assert node.exists("/var/tmp/tffleet-tf/builds")
+    controller.tffleet("clean", "--older-than", "0").succeeded()
+    assert node.run("find /var/tmp/tffleet-tf -name checkout").stdout == ""
+
+    node.run("mv /var/tmp/tffleet-tf /var/tmp/aged-out")
+    python = "/home/jürgen/.local/share/tffleet/environments/default/bin/python"
+    assert standins.report(node, python)["version"] == "2.14.1"
+    node.run("mv /var/tmp/aged-out /var/tmp/tffleet-tf")
+    controller.tffleet("uninstall", "--all", "--yes").succeeded()
+    assert not node.exists("/var/tmp/tffleet-tf/builds")

@@ -54,8 +54,10 @@ def report_unused_repositories(job: Job, log: Log) -> None:
     fetched = {plain_name(name): name for name in sorted((used & declared) - set(_repositories(job)))}
     for name in unused:
         alike = [] if name in declared else difflib.get_close_matches(plain_name(name), fetched, 1, _ALIKE)
-        guess = "".join(f" Is it {fetched[other]}?" for other in alike)
-        log.say(f"tf_repositories names {name}, but this build uses no repository of that name.{guess}")
+        message = f"tf_repositories names {name}, but this build uses no repository of that name."
+        if alike:  # the wheel would be made without the admin's copy
+            raise FleetError("bad-setting", message, f"Is it {fetched[alike[0]]}? Correct the name, or take it out.")
+        log.say(message)
 
 
 def supply_options(job: Job) -> List[str]:

@@ -11,7 +11,7 @@ from ..probe.pythons import names_a_version, resolve_python
 from ..records.install import Whereabouts
 from ..records.tools import Python
 from .layout import prefix_of
-from .reach import barrier_to, is_closed_by_umask
+from .reach import barrier_to
 
 
 def is_shared(home: Home, kind: str, path: Optional[str]) -> bool:
@@ -21,8 +21,7 @@ def is_shared(home: Home, kind: str, path: Optional[str]) -> bool:
     place = prefix_of(home, "", path if kind == "venv" else None)
     if os.geteuid() != 0 and any(is_inside(place, own) for own in (os.path.expanduser("~"), scratch_home())):
         return False
-    barrier = barrier_to(place)
-    return barrier is None or (barrier == home.root and is_closed_by_umask(home))
+    return barrier_to(place) is None
 
 
 def is_reachable(python: Python) -> bool:
@@ -45,11 +44,11 @@ def choose_python(
 def closed_pythons(
     home: Home, environments: Mapping[str, Whereabouts], named: Mapping[str, Optional[Python]]
 ) -> Dict[str, Dict[str, str]]:
-    """The fact of that name. A rollout opens tffleet's own Pythons together with tf_home."""
+    """The fact of that name."""
     closed: Dict[str, Dict[str, str]] = {}
     for name, item in environments.items():
         for python in filter(None, map(named.get, item["pythons"])):
             barrier = barrier_to(python["path"])
-            if barrier and is_shared(home, item["kind"], item["path"]) and not is_inside(python["path"], home.tools):
+            if barrier and is_shared(home, item["kind"], item["path"]):
                 closed.setdefault(name, {})[python["path"]] = barrier
     return closed

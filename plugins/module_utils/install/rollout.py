@@ -10,7 +10,7 @@ from ..errors import FleetError
 from ..home import Home
 from ..provision.runtime import brought_libraries, runtime_libraries
 from ..records.install import Build, Change, Checks, State, Wanted
-from ..records.manifest import Manifest, brings_cuda
+from ..records.manifest import Manifest
 from ..storage import remove_files, write_text
 from .condition import needs_making
 from .contents import CONTENTS_FILE, damage_in, force_to_disk
@@ -108,7 +108,9 @@ def _build(home: Home, folder: str, state: State, wanted: Wanted, manifest: Mani
         "version": manifest["version"],
         "wheel": manifest["wheel"]["sha256"],
         "expected": wanted["expected"],
-        "libraries": brought_libraries(site_of(folder)) if brings_cuda(manifest) else runtime_libraries(home, wanted),
+        "libraries": brought_libraries(site_of(folder))
+        if wanted.get("brings_cuda")
+        else runtime_libraries(home, wanted),
         "machines": {**(known["machines"] if known else {}), wanted["hostname"]: wanted["machine"]},
     }
 

@@ -18,7 +18,7 @@ from .layout import IN_USE_FILE, Place, locate, nearest_existing, pip_line_file,
 from .ledger import examine_state, states_in
 from .offer import read_users
 from .pointer import pointer_text
-from .reach import barrier_to_python, is_closed_by_umask
+from .reach import barrier_to_python
 from .sharing import place_of
 from .stock import find_stock
 from .stores import known_stores
@@ -139,7 +139,7 @@ def drift_of(home: Home, place: Place, state: State, fault: Optional[str]) -> Li
     for stock in find_stock(place.interpreter.sites, live["package"]):
         drift.append(f"{stock.name} {stock.version} was installed over this build")
     drift += [f"{library} is gone" for library in live["libraries"] if not os.path.exists(library)][:1]
-    barrier = home.root if is_closed_by_umask(home) else barrier_to_python(place)
+    barrier = barrier_to_python(place)
     drift += [f"other users cannot enter {barrier}"] if barrier else []
     damage, cause = damage_in(live["folder"]), found_broken(home, place, live["folder"])
     drift += [damage] if damage else []

@@ -17,7 +17,6 @@ from .generations import KEEP, is_held
 from .installers import Installers
 from .layout import IN_USE_FILE, OWN_PREFIX, Interpreter, Place, require_place
 from .ledger import read_state, write_state
-from .reach import open_home
 from .stage import clear_scratch, new_scratch, stage
 from .stores import note_store
 from .wheels import Supply, Wheels
@@ -32,14 +31,13 @@ class Needed(NamedTuple):
 
 @contextlib.contextmanager
 def entering(home: Home, wanted: Wanted) -> Iterator[Tuple[Place, bool]]:
-    """The environment's place, under its store's lock, and whether a folder had to be opened to others."""
+    """The environment's place, under its store's lock, and whether a folder had to be opened to tf_group."""
     os.umask(0o022)  # an install is for every user who can reach it
-    opened = open_home(home)
     python = None if wanted["kind"] in OWN_PREFIX else base_python(home, wanted)
     where = (home, wanted["name"], wanted["kind"], wanted["path"], python)
     place = require_place(*where)
     refuse_foreign_folder(place, read_state(place))
-    opened |= _share(home, place, wanted.get("group"))
+    opened = _share(home, place, wanted.get("group"))
     os.umask(umask_in(place.store.root) & umask_in(place.path))
     with locked_within(place.lock_file):
         stop_if_gone()

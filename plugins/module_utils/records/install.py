@@ -135,6 +135,7 @@ class UnderHold(TypedDict):
 class _WantedLater(TypedDict, total=False):
     run: str  # as in an Event
     reinstall: bool
+    brings_cuda: bool  # NVIDIA's libraries are among its dependencies
     unpacked: bool  # in this run, while its canary had not passed
     tried: ScriptTrial  # on another host, in this run
     offer: Offer

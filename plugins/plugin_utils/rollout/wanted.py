@@ -8,7 +8,7 @@ from ...module_utils.install.layout import OWN_PREFIX
 from ...module_utils.install.stock import import_name
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Build, Installed, UnderHold, Wanted
-from ...module_utils.records.manifest import Manifest, content_of
+from ...module_utils.records.manifest import Manifest, brings_cuda, content_of
 from ..recipe.cuda import providers_for
 from ..recipe.target import Target, as_built, machine_of
 from ..wheelhouse.index import pip_line
@@ -95,6 +95,7 @@ def wanted_of(target: Target, facts: Facts, manifest: Manifest, by: str) -> Want
         "path": settings.install_path,
         "python": target.python,
         "cuda": cuda,
+        "brings_cuda": brings_cuda(manifest),
         "providers": {**providers_for(settings, settings), "bazel_mirror": None},
         "conda": facts["conda"],
         "switch": settings.switch,

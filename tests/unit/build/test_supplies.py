@@ -1,3 +1,5 @@
+import contextlib
+import re
 from pathlib import Path
 
 import pytest
@@ -97,10 +99,11 @@ def test_only_a_repository_that_bazel_did_not_use_is_doubted(job, home, tmp_path
     log = plant(tmp_path, {"log": ""}) / "log"
 
     prepare_supplies(job, Log(str(log)))
-    report_unused_repositories(job, Log(str(log)))
+    with pytest.raises(FleetError, match=re.escape(guess)) if guess else contextlib.nullcontext():
+        report_unused_repositories(job, Log(str(log)))
 
-    doubt = f"tffleet: tf_repositories names {name}, but this build uses no repository of that name.{guess}\n"
-    assert log.read_text() == ("" if is_used else doubt)
+    doubt = f"tffleet: tf_repositories names {name}, but this build uses no repository of that name.\n"
+    assert log.read_text() == ("" if is_used or guess else doubt)
 
 
 def test_folders_that_the_builder_lacks_are_named_together(supplied):
