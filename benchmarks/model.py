@@ -1,19 +1,21 @@
-"""A model, not a measurement: the hours to serve the institute and a Celeron, and the limit of the controller's link.
+"""A model, not a measurement: the plan's hours against real builds and for the institute, and the controller's link.
 
-The builders are chosen by the real planner, and its own estimate of speed is scaled to the one known figure: 16 hours
-for a full build on the Celeron N3150. The institute's cores, clocks and memory are assumed.
+The institute's cores, clocks and memory are assumed.
 """
 
-from collections import defaultdict
-
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.target import target_cpu
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.speed import speed_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import Settings
-from tests.support.facts import host_facts
+from tests.support.facts import host_facts, python
 from tests.support.plans import plan_for
 
-CELERON_HOURS = 16
-CUDA_WORK = 1.5
+LITE = {"version": "2.14.1", "package": "tflite_runtime", "source": "debian"}
+FULL = {"version": "2.8.0", "monolithic": True}
+# What docs/performance.md says of each: hours, CPU, cores, MHz, GB, Python, settings
+REAL_BUILDS = {
+    "Lite on a Zen 5": (263 / 3600, "zen5", 2, 2600, 24, "3.11.2", LITE),
+    "Lite on a Zen 3": (525 / 3600, "zen3", 2, 2600, 24, "3.11.2", LITE),
+    "1.15 at -O0": (78 / 60, "skylake-server", 2, 2000, 23, "3.6.15", {"version": "1.15.0-rc3", "xla": False}),
+    "2.8 on a Celeron": (16, "braswell", 4, 1600, 8, "3.9.2", FULL),
+    "2.8 on a Pi 4": (30, "raspberry-pi-4", 4, 1500, 8, "3.9.2", FULL),
+}
 # hosts: CPU, cores, MHz, GB, settings
 KINDS = {
     "celeron": ("braswell", 4, 1600, 8, {}),
@@ -29,21 +31,26 @@ HOSTS, WHEEL_MB, LINKS_MBIT = 1000, 170, (100, 1000, 10000)
 FORKS, INSTALL_SECONDS = 50, 30  # assumed: one host's install and verification
 
 
+def errors() -> None:
+    for name, (real, cpu, cores, mhz, gigabytes, version, settings) in REAL_BUILDS.items():
+        facts = host_facts(cpu, cores=cores, mhz=mhz, memory_mb=gigabytes * 1024, pythons=[python(version)])
+        hours = plan_for({"host": facts}, **settings).builds[0].hours
+        print(f"{name}: planned {hours:.3f} h, took {real:.3f} h, error {hours / real - 1:+.0%}")
+
+
 def builders() -> None:
     facts, settings = {}, {}
     for hosts, (cpu, cores, mhz, gigabytes, own) in KINDS.items():
         for host in hosts.split():
             facts[host] = host_facts(cpu, cores=cores, mhz=mhz, memory_mb=gigabytes * 1024)
             settings[host] = own
-    speed = {host: speed_of(found, Settings(), target_cpu(None, found)) for host, found in facts.items()}
-    by_hand, busy = 0.0, defaultdict(float)
-    for build in plan_for(facts, settings).builds:
-        work = CELERON_HOURS * speed["celeron"] * (CUDA_WORK if "cuda" in build.recipe else 1)
-        own, chosen = work / speed[build.hosts[0]], work / speed[build.builder]
-        print(f"{build.hosts[0]}: {own:.1f} h on itself, {chosen:.1f} h on {build.builder}")
+    plan, by_hand = plan_for(facts, settings), 0.0
+    for build in plan.builds:
+        host = build.hosts[0]
+        own = plan_for({host: facts[host]}, settings).builds[0].hours
+        print(f"{host}: {own} h on itself, {build.hours} h on {build.builder}")
         by_hand += own
-        busy[build.builder] += chosen
-    print(f"each kind in turn: {by_hand:.1f} h; with tffleet's builders: {max(busy.values()):.1f} h")
+    print(f"each kind in turn: {by_hand:.1f} h; with tffleet's builders: {plan.hours:.1f} h")
 
 
 def link() -> None:
@@ -55,5 +62,6 @@ def link() -> None:
 
 
 def main(rounds: int) -> None:
+    errors()
     builders()
     link()

@@ -48,3 +48,8 @@ def in_words(span: str) -> str:
     if not dash:
         return first
     return f"{first} to {last}" if first and last else f"{first} or later" if first else f"{last} or earlier"
+
+
+def in_hours(hours: float) -> str:
+    """An estimate, with no more digits than it deserves."""
+    return f"{max(1, round(hours * 60))} min" if hours < 1.5 else f"{hours:.{int(hours < 10)}f} h"

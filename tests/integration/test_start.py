@@ -17,7 +17,7 @@ BLOCK = re.compile(r"^```(console|yaml)\n(.*?)\n(.*?)^```", re.MULTILINE | re.DO
 
 def essence(text):
     """Ids, times, accounts and the widths of columns differ between machines."""
-    return " ".join(re.sub(r"\b[0-9a-f]{8,}\b|\d+[:-]\d\d[:-]\d\d|\w+@[\w.-]+|─+", " ", text).split())
+    return " ".join(re.sub(r"\b[0-9a-f]{8,}\b|\d+[:-]\d\d[:-]\d\d|\w+@[\w.-]+|─+|[\d.]+ (h|min)\b", " ", text).split())
 
 
 def write(path, text):

@@ -1,4 +1,4 @@
-"""`tf_wheel: stock`: the tables against PyPI's index, and the manual's task on the test fleet."""
+"""`tf_wheel: stock`: the tables against PyPI's index, and the manual's tasks on the test fleet."""
 
 import re
 import sys
@@ -69,12 +69,15 @@ def index_in(folder, era):
 
 
 @pytest.mark.slow
-def test_the_manuals_task_builds_only_for_the_host_that_needs_it(fleet, controller):
+def test_the_manuals_tasks_give_the_hours_and_build_only_for_the_host_that_needs_it(fleet, controller):
     hosts = fleet.add("old1", cpu="core2"), fleet.add("pc1", cpu="haswell"), fleet.add("gpu1", cpu="haswell")
     gpu.add_gpu(hosts[-1])
     settings = standins.settings("2.17.0") | {"tf_install_path": "/home/tf/env", "tf_min_free_disk": 10}
     settings["tf_network_env"]["PIP_FIND_LINKS"] += " " + index_in(fleet.public / "index", "2.17.0")
     inventory = controller.inventory(settings, hosts={"gpu1": {"tf_cuda": True}})
+
+    table, hours = follow_task(controller, "Learn how long it will take", inventory)
+    assert ("The last build should end in about" in table, float(hours) > 0.2) == (True, True)
 
     plan, _ = follow_task(controller, "Build only where PyPI's wheel does not serve", inventory)
 
@@ -87,5 +90,9 @@ def test_the_manuals_task_builds_only_for_the_host_that_needs_it(fleet, controll
         (True, False),
         (True, True),
     ]
+    learned = controller.tffleet(
+        "plan", "--query", "hours", extra={"tf_wheel": "stock", "tf_cpu": "x86-64", "tf_cuda": False}
+    )
+    assert 0 < float(learned.succeeded().stdout) < float(hours) / 4  # the stand-in compiles in seconds
     again = controller.tffleet("rollout", "--json", extra={"tf_wheel": "stock"}).succeeded().json()
     assert {row["state"] for row in again["hosts"]} == {"current"}

@@ -24,5 +24,5 @@ def follow_task(controller, heading, inventory):
             path.write_text("\n".join(lines))
         for line in lines if language == "sh" else ():
             outcome = controller.run(*shlex.split(line, comments=True), cwd=folder).succeeded()
-            printed.append(" ".join(outcome.output.split()))
+            printed.append(" ".join(outcome.stdout.split()))
     return printed

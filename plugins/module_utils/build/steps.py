@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from typing import Dict, List, Optional
+from typing import List, Optional
 
 from ..errors import without_credentials
 from ..files import matching, text_of
@@ -30,7 +30,7 @@ from .precompiled import COMMAND_QUERY, precompile, remove_precompiled, was_comp
 from .progress import Progress
 from .remote import remote_for
 from .savings import BASELINE, HEADERS, savings_of
-from .sizing import Size
+from .sizing import Size, size_here
 from .status import identity
 from .testing import commands_for
 from .work import stored_work
@@ -136,7 +136,7 @@ class Steps:
             "job": identity(self._job),
             "wheel": os.path.relpath(wheel, self._folder.packaged),
             "sha256": sha256_of(wheel),
-            "built": provenance(self._job, self._progress.elapsed, dict(self._progress.actions)),
+            "built": provenance(self._job, self._progress, size_here(self._job, self._options).cores),
         }
         write_json(os.path.join(self._folder.packaged, "packaged.json"), packaged)
         return packaged
@@ -191,7 +191,7 @@ class Steps:
         os.rename(staged, self._folder.result)
 
 
-def provenance(job: Job, duration: float, actions: Dict[str, int]) -> Provenance:
+def provenance(job: Job, progress: Progress, cores: int) -> Provenance:
     toolchain, io = job["toolchain"], job.get("companions")
     io_tools = {"io": io["origin"]["revision"], "io_bazel": io["toolchain"]["bazel"]["version"]} if io else {}
     built: Provenance = {
@@ -208,8 +208,10 @@ def provenance(job: Job, duration: float, actions: Dict[str, int]) -> Provenance
         "command": [without_credentials(word) for word in ("bazel", "build", *job["bazel_flags"], *job["targets"])],
         "builder": job["builder"],
         "finished": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-        "duration": duration,
-        "actions": actions,
+        "duration": progress.elapsed,
+        "actions": dict(progress.actions),
+        "cores": cores,
+        "total_actions": progress.status["total"],
         "libraries": stored_libraries(Home(job["home"]).build(job["id"])),
     }
     if "notes" in job:

@@ -51,6 +51,8 @@ class UpdateRecord(Stamp):
 
 
 class _ProvenanceLater(TypedDict, total=False):
+    cores: int  # that the build could use
+    total_actions: Optional[int]  # of the whole build, of which `actions` may count only the last try's
     constraints: List[str]  # those of tf_constraints that its dependencies were resolved within
     fixes: List[Dict[str, str]]  # the name and the public source of each known fix
     libraries: Optional[List[Library]]  # None if Bazel could not list them

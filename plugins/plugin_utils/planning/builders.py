@@ -55,6 +55,7 @@ class Choice:
     reason: str
     state: str | None = None
     problems: Sequence[Problem] = ()
+    part: float = 1.0  # of the build's work, which the builder's caches leave
 
 
 @dataclass(frozen=True)
@@ -100,13 +101,13 @@ class Builders:
     def choose(self, demands: Sequence[Demand]) -> dict[str, Choice]:
         choices = {demand.recipe.id: choice for demand in demands if (choice := self.begun(demand))}
         for name, candidate in self._candidates.items():
-            self._load[name] = _work_left(candidate.facts, {d.recipe.id: work_of(d.recipe) for d in demands})
+            self._load[name] = _work_left(candidate.facts, {d.recipe.id: work_of(d.recipe.inputs) for d in demands})
         for demand in demands:
             if (begun := choices.get(demand.recipe.id)) and begun.builder:
                 self._place(demand, self._candidates[begun.builder], 0.0)
         # Builds with few possible builders go first, then the long ones, while the fast machines are still free.
         rest = [demand for demand in demands if demand.recipe.id not in choices]
-        for demand in sorted(rest, key=lambda demand: (len(self._covering(demand)), -work_of(demand.recipe))):
+        for demand in sorted(rest, key=lambda demand: (len(self._covering(demand)), -work_of(demand.recipe.inputs))):
             choices[demand.recipe.id] = self._choose(demand)
         return choices
 
@@ -124,7 +125,7 @@ class Builders:
     def _choose(self, demand: Demand) -> Choice:
         covering, targets = self._covering(demand), _distinct_platforms(demand, self._survey)
         left = {candidate.name: self._part_left(demand, candidate) for candidate in covering}
-        work = {name: work_of(demand.recipe) * part for name, part in left.items()}
+        work = {name: work_of(demand.recipe.inputs) * part for name, part in left.items()}
 
         def end(candidate: Candidate) -> tuple[float, bool]:
             return (
@@ -139,7 +140,7 @@ class Builders:
                 continue
             reason = _reason(candidate, self._load[candidate.name], left[candidate.name], refusals)
             self._place(demand, candidate, work[candidate.name])
-            return Choice(candidate.name, reason, problems=problems)
+            return Choice(candidate.name, reason, problems=problems, part=left[candidate.name])
         return self._without_builder(demand, refusals)
 
     def _place(self, demand: Demand, builder: Candidate, work: float) -> None:

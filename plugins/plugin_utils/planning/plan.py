@@ -66,6 +66,8 @@ class PlannedBuild:
     fixes: list[dict[str, str]]
     changed: list[str]  # the inputs in which it differs from what its hosts run now
     recipe: dict[str, Any]
+    hours: float | None = None  # that it is expected to take from now on, without any wait
+    faster: list[str] = field(default_factory=list)  # other ways, where a slow host would compile for itself
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,14 @@ class Plan:
     problems: list[Problem] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)  # those that may go on
     orders: list[Order] = field(default_factory=list)
+    hours: float | None = 0.0  # until the last build that will run has ended
     updates: list[Update] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         whole = {
             "format": PLAN_FORMAT,
             "builds": [vars(build) for build in self.builds],
+            "hours": self.hours,
             "adoptions": [vars(adoption) for adoption in self.adoptions],
             "hosts": [vars(placement) for placement in self.placements],
             "problems": [vars(problem) for problem in self.problems],

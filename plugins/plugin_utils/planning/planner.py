@@ -18,6 +18,7 @@ from ..settings.model import DEFAULT_ENVIRONMENT
 from .adoption import plan_adoptions, version_of
 from .builders import Builders, Choice, Demand
 from .builds import Planned, plan_build
+from .hours import Forecast
 from .plan import Order, Placement, Plan
 from .requests import Request, Requests, fault_of
 from .survey import Purpose, Survey
@@ -35,11 +36,13 @@ def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
     # A refused host still shows its build, so that one look shows all that is wrong; but nothing is built for it.
     admitted = _admitted(requests, problems)
     ahead = _for_hosts_that_are_off(survey) if purpose in ("build", "plan") else []
-    planned = _plan_builds([*requests, *ahead], [*admitted, *ahead], survey, purpose)
+    forecast = Forecast(survey)
+    planned = _plan_builds([*requests, *ahead], [*admitted, *ahead], survey, purpose, forecast)
     orders = [item.order for item in planned if item.order and not item.refused]
     problems += [problem for item in planned for problem in item.problems if problem.host not in survey.remembered]
     failed = {item.build.id for item in planned if item.refused}
     targets = [request.target for request in admitted if not (request.recipe and request.recipe.id in failed)]
+    due = {request.recipe.id for request in (*admitted, *ahead) if request.recipe}
     problems += _damage_warnings(targets, survey)
     if purpose == "provision":
         more, warnings = _equipping(admitted, orders, survey)
@@ -52,6 +55,7 @@ def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
         problems=_named(problems),
         targets=targets,
         orders=orders,
+        hours=forecast.until_done([item.build for item in planned if item.build.id in due - failed]),
         updates=plan_updates(targets, survey) if purpose in ("build", "rollout") else [],
     )
 
@@ -156,7 +160,7 @@ def _damage_warnings(targets: Iterable[Target], survey: Survey) -> list[Problem]
 
 
 def _plan_builds(
-    requests: Sequence[Request], admitted: Sequence[Request], survey: Survey, purpose: Purpose
+    requests: Sequence[Request], admitted: Sequence[Request], survey: Survey, purpose: Purpose, forecast: Forecast
 ) -> list[Planned]:
     demands: dict[str, Demand] = {}
     for request in requests:
@@ -178,6 +182,7 @@ def _plan_builds(
     for key, demand in demands.items():
         choice = choices.get(key) or Choice(None, "it is in the wheelhouse" if key in cached else "it is not built yet")
         item = plan_build(demand, choice, key in cached, survey)
+        item = replace(item, build=forecast.of(item.build, demand, choice.part))
         ordered = key in wanted and (purpose != "rollout" or choice.state == "done")
         planned.append(item if ordered else replace(item, order=None))
     return planned

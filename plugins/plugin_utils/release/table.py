@@ -254,6 +254,10 @@ IO_VERSIONS = {
     "2.16-2.17": "0.37.1",  # on 2.18 it fails with undefined symbols (tensorflow/io#2104)
 }
 
+# The work of a full build, relative to 2.8. The rows of 1.15, 2.8 and 2.14 rest on counts of compiles and on reported
+# times. The others are guesses between and beyond them, which the builds in a wheelhouse correct.
+BUILD_SIZES = {"-1.11": 0.3, "1.12-2.1": 0.5, "2.2-2.5": 0.8, "2.6-2.11": 1.0, "2.12-2.16": 1.3, "2.17-": 1.6}
+
 # The wheels on PyPI. tests/integration/test_stock.py compares the next three tables with its index.
 STOCK_WHEELS = (
     StockWheel("tensorflow", "x86_64", "-1.5", "", "2.17"),

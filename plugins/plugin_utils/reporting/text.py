@@ -1,13 +1,13 @@
 """The plan and the summary as plain lines, for ansible-playbook's output."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..planning.plan import Plan, PlannedBuild
 from ..problems import Equipment, Problem
 from ..settings.model import DEFAULT_ENVIRONMENT
-from ..wording import folded
+from ..wording import folded, in_hours
 from .summary import Summary
 from .usage import grouped_commands, grouped_conflicts
 
@@ -19,7 +19,18 @@ def plan_lines(plan: Plan) -> list[str]:
     for adoption in plan.adoptions:
         lines.append(f"adopt {adoption.wheel} for {folded(adoption.hosts)}")
     lines += [f"held: {text}" for text in hold_lines(map(vars, plan.placements))]
+    lines += [f"{label}: {text}" for label, text in hours_lines(map(vars, plan.builds), plan.hours)]
     return lines + stock_lines(map(vars, plan.placements)) + problem_lines(plan.problems)
+
+
+def hours_lines(builds: Iterable[Mapping[str, Any]], hours: float | None) -> Iterator[tuple[str, str]]:
+    """Each with its label: what would be faster, and when all will be done."""
+    for build in builds:
+        if build.get("faster"):
+            own = f"{build['builder']} would compile for itself for about {in_hours(build['hours'])}"
+            yield "faster", f"{own}. Instead: {'; '.join(build['faster'])}."
+    if hours:
+        yield "hours", f"The last build should end in about {in_hours(hours)}."
 
 
 def stock_lines(placements: Iterable[Mapping[str, Any]]) -> list[str]:
@@ -54,6 +65,8 @@ def _build_lines(build: PlannedBuild) -> Iterable[str]:
     what = ", ".join([f"{build.package} {build.version}", f"Python {build.python}", str(build.cpu), *build.features])
     yield f"build {build.id} for {folded(build.hosts)}: {what}"
     yield f"  on {build.builder}: {build.reason}" if build.builder else f"  no builder: {build.reason}"
+    if build.hours:
+        yield f"  takes about {in_hours(build.hours)}"
     if build.changed:
         yield f"  differs from what runs there in: {', '.join(build.changed)}"
     if build.fixes and not build.cached:

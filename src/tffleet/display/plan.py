@@ -5,8 +5,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.slurm import IN_THE_QUEUE
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import hold_lines, stock_lines
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import (
+    hold_lines,
+    hours_lines,
+    stock_lines,
+)
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded, in_hours
 from tffleet.display.console import Cell, print_note, print_table
 
 ID_SHOWN = 8
@@ -17,10 +21,10 @@ def print_plan(plan: Mapping[str, Any], errors: bool = True) -> None:
     """Without `errors` when a summary will follow, which has them."""
     stock = {row["host"]: row["stock_wheel_runs"] for row in plan["hosts"]}
     refused = {problem["host"] for problem in plan["problems"] if problem["severity"] == "error"}
-    rows = [[*_build_row(build, stock, refused), *_where(build, plan)] for build in plan["builds"]]
-    rows += [[*_adoption_row(adoption), *_where(adoption, plan)] for adoption in plan["adoptions"]]
+    rows = [[*_build_row(build, stock, refused), *_where(build, plan), _hours(build)] for build in plan["builds"]]
+    rows += [[*_adoption_row(adoption), *_where(adoption, plan), ""] for adoption in plan["adoptions"]]
     headings = ["Hosts", "Wheel", "CPU", "Features", "Stock wheel", "Id", "Builder", "State"]
-    print_table([*headings, "Environment", "Interpreter"], rows, ["Id", "Interpreter"])
+    print_table([*headings, "Environment", "Interpreter", "Hours"], rows, ["Id", "Interpreter"])
     for line in stock_lines(plan["hosts"]):
         print_note("stock", "cyan", line)
     for build in plan["builds"]:
@@ -30,6 +34,8 @@ def print_plan(plan: Mapping[str, Any], errors: bool = True) -> None:
             )
         if build["state"] == "queued" and IN_THE_QUEUE in build["reason"]:
             print_note("queued", "cyan", f"{folded(build['hosts'])}: {build['reason']}.")
+    for label, text in hours_lines(plan["builds"], plan.get("hours")):
+        print_note(label, "cyan", text)
     for text in hold_lines(plan["hosts"]):
         print_note("held", "yellow", text)
     if any(build["provisional"] for build in plan["builds"]):
@@ -71,6 +77,10 @@ def _where(wheel: Mapping[str, Any], plan: Mapping[str, Any]) -> list[Cell]:
         own = [row for row in own if row.get("wheel", wheel["wheel"]) == wheel["wheel"]]
     own = own or [row for row in there if row["id"] not in builds]
     return [", ".join(sorted({row.get(key) or "" for row in own} - {""})) for key in ("environment", "interpreter")]
+
+
+def _hours(build: Mapping[str, Any]) -> Cell:
+    return in_hours(build["hours"]) if build.get("hours") else ""
 
 
 def _state(build: Mapping[str, Any]) -> Cell:
