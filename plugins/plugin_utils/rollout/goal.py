@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from ...module_utils.errors import FleetError
 from ...module_utils.front_page import read_live
-from ...module_utils.install.generations import builds_of, fitting, has_rolled_back, name_of
+from ...module_utils.install.generations import builds_of, fitting, generations_of, has_rolled_back, name_of
 from ...module_utils.records.install import Build, Installed
 from ...module_utils.records.manifest import Manifest
 from ...module_utils.storage import digest_of, locked
@@ -20,10 +20,8 @@ from .wanted import name_for
 def reason_to_stay(run: Run, host: str, environment: str, names: Collection[str]) -> str | None:
     """Say why a plain rollback of the environments `names` does not concern this one, if so."""
     installed = run.facts[host]["installs"][environment]
-    live, target = (
-        installed["live"],
-        next((own for own in run.targets.get(host) or [] if own.name == environment), None),
-    )
+    live = installed["live"]
+    target = next((own for own in run.targets.get(host) or [] if own.name == environment), None)
     if installed["error"] or has_rolled_back(installed):
         return None
     further = "; `tffleet rollback --to ID` takes it back all the same"
@@ -32,7 +30,8 @@ def reason_to_stay(run: Run, host: str, environment: str, names: Collection[str]
         return None
     if hold and not installed.get("hold"):
         return f"it never had {hold.left}{further}"
-    if target and target.id and target.id != installed["id"] and (absent := _absent_with(run, target)):
+    had = {build["id"] for role, build in generations_of(installed) if role != "staged"}
+    if target and target.id and target.id not in had and (absent := _absent_with(run, target)):
         return f"it never had {target.id[:8]}, which is live on {absent}{further}"
     leaving = _builds_to_leave(run, names)
     if not leaving or (live and name_of(live) in leaving):
@@ -54,10 +53,10 @@ def _builds_to_leave(run: Run, names: Collection[str]) -> dict[str, Build]:
 
 def _absent_with(run: Run, target: Target) -> str | None:
     """A host that is off, or in another batch of a role, and was last seen with the build that this target lacks."""
+    if not (run.is_alone or any(run.absences)):
+        return None
     with contextlib.suppress(FleetError, OSError):
-        for host in (
-            read_live(str(Wheelhouse(target.settings.wheelhouse).root)) if run.is_alone or any(run.absences) else ()
-        ):
+        for host in read_live(str(Wheelhouse(target.settings.wheelhouse).root)):
             ids = [(found["build"] or "").partition("-")[0] for found in host["environments"].values()]
             if target.id in ids and (host["name"] in run.absences or (run.is_alone and not run.includes(host["name"]))):
                 return host["name"]

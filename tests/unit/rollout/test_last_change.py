@@ -1,8 +1,15 @@
 """Which builds a plain rollback leaves."""
 
+import json
+
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import Problem
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.goal import reason_to_stay
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.last_change import builds_to_leave
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.run import Assignments, Roster, Run
+from tests.support.plans import host_settings
 
 
 def build(name):
@@ -47,3 +54,22 @@ def environment(text, names_runs):
 )
 def test_only_the_last_change_is_undone(fleet, expected, names_runs):
     assert sorted(builds_to_leave(("default", environment(text, names_runs)) for text in fleet)) == expected
+
+
+@pytest.mark.parametrize(
+    ("history", "wanted", "stays"),
+    [
+        pytest.param("o1 a1 1", "b1", True, id="only the host that is off got the upgrade"),
+        pytest.param("a1 b1 2", "a1", False, id="it missed the upgrade, and the inventory was changed back"),
+    ],
+)
+def test_a_host_that_is_off_with_the_wanted_build(tmp_path, history, wanted, stays):
+    run, settings = Run(tmp_path / "run"), host_settings(wheelhouse=str(tmp_path))
+    seen = {"name": "laptop", "environments": {"default": {"build": f"{wanted}-0"}}}
+    (tmp_path / "live.json").write_text(json.dumps({"format": 1, "hosts": [seen]}))
+    run.put(Roster(["pc", "laptop"], {}))
+    run.put(Assignments("rollback", {}, [], [], None))
+    run.absences["laptop"] = Problem("error", "unreachable", "", "")
+    run.facts["pc"] = {"installs": {"default": environment(history, True) | {"kind": "venv", "error": None}}}
+    run.targets["pc"] = [Target("pc", "default", settings.base, wanted, {}, None)]
+    assert bool(reason_to_stay(run, "pc", "default", [])) == stays
