@@ -38,7 +38,7 @@ def standing(target: Target, facts: Facts, manifest: Manifest | None) -> HostOut
         state = "rolled back"
     else:
         state = "outdated"
-    notes = drift if wanted else [f"wanted: {(target.id or target.settings.wheel or '')[:16]}", *drift]
+    notes = [*drift] if wanted else [f"wanted: {(target.id or target.settings.wheel or '')[:16]}", *drift]
     notes = [target.fault.rstrip("."), *notes] if target.fault else notes
     notes += [restraint.note] if restraint else []
     details = {
