@@ -8,7 +8,7 @@ import tarfile
 
 import pytest
 
-from tests.support import builds, standins
+from tests.support import builds, standins, tools
 
 DEAD = """--- a/WORKSPACE
 +++ b/WORKSPACE
@@ -120,3 +120,17 @@ def test_each_era_builds_with_the_bazel_that_its_checkout_chooses(era, fleet, co
     if "requires" in standins.ERAS[era]:  # the status then counts the last command, which built TensorFlow I/O
         counted = int(re.search(r"(\d+) total actions", builds.log(controller).read_text())[1])
     assert work["total"] == (0 if era in ("1.4.0", "r1.12") else pytest.approx(counted, abs=2))
+
+
+@pytest.mark.slow
+def test_left_to_itself_a_recent_release_is_built_with_clang_from_conda_forge(local_controller, tmp_path):
+    settings = {name: value for name, value in standins.settings("2.17.0").items() if name != "tf_compiler"}
+    settings["tf_network_env"]["CONDA_PKGS_DIRS"] = str(tools.cache_folder() / "conda-home/pkgs")
+    places = {"tf_home": tmp_path / "tf", "tf_install_path": tmp_path / "env", "tf_min_free_disk": 10}
+    local_controller.inventory(settings | places, hosts={"here": {"ansible_connection": "local"}})
+
+    local_controller.playbook("build.yml").succeeded()
+
+    (manifest,) = local_controller.wheelhouse.glob("builds/*/manifest.json")
+    assert re.search(r'"clang"?:? "?17\.', manifest.read_text())
+    assert local_controller.playbook("build.yml").succeeded().changed == 0

@@ -19,6 +19,9 @@ _FRAGILE = re.compile(
     r"|@+com_google_absl//absl/(synchronization:graphcycles_internal|debugging:failure_signal_handler)"
     r"|@+ruy//ruy:block_map"
     r"|@+upb//:upb"
+    r"|@+ducc//:fft_wrapper"
+    r"|@+XNNPACK//:(avxvnni|avxvnniint8|avx512fp16|neonfp16arith)_prod_microkernels"
+    r"|@*//tensorflow/core/kernels:(concat_lib|histogram_op)_gpu"  # shared memory, and CUB
 )
 _KERNEL = re.compile(r"\.cu(\.pic)?\.o$")
 _UNCOUNTED = ("Middleman",)

@@ -1,5 +1,7 @@
 """Has Bazel compile and link a small program with the build's own toolchain and options.
 
+From 2.13 it also compiles samples on the release's own Eigen and abseil, which each of the wheel's sources reads.
+
 It is not run: the machine that gathers a bundle may lack the target's CPU.
 """
 
@@ -7,12 +9,15 @@ import glob
 import os
 import shutil
 import uuid
-from typing import Dict
+from typing import Dict, NamedTuple, Tuple
 
 from ..errors import FleetError
+from ..files import text_of
 from ..home import BuildFolder
 from ..records.job import Job
 from ..storage import write_text
+from ..versions import numbers
+from . import samples
 from .bazel import Bazel
 from .log import Failure, Watcher
 
@@ -57,6 +62,26 @@ cc_binary(
 """
 _PYTHON_HEADERS = "third_party/python_runtime"
 _CUDA_RULES = ("third_party/gpus", "third_party/xla/third_party/gpus")
+_FIRST_WITH_SAMPLES = (2, 13)
+
+
+class _Sample(NamedTuple):
+    text: str
+    repository: str
+    header: str  # one that shows that the library is the bundled one
+    targets: Tuple[str, ...]
+
+
+_SAMPLES = {
+    "eigen": _Sample(samples.EIGEN, "eigen_archive", "Eigen/Core", (":eigen3",)),
+    "abseil": _Sample(
+        samples.ABSEIL,
+        "com_google_absl",
+        "absl/container/internal/container_memory.h",
+        ("absl/container:flat_hash_map", "absl/strings:str_format"),
+    ),
+}
+_SAMPLE_RULE = 'cc_library(name = "{0}", srcs = ["{0}.cc"], linkstatic = 1, deps = {1})\n'
 
 
 def prove_toolchain(bazel: Bazel, job: Job, folder: BuildFolder, watcher: Watcher) -> None:
@@ -64,7 +89,11 @@ def prove_toolchain(bazel: Bazel, job: Job, folder: BuildFolder, watcher: Watche
     # A cache must not answer for the compiler.
     mark = f"/* {uuid.uuid4().hex} */\n"
     try:
-        for name, text in _files(job, folder.checkout).items():
+        files = _files(job, folder.checkout)
+        for name, sample in _samples_for(job, folder).items():
+            files[f"{name}.cc"] = sample.text
+            files["BUILD"] += _SAMPLE_RULE.format(name, [f"@{sample.repository}//{item}" for item in sample.targets])
+        for name, text in files.items():
             write_text(os.path.join(package, name), text if name == "BUILD" else text + mark)
         bazel.run(["build"], [f"//{_PACKAGE}:all"], watcher)
     except Failure as failure:
@@ -76,6 +105,21 @@ def prove_toolchain(bazel: Bazel, job: Job, folder: BuildFolder, watcher: Watche
         outputs = glob.glob(os.path.join(glob.escape(folder.output_base), "execroot/*/bazel-out/*/*", _PACKAGE))
         for path in (package, *outputs):
             shutil.rmtree(path, ignore_errors=True)
+
+
+def _samples_for(job: Job, folder: BuildFolder) -> Dict[str, _Sample]:
+    """Return the samples whose libraries the analysis has fetched, under the names that they are known by."""
+
+    def is_fetched(sample: _Sample) -> bool:
+        root = os.path.join(folder.output_base, "external", sample.repository)
+        for package, _, name in (target.partition(":") for target in sample.targets):
+            rules = "".join(text_of(os.path.join(root, package, file)) for file in ("BUILD", "BUILD.bazel"))
+            if f'name = "{name}"' not in rules:
+                return False
+        return os.path.isfile(os.path.join(root, sample.header))
+
+    wanted = job["package"] == "tensorflow" and numbers(job["version"]) >= _FIRST_WITH_SAMPLES
+    return {name: sample for name, sample in _SAMPLES.items() if wanted and is_fetched(sample)}
 
 
 def _files(job: Job, checkout: str) -> Dict[str, str]:

@@ -13,9 +13,9 @@ class Header(NamedTuple):
     option: str  # -isystem stands in front of the system's header, -idirafter only where the system has none
 
 
-def _without(macro: str, header: str, condition: str, value: Optional[str] = None) -> Header:
-    """Make a header that includes the system's own with a macro taken away, or with another value."""
-    hide = f'#pragma push_macro("{macro}")\n#undef {macro}\n' + (f"#define {macro} {value}\n" if value else "")
+def _without(macro: str, header: str, condition: str, definition: Optional[str] = None) -> Header:
+    """Make a header that includes the system's own with a macro taken away, or defined in another way."""
+    hide = f'#pragma push_macro("{macro}")\n#undef {macro}\n' + (f"#define {macro}{definition}\n" if definition else "")
     include = f"#include_next <{header}>\n"
     text = f'#if {condition}\n{hide}{include}#pragma pop_macro("{macro}")\n#else\n{include}#endif\n'
     return Header(header, text, "-isystem")
@@ -35,7 +35,10 @@ HEADERS = {
     "string": _without("__noinline__", "bits/basic_string.h", "defined __CUDA__"),
     "string_code": _without("__noinline__", "bits/basic_string.tcc", "defined __CUDA__"),
     # glibc 2.41 declares C23's sinpi and cospi, and 2.42 rsqrt. CUDA declares them too, in another way.
-    "sinpi": _without("__GLIBC_USE_IEC_60559_FUNCS_EXT_C23", "bits/mathcalls.h", "defined __NVCC__", "0"),
+    "sinpi": _without("__GLIBC_USE_IEC_60559_FUNCS_EXT_C23", "bits/mathcalls.h", "defined __NVCC__", " 0"),
+    # libstdc++ 14 and glibc 2.41 use __float128 wherever the host has it, and so in Clang's pass for the GPU too.
+    "float128_limits": _without("_GLIBCXX_USE_FLOAT128", "limits", "defined __CUDA__"),
+    "float128": _without("__glibc_clang_prereq", "bits/floatn.h", "defined __CUDA__ && __x86_64__", "(a, b) 0"),
 }
 
 

@@ -27,7 +27,7 @@ def read_dnf(answer: Finished) -> Optional[Transaction]:
         return Transaction([], []) if answer.status == 0 and "Nothing to do" in answer.stdout else None
     transaction = Transaction([], [])
     rows: List[str] = []
-    for line in table.splitlines():
+    for line in map(str.rstrip, table.splitlines()):  # dnf 5 pads its headings to the width of the table
         replaced = re.match(r"\s+replacing\s+(\S+)", line)
         if re.fullmatch(r"\S.*:", line):
             rows = transaction.removed if line.startswith("Removing") else transaction.added

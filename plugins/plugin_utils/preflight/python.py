@@ -6,13 +6,13 @@ from ...module_utils.records.facts import Facts
 from ...module_utils.versions import leading
 from ..problems import Problem
 from ..recipe.distributions import packaged
-from ..recipe.failures import is_as_released
+from ..recipe.failures import FIXES, is_as_released
 from ..recipe.limits import broken_limit
 from ..recipe.model import Recipe
 from ..recipe.python import pythons_of
 from ..release.model import Release
 from ..release.table import UNPATCHED_LIMITS
-from ..versions import is_above
+from ..versions import is_above, within
 from ..wording import in_words
 
 
@@ -37,9 +37,14 @@ def python_problems(recipe: Recipe, release: Release, facts: Facts | None) -> It
     if limit:
         message = f"TensorFlow {release.label} needs Python {in_words(limit.versions)}, not {version}: {limit.why}."
         yield Problem("error", "python-dependency", message, remedy)
-    elif version not in tested and not release.assumed:
+    elif version not in tested and not release.assumed and not _has_a_fix(release, version):
         message = f"TensorFlow {release.label} is tested with Python {', '.join(tested)}, not with {version}."
         yield Problem("warning", "untested-configuration", message, remedy)
+
+
+def _has_a_fix(release: Release, python: str) -> bool:
+    conditions = (fix.when for fix in FIXES)
+    return any(when.pythons and release.within(when.releases) and within(python, when.pythons) for when in conditions)
 
 
 def _remedy(tested: tuple[str, ...], facts: Facts | None) -> str:

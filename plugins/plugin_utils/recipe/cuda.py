@@ -123,8 +123,9 @@ def _cuda_version(
     tested = release.tested(gpu=True).cuda or CUDAS[-1].version
     found = _best((item for item in own if item["name"] == "cuda" and works(item["version"])), tested)
     usual = tested if satisfies(tested, wanted) else f"{wanted}.0"
-    later = [row.version for row in CUDAS if numbers(row.version) >= numbers(usual)]
-    earlier = [row.version for row in reversed(CUDAS) if row.version not in later]
+    others = [row.version for row in CUDAS if not broken_limit(release, "cudnn", row.usual_cudnn)]
+    later = [version for version in others if numbers(version) >= numbers(usual)]
+    earlier = [version for version in reversed(others) if version not in later]
     return found or next(filter(works, (usual, *later, *earlier)), usual)
 
 

@@ -42,6 +42,15 @@ def test_only_actions_that_the_target_needs_count_or_are_tried_first(with_fragme
     assert work_in(Graph(graph(with_fragments)), ["//:wheel"]) == (5, ["@grpc//:gpr_base", "//:small"], ())
 
 
+@pytest.mark.parametrize(
+    "label",
+    ["@@ducc//:fft_wrapper", "@XNNPACK//:avxvnni_prod_microkernels", "//tensorflow/core/kernels:histogram_op_gpu"],
+)
+def test_what_has_broken_recent_releases_is_tried_first(label):
+    lines = [line.replace("@grpc//:gpr_base", label) for line in graph(with_fragments=True)]
+    assert label in work_in(Graph(lines), ["//:wheel"]).fragile
+
+
 def test_the_total_is_the_graphs_and_the_fragile_targets_count_towards_it(home):
     progress = Progress(home.build("a1"), "a1", 0)
     progress.expect(7000)

@@ -107,7 +107,7 @@ def test_what_is_known_to_fail_is_an_error(facts, settings, cause):
 @pytest.mark.parametrize(
     ("facts", "settings", "cause"),
     [
-        (None, {"version": "2.7.0", "python": "3.10"}, "untested-configuration"),
+        (None, {"version": "2.6.0", "python": "3.10", "patches": ["a" * 40]}, "untested-configuration"),
         (None, {"version": "1.15.0", "python": "3.8", "source": "/srv/fork"}, "untested-configuration"),
         (None, {**V28, "compiler": "clang-14"}, "untested-configuration"),
         (None, {"version": "2.7.0", "cuda": "11.5"}, "untested-configuration"),

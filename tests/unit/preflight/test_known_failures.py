@@ -28,6 +28,7 @@ CURED = {
     "python-too-new": ({"version": "2.7.0", "python": "3.10"}, [{"python": "3.9"}]),
     "noinline": ({"version": "2.15.0", "cuda": True}, [{"compiler": "clang-17"}, {"cuda": False}]),
     "variadic": ({"version": "2.15.0", "cuda": True}, [{"compiler": "clang-17"}, {"cuda": "11.8"}]),
+    "float128": ({"version": "2.19.0", "cuda": True}, [{"compiler": "clang-20"}, {"cuda": False}]),
     "cub-load": ({"version": "2.19.0", "cuda": "12.8"}, [{"cuda": "12.5"}, {"version": "2.20.0"}]),
     "shared-alignment": ({"version": "2.20.0", "cuda": True, **GCC}, [{"compiler": "auto"}]),
     "bin2c": ({"version": "1.15.0", "cuda": "10.2"}, [{"cuda": "10.1"}]),

@@ -144,6 +144,11 @@ def test_an_rtx_50_gets_a_cuda_and_a_clang_that_know_it(version, cudnn):
     assert verdict.problems == []
 
 
+def test_a_release_whose_cudnn_is_older_than_the_gpu_is_refused_for_a_later_one():
+    (refusal,) = refusals(system("debian-12", capability="12.0"), {"version": "2.17.0", "cuda": True})
+    assert refusal.remedy.startswith("Set tf_version")
+
+
 @pytest.mark.parametrize(
     ("request_", "untested"),
     [
@@ -151,6 +156,7 @@ def test_an_rtx_50_gets_a_cuda_and_a_clang_that_know_it(version, cudnn):
         ({"compiler": "clang-19"}, False),
         ({"compiler": "clang-23"}, True),
         ({"version": "2.12.0", "compiler": "clang-16"}, True),
+        ({"version": "2.7.0", "python": "3.10"}, False),
         ({"cuda": True}, False),
         ({"cuda": "12.5"}, False),
         ({"cuda": "12.6"}, True),

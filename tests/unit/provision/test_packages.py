@@ -31,12 +31,12 @@ Transaction Summary
 Install  1 Package
 """
 DNF5 = """Package          Arch   Version  Repository     Size
-Removing:
+Removing:\x20\x20
  old-zip         x86_64 1.0-1    fedora      1.1 MiB
 Upgrading:
  libc6           x86_64 2.41-5   updates     6.6 MiB
    replacing libc6 x86_64 2.41-1 fedora      6.6 MiB
-Installing dependencies:
+Installing dependencies:\x20\x20
  zip             x86_64 3.0-43   fedora    698.5 KiB
 
 Transaction Summary:

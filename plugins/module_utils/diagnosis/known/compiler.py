@@ -581,6 +581,22 @@ SIGNATURES = (
         ),
     ),
     Signature(
+        name="float128",
+        cause="compiler-too-new-for-cuda",
+        patterns=(r"error: (__float128 is not supported on this target|unsupported machine mode .__TC__)",),
+        wrong="libstdc++ 14 and glibc 2.41 use __float128, which Clang before 20 refuses when it compiles for a GPU.",
+        remedy="Set tf_compiler to auto. By hand, take Clang 20, or the headers of GCC 13 and an older glibc.",
+        source=GITHUB + "llvm/llvm-project/issues/97866",
+        example="/usr/include/c++/14/limits:2089:27: error: __float128 is not supported on this target",
+        fixes=(
+            Fix(
+                "Hide __float128 from Clang's pass for the GPU",
+                When(compiler="clang -19", cuda="-"),
+                headers=("float128", "float128_limits"),
+            ),
+        ),
+    ),
+    Signature(
         name="sinpi",
         cause="compiler-too-new-for-cuda",
         patterns=(r"/mathcalls\.h\([0-9]+\): error: exception specification is incompatible",),
