@@ -186,6 +186,7 @@ CURES = [
     ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.15.1"}, samples.EIGEN),
     ("eigen-fp16", system("debian-12"), {"version": "2.16.2", "compiler": "gcc"}, samples.EIGEN),
     ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.19.1", "compiler": "gcc"}, samples.EIGEN),
+    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.21.0"}, samples.EIGEN),
     ("cstdint", system("fedora-42"), {"version": "2.16.2", "compiler": "gcc"}, samples.ABSEIL),
     ("cstdint", with_clang("fedora-42", "18.1.8"), {"version": "2.19.1"}, samples.ABSEIL),
     ("noinline", GPU, {"version": "2.14.1", "cuda": True}, SAMPLES / "kernel.cu.cc"),

@@ -941,13 +941,20 @@ SIGNATURES = (
             "type '_Float16'"
         ),
         # Up to 2.16 a cast is missing. Up to 2.19 it converts a half in a way that GCC refuses from 13.
+        # That of 2.21 specialises a function that it has renamed.
         fixes=tuple(
             Fix(
                 "Leave out AVX512-FP16, for which the release's Eigen does not compile",
                 When(releases, compiler, feature="avx512fp16"),
                 cpu_flags=("-mno-avx512fp16",),
             )
-            for releases, compiler in (("2.15-2.16", "clang 14-"), ("2.15-2.16", "gcc 12"), ("2.15-2.19", "gcc 13-"))
+            for releases, compiler in (
+                ("2.15-2.16", "clang 14-"),
+                ("2.15-2.16", "gcc 12"),
+                ("2.15-2.19", "gcc 13-"),
+                ("2.21", "clang 14-"),
+                ("2.21", "gcc 12-"),
+            )
         ),
     ),
     Signature(
