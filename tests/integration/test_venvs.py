@@ -168,3 +168,20 @@ def test_after_an_upgrade_of_python_a_venv_is_named_and_moves_with_one_command(t
     assert seen_in(bench, venv) == "B 2.0"
     bench.clean()
     assert bench.installed["users"]["stranded"] == []
+
+
+@slow
+def test_a_researcher_has_another_pandas_on_the_official_wheel_and_no_other_numpy(tmp_path):
+    bench, wheels = Workbench(tmp_path), pypi("tensorflow-cpu==2.15.1")
+    (framework,) = (wheel for wheel in wheels if wheel.name.startswith("tensorflow_cpu"))
+    present = {wheel.name.split("-")[0] for wheel in wheels}
+    extra = [wheel for wheel in pypi("pandas==2.3.3", "numpy<2") if wheel.name.split("-")[0] not in present]
+    bench.install(Result(framework, [*(set(wheels) - {framework}), *extra], pypi("pip", "uv")))
+    venv, links = make_venv(bench, tmp_path / "thesis"), tools.pypi_wheels("pandas==2.2.3", "numpy>=2")
+
+    assert pip_install(bench, venv, links, "--no-compile", "pandas==2.2.3").returncode == 0
+    refused = pip_install(bench, venv, links, "numpy>=2")
+    assert refused.returncode == 1 and "itself needs numpy==1.26.4" in refused.stderr.splitlines()[-1]
+    program = "import pandas, tensorflow as tf; print(pandas.__version__, int(tf.reduce_sum(pandas.Series([1, 2]))))"
+    assert bench.command(venv / "bin/python", "-c", program) == "2.2.3 3"
+    assert bench.run("import pandas; print(pandas.__version__)") == "2.3.3"
