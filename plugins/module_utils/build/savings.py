@@ -149,17 +149,22 @@ def savings_of(job: Job, options: Options) -> List[Saving]:
 
 
 def saving_options(job: Job, options: Options) -> List[str]:
-    toolchain = job["toolchain"]
+    toolchain, savings = job["toolchain"], savings_of(job, options)
     python = toolchain["python"]["path"]
-    others = [_any_python(job) if folder == os.path.dirname(python) else folder for folder in toolchain["path"]]
-    values: Dict[str, object] = {"python": python, "shared_path": os.pathsep.join(others)}
-    flags = [flag for saving in savings_of(job, options) for flag in saving.flags]
-    return spelled(flags, toolchain["bazel"]["version"], values)
+    values: Dict[str, object] = {"python": python}
+    if PYTHONS in savings:  # another build's Python may be too old for those that are running
+        others = [_shared_bin(job) if folder == os.path.dirname(python) else folder for folder in toolchain["path"]]
+        values["shared_path"] = os.pathsep.join(others)
+    return spelled([flag for saving in savings for flag in saving.flags], toolchain["bazel"]["version"], values)
 
 
-def _any_python(job: Job) -> str:
-    """Return a folder whose path is the same for all builds, with the `python3` that starts Bazel's own Python."""
-    folder = os.path.join(Caches(Home(job["home"])).user_home, "bin")
-    script = f'#!/bin/sh\nexec {shlex.quote(job["toolchain"]["python"]["path"])} "$@"\n'
-    write_text(os.path.join(folder, "python3"), script, 0o755)
+def _shared_bin(job: Job) -> str:
+    """Return a folder whose path is the same for all builds, with the programs that actions need of the environment.
+
+    Its Python starts Bazel's own, and from 2.17 the action that makes the wheel runs its patchelf.
+    """
+    folder, python = os.path.join(Caches(Home(job["home"])).user_home, "bin"), job["toolchain"]["python"]["path"]
+    programs = {"python": python, "python3": python, "patchelf": os.path.join(os.path.dirname(python), "patchelf")}
+    for name, program in programs.items():
+        write_text(os.path.join(folder, name), f'#!/bin/sh\nexec {shlex.quote(program)} "$@"\n', 0o755)
     return folder

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -84,6 +85,23 @@ def test_no_action_of_lite_is_told_where_its_python_is(job, options, home):
     shared = Path(Caches(home).user_home, "bin")
     assert f'build "--action_env=PATH={shared}:/usr/bin:/bin"' in lines
     assert "exec /env/bin/python" in (shared / "python3").read_text()
+
+
+def test_actions_find_the_environments_programs_whatever_is_configured_meanwhile(job, options, home, tmp_path):
+    def configured(name, flags):
+        folder = tmp_path / name / "bin"
+        folder.mkdir(parents=True)
+        for program in (folder / "python", folder / "patchelf"):
+            program.write_text(f"#!/bin/sh\necho {name} {program.name}\n")
+            program.chmod(0o755)
+        job["package"], job["bazel_flags"] = "tensorflow", flags
+        job["toolchain"] |= {"python": {"path": str(folder / "python")}, "path": [str(folder), "/usr/bin", "/bin"]}
+        return host_bazelrc(job, options, home.build(job["id"]))
+
+    path = re.search(r'--action_env=PATH=([^"\n]+)', configured("new", ["--repo_env=TF_PYTHON_VERSION=3.11"]))[1]
+    configured("old", [])
+    said = subprocess.check_output("python3; python; patchelf", shell=True, env={"PATH": path}, text=True)
+    assert said.splitlines() == ["new python", "new python", "new patchelf"]
 
 
 def test_gcc_takes_a_precompiled_header_and_one_that_fails_is_named(home):
