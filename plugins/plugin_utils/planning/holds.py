@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from ...module_utils.errors import FleetError
@@ -22,6 +23,8 @@ from ..recipe.constraints import package_of
 from ..recipe.faults import unmended_in
 from ..recipe.holds import Hold, Identity, Restraint
 from ..recipe.target import Target, as_built
+from ..release.known import release_for
+from ..settings.model import Settings
 from ..wheelhouse.failures import install_key
 from .adoption import adopted_id, request_of
 from .survey import Survey
@@ -129,7 +132,8 @@ def in_its_place(target: Target, restraint: Restraint, cpu: Cpu | None, survey: 
         _refuse_to_stay(target, restraint, live, survey)
         return staying
     kept = Identity.of(manifest)
-    plain = replace(as_built(staying, base), id=kept.id)
+    plain = as_built(staying, base) if base["built"] else _as_adopted(staying, base, hold, survey)
+    plain = replace(plain, id=kept.id)
     extras = _extras(target, kept, restraint)
     if set(map(public, extras)) == set(kept.extras):
         return plain
@@ -145,6 +149,22 @@ def in_its_place(target: Target, restraint: Restraint, cpu: Cpu | None, survey: 
     extended = replace(plain, settings=settings, build=base["id"])
     extended = replace(extended, id=adopted_id(extended, survey))
     return plain if any(other.left.id == extended.id for other in restraint.holds) else extended
+
+
+def _as_adopted(target: Target, manifest: Manifest, hold: Hold, survey: Survey) -> Target:
+    """tf_mkl and tf_cuda describe the wheel that is held. This one must do what it did before, with its own CUDA."""
+    facts = survey.known(target.host)
+    installed = facts["installs"].get(target.name) if facts else None
+    known = (build for build in (builds_of(installed) if installed else ()) if build["id"] == manifest["id"])
+    has_cuda = canonicalize_name(manifest["package"]) in ("tensorflow", "tensorflow-gpu")
+    expected = next((build["expected"] for build in known), {"mkl": False, "cuda": has_cuda})
+    cuda = target.cuda if expected["cuda"] else None
+    # PyPI's wheel of another release is for the CUDA that this release was tested with.
+    if cuda and "manylinux" in manifest["wheel"]["name"] and manifest["version"] != hold.left.version:
+        release = release_for(Settings(version=Version(manifest["version"]).public))
+        if (tested := release.tested(gpu=True)).cuda and not release.assumed:
+            cuda = cuda | {"version": tested.cuda, "cudnn": tested.cudnn}
+    return replace(target, settings=replace(target.settings, mkl=target.settings.mkl and expected["mkl"]), cuda=cuda)
 
 
 def _manifest_of(build: Identity, survey: Survey) -> Manifest | None:

@@ -7,7 +7,7 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.holds 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.holds import Identity
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import plan_lines
-from tests.support.facts import host_facts
+from tests.support.facts import gpu, host_facts
 from tests.support.plans import errors, host_settings, plan_for
 
 EVENT = {"action": "rolled back", "by": "ada@desk", "at": "2026-03-02T10:00:00Z"}
@@ -133,6 +133,41 @@ def test_a_new_host_gets_no_earlier_build_that_its_cpu_cannot_run():
     generic = built("2.13.0", cpu="core2")
     made = plan({"back": host(A, generic), "new": host(cpu="core2")}, generic, cpu="core2")
     assert errors(made) == {("new", "no-previous-install")}
+
+
+def from_pypi(key, project, version, *extras):
+    wheel = f"{project}{list(extras) or ''}=={version}".replace("'", "")
+    request = {"wheel": wheel, "python": "cp311", "architecture": "x86_64", "constraints": []}
+    name = f"{project.replace('-', '_')}-{version}-cp311-cp311-manylinux2014_x86_64.whl"
+    recipe = {"requests": [request | ({"extras": list(extras)} if extras else {})]}
+    return manifest(key, version, **recipe) | {
+        "package": project,
+        "wheel": {"name": name, "sha256": key},
+        "built": None,
+    }
+
+
+@pytest.mark.parametrize(
+    ("before", "had_cuda", "cuda"),
+    [
+        (from_pypi("aa", "tensorflow-cpu", "2.18.0"), False, None),
+        (from_pypi("aa", "tensorflow", "2.12.0"), True, "11.8"),
+    ],
+)
+def test_pypis_wheel_under_a_hold_is_not_asked_for_the_held_ones_cuda(before, had_cuda, cuda):
+    left, card = from_pypi("bb", "tensorflow", "2.18.0", "and-cuda"), {"gpus": [gpu("8.6")], "driver": "580.65.06"}
+    back = host(before, left) | card
+    back["installs"]["default"]["live"]["expected"] = {"mkl": False, "cuda": had_cuda, "gpu": had_cuda}
+    made = plan({"back": back, "new": host() | card}, before, left, wheel="stock", version="2.18.0", cuda="auto")
+    assert [(item.id, item.cuda and item.cuda["version"]) for item in made.targets] == [("aa", cuda)] * 2
+
+
+def test_pypis_wheel_under_a_hold_is_not_asked_for_the_held_builds_mkl():
+    before, left = from_pypi("aa", "tensorflow", "2.13.0"), built("2.13.0", mkl=True)
+    back = host(before, left)
+    back["installs"]["default"]["live"]["expected"] = {"mkl": False, "cuda": False, "gpu": False}
+    (target,) = plan({"back": back}, before, left, wheel="stock", mkl=True).targets
+    assert (target.id, target.settings.mkl) == ("aa", False)
 
 
 def test_clean_keeps_both_builds_of_a_hold():
