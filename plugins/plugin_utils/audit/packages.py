@@ -35,6 +35,13 @@ def environments_of(facts: Facts) -> dict[str, Installed]:
     return {name: item for name, item in {**facts["installs"], **facts.get("unnamed", {})}.items() if item["live"]}
 
 
+def own_packages(installed: Installed) -> list[tuple[str, str]]:
+    """Return the names and versions of what lies in the environment itself, with a stock TensorFlow that is live."""
+    users, live = installed.get("users"), installed["live"]
+    added = [(package["name"], package["version"]) for package in users["added"]] if users else []
+    return [*added, (canonicalize_name(live["package"]), live["version"])] if live and not live["id"] else added
+
+
 def packages_on(facts: Mapping[str, Facts], wish: Requirement | None) -> list[Row]:
     return [
         {"host": host, "environment": name, "package": package, "version": version} | place
@@ -53,7 +60,7 @@ def _places(installed: Installed) -> Iterator[tuple[Row, Mapping[str, str]]]:
         return
     current = os.path.basename(live["folder"]) if live["id"] else ""
     yield {"where": "build", "build": live["id"], "venv": None}, users["installs"].get(current, {})
-    yield {"where": "environment", "build": None, "venv": None}, {p["name"]: p["version"] for p in users["added"]}
+    yield {"where": "environment", "build": None, "venv": None}, dict(own_packages(installed))
     for venv in (*users["venvs"], *users.get("pinned_venvs", [])):
         own = {package["name"]: package["version"] for package in venv["packages"]}
         yield {"where": "venv", "build": None, "venv": venv["path"]}, own

@@ -31,12 +31,13 @@ from ...module_utils.records.manifest import (
     build_of,
     update_of,
 )
+from ...module_utils.redaction import public
 from ..planning.reading import wheelhouses_of
 from ..planning.survey import Survey
 from ..rollout.pending import chosen
 from ..rollout.wanted import is_build_of
 from ..wheelhouse.store import Wheelhouse
-from .packages import environments_of
+from .packages import environments_of, own_packages
 
 _GITHUB = re.compile(
     r"https://github\.com/([^/]+)/([^/]+)/(?:archive/(?:refs/tags/)?(.+?)\.(?:zip|tar\.\w+)$|releases/download/([^/]+)/)"
@@ -55,7 +56,8 @@ def sbom_of(subject: str | None, environments: Sequence[str], survey: Survey) ->
         bill.add_host(subject, environments)
     else:
         bill.add_build(find_build(subject, survey.described))
-    document: dict[str, Any] = json.loads(JsonV1Dot6(bill.bom).output_as_string())
+    # The manifests of earlier releases may hold tokens.
+    document: dict[str, Any] = public(json.loads(JsonV1Dot6(bill.bom).output_as_string()))
     return document
 
 
@@ -94,7 +96,7 @@ class _Bill:
         live, users = installed["live"], installed.get("users")
         manifest = self._survey.described.get(installed["id"] or "")
         properties = _properties({"path": installed["path"], "python": installed["python"], "build": installed["id"]})
-        versions = [(package["name"], package["version"]) for package in users["added"]] if users else []
+        versions = own_packages(installed)
         parts = []
         if live and manifest and is_build_of(live, manifest):
             parts, properties = self._wheels_of(manifest), [*properties, *_history(manifest)]

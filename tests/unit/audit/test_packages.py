@@ -37,3 +37,10 @@ def test_a_name_is_taken_as_people_mean_it():
     assert (listed("urllib"), len(listed(None))) == ([], 9)
     with pytest.raises(FleetError, match="not a package's name"):
         parse_wish("{{ urllib3 }}")
+
+
+def test_a_stock_tensorflow_that_a_rollback_has_put_back_is_listed():
+    host = facts()
+    host["installs"]["default"]["live"] = {"id": None, "package": "tensorflow", "version": "2.9.0"}
+    rows = packages_on({"pc": host}, parse_wish("tensorflow<2.12"))
+    assert table_of(rows) == [["tensorflow", "2.9.0", "pc", "default", "environment"]]
