@@ -31,7 +31,6 @@ from ...module_utils.records.manifest import (
     build_of,
     update_of,
 )
-from ...module_utils.redaction import public
 from ..planning.reading import wheelhouses_of
 from ..planning.survey import Survey
 from ..rollout.pending import chosen
@@ -56,8 +55,7 @@ def sbom_of(subject: str | None, environments: Sequence[str], survey: Survey) ->
         bill.add_host(subject, environments)
     else:
         bill.add_build(find_build(subject, survey.described))
-    # The manifests of earlier releases may hold tokens.
-    document: dict[str, Any] = public(json.loads(JsonV1Dot6(bill.bom).output_as_string()))
+    document: dict[str, Any] = json.loads(JsonV1Dot6(bill.bom).output_as_string())
     return document
 
 

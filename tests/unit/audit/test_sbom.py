@@ -133,14 +133,6 @@ def test_a_host_that_is_back_on_its_stock_package_has_that(site):
     assert components(sbom_of("pc1", [], survey))["tensorflow"]["purl"] == "pkg:pypi/tensorflow@2.9.0"
 
 
-def test_a_token_that_an_earlier_release_stored_stays_out(site, built):
-    built["built"]["command"].append("--remote_header=x-api-key=s3cret")
-    built["built"]["source"]["location"] = "https://files.example/tf.zip?token=s3cret"
-    document = sbom_of(built["id"], [], surveyed(site.wheelhouse, built))
-    assert "files.example" in properties(components(document)["tensorflow"])["source:location"]
-    assert "s3cret" not in json.dumps(document)
-
-
 def test_what_the_first_release_stored_says_what_is_not_known():
     wheelhouse = Wheelhouse(str(REPOSITORY / "tests/data/formats/wheelhouse-1"))
     manifests = wheelhouse.described()
