@@ -78,7 +78,7 @@ class Site:
         """Store the first wheel as the result of these settings' build, with the others as its dependencies."""
         (build,) = self.plan({"a": settings}).builds
         first, *others = (result.describe(str(path)) for path in wheels)
-        built = {"constraints": list(settings.get("constraints", ()))}
+        built = {"builder": "a", "constraints": list(settings.get("constraints", ()))}
         manifest = result.manifest_of(build.id, result.read_metadata(wheels[0]), first, build.recipe, others, [], built)
         with self.wheelhouse.receiving(manifest) as incoming:
             for path, wheel in zip(files_of(manifest), wheels, strict=True):

@@ -14,6 +14,7 @@ from ...module_utils.errors import FleetError
 from ...module_utils.records.manifest import Manifest, UpdateRecord, content_of, update_of
 from ..problems import Problem
 from ..recipe.constraints import constraints_of
+from ..recipe.holds import Identity
 from ..recipe.target import Target
 from ..release.requirements import constraints_for
 from ..wheelhouse.requests import outdates, versions_of
@@ -73,7 +74,8 @@ def plan_updates(targets: Sequence[Target], survey: Survey) -> list[Update]:
 def _due(target: Target, survey: Survey) -> set[str]:
     """Those that were named, and those that a change of settings would take back to before their update."""
     wanted, live = survey.manifests.get(target.id or ""), _live(target, survey)
-    record = update_of(live) if live and not target.restraint else None
+    holds = target.restraint.holds if target.restraint else ()
+    record = update_of(live) if live and not any(hold.covers(Identity.of(live)) for hold in holds) else None
     if not (wanted and (survey.updating or record)) or target.settings.pin:
         return set()
     versions, floors = versions_of(wanted), record["packages"] if record else {}
@@ -145,6 +147,12 @@ def _obstacle(target: Target, survey: Survey) -> tuple[str, str] | None:
         return "tf_pin names the exact build.", "Take tf_pin out, update, and pin the new id."
     if not target.settings.wheel and (target.build or target.id) not in survey.manifests:
         return "the wheelhouse lacks the build that this host is to run.", "Run `tffleet build`, and then the update."
+    live, wanted = _live(target, survey), survey.manifests.get(target.id or "")
+    if live and wanted and live["wheel"]["sha256"] != wanted["wheel"]["sha256"] and target.settings.switch:
+        return (
+            f"the inventory asks for another wheel than the live one, and that would go live too: {wanted['version']}.",
+            "Run `tffleet rollout` first. To update the live wheel, put its settings back, or give them with -e.",
+        )
     return None
 
 

@@ -113,6 +113,24 @@ def test_neither_another_package_nor_damage_undoes_an_update(site, built):
     assert site.roll(a={})["a"]["id"] == updated["id"]
 
 
+def test_another_package_does_not_undo_an_update_under_a_hold(site, built):
+    write_wheel(site.index, "pandas", "1.0")
+    newer = site.build({"mkl": True}, write_wheel(site.folder / "newer", "tensorflow", "2.12.0"))
+    hold = Hold(Identity.of(newer), Identity.of(built), "admin", "2026-03-01T00:00:00Z")
+    site.holds = {"a default": {"holds": [hold.to_json()], "released": []}}
+    site.live["a"] = site.roll(["urllib3"], a={"mkl": True})["a"]["id"]
+    found = site.roll(a={"mkl": True, "extra_packages": ("pandas",)})["a"]
+    assert versions(found) == ["pandas 1.0", "requests 1.0", "six 1.0", "urllib3 2.0"]
+
+
+def test_an_update_switches_no_host_to_an_upgrade_that_waits(site, built):
+    wheel = write_wheel(site.folder / "newer", "tensorflow", "2.13.0", "six")
+    site.build({"version": "2.13.0"}, wheel, write_wheel(site.folder / "newer", "six", "1.0"))
+    site.live = dict.fromkeys(("a", "waits"), built["id"])
+    plan = site.plan({"a": {}, "waits": {"version": "2.13.0"}}, updating=("six",))
+    assert (errors(plan), [target.host for target in plan.targets]) == ({("waits", "python-dependency")}, ["a"])
+
+
 def test_an_adopted_wheel_keeps_its_update_and_its_origin_without_the_result_that_it_began_at(site):
     own = {"wheel": str(write_wheel(site.folder, "tensorflow", "2.12.0", "six")), "constraints": ("six<4",)}
     first = site.roll(a=own)["a"]
@@ -153,13 +171,27 @@ def test_hosts_with_other_bounds_share_a_build_within_those_that_they_have_in_co
 
 def test_a_build_whose_id_has_all_its_bounds_keeps_serving_when_they_change(site, built):
     recipe = built["recipe"] | {"constraints": ["urllib3<2"]}
-    earlier = built | {"id": digest_of(recipe), "recipe": recipe, "built": {"tools": {}}}
+    earlier = built | {"id": digest_of(recipe), "recipe": recipe, "built": {"builder": "a"}}
     site.wheelhouse.folder(built["id"]).rename(site.wheelhouse.folder(earlier["id"]))
     write_json(str(site.wheelhouse.folder(earlier["id"]) / "manifest.json"), earlier)
 
     assert (site.roll(a={"constraints": ("urllib3<2",)})["a"], site.asked) == (earlier, 0)
     assert site.plan({"a": {}}).orders == []
     assert versions(site.roll(a={})["a"]) == ["requests 1.0", "six 1.0", "urllib3 2.0"]
+
+
+def test_such_a_build_is_found_though_its_manifest_hides_a_token(site):
+    def asking(token):
+        return {"bazel_flags": (f"--remote_header=x-api-key={token}",), "constraints": ("urllib3<2",)}
+
+    built = site.build(asking("one"), write_wheel(site.folder / "made", "tensorflow", "2.12.0"))
+    recipe = built["recipe"] | {"constraints": ["urllib3<2"], "bazel_flags": list(asking("one")["bazel_flags"])}
+    earlier = built | {"id": digest_of(recipe), "recipe": recipe}
+    site.wheelhouse.folder(built["id"]).rename(site.wheelhouse.folder(earlier["id"]))
+    write_json(str(site.wheelhouse.folder(earlier["id"]) / "manifest.json"), earlier)
+
+    same, other = (site.plan({"a": asking(token)}).builds[0] for token in ("one", "two"))
+    assert (same.id, same.cached, other.cached) == (earlier["id"], True, False)
 
 
 def test_the_build_is_made_with_the_numpy_that_is_asked_for_and_with_no_newer_tools():
