@@ -39,6 +39,7 @@ def properties(component):
 def test_an_old_urllib3_is_found_updated_and_rolled_back_under_pypis_tensorflow(fleet, controller):
     nodes, where = [fleet.add("node1"), fleet.add("node2")], "/opt/tf"
     then = [tools.pypi_wheels("tensorflow-cpu==2.15.1", f"urllib3=={OLD}", "idna==3.4"), tools.pypi_wheels("pip", "uv")]
+    then.append(tools.pypi_wheels("setuptools<81"))
     settings = {"tf_wheel": "tensorflow-cpu==2.15.1", "tf_install_path": where, "ansible_become": True}
     controller.inventory(settings | resolving_from(*then))
     controller.tffleet("rollout").succeeded()
