@@ -78,8 +78,9 @@ def choose_stock(
     reason = "it runs there and has what the settings ask for" if facts else "it is taken to run there, without facts"
     if facts and facts["gpus"] and not settings.cuda:
         reason += "; the GPU stays idle, as tf_cuda is not set"
-    if settings.source not in (_DEFAULTS.source, "debian"):
-        reason += "; tf_source serves only builds"
+    own_source = settings.source not in (_DEFAULTS.source, "debian")
+    for setting, is_set in (("source", own_source), ("repositories", settings.repositories), ("tests", settings.tests)):
+        reason += f"; tf_{setting} serves only builds" if is_set else ""
     return Verdict(replace(settings, wheel=f"{name}=={version}", xla=None), reason)
 
 

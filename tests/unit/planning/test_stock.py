@@ -101,3 +101,9 @@ def test_it_needs_a_version():
 def test_an_old_gpu_keeps_a_cudnn_that_has_code_for_it(capability, bounds):
     plan = plan_for({"lab": with_gpu(capability)}, wheel="stock", version="2.20.0", cuda="auto")
     assert [adoption.request["constraints"] for adoption in plan.adoptions] == [bounds]
+
+
+@pytest.mark.parametrize(("name", "value"), [("tests", ("//tensorflow:a",)), ("repositories", {"curl": "/srv/curl"})])
+def test_the_plan_names_a_setting_that_pypis_wheel_goes_without(name, value):
+    placement = placed(host_facts(), **{name: value})
+    assert placement.wheel and f"tf_{name} serves only builds" in placement.reason
