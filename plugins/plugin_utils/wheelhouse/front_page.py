@@ -109,7 +109,7 @@ def _machines(stock: Stock) -> list[dict[str, Any]]:
     ]
     for host in stock["live"]:
         running: dict[str, list[str]] = defaultdict(list)
-        faults = {}
+        faults: dict[str, str] = {}
         for name, environment in host["environments"].items():
             faults |= {ids[build]: fault for build, fault in environment["faults"].items() if build in ids}
             if (build := environment["build"] or "") in ids and build not in environment["faults"]:
