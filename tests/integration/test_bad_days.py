@@ -110,7 +110,7 @@ def test_a_shared_install_is_verified_as_an_ordinary_user_whatever_the_umask(fle
     roll_out(controller, "A", ansible_become=True)
     assert imported(node, python, nobody=True) == "A"
 
-    node.run("chmod 700 /opt/tffleet /opt/tffleet/venvs", root=True)
+    node.run("chmod 00700 /opt/tffleet /opt/tffleet/venvs", root=True)
     roll_out(controller, "A", ansible_become=True, tf_reinstall=True)
     assert node.run("stat -c %a /opt/tffleet /opt/tffleet/venvs", root=True).stdout.split() == ["700", "700"]
     node.run("chmod 755 /opt/tffleet", root=True)
