@@ -263,6 +263,7 @@ def test_the_modules_name_alone_gives_what_it_would_without_tffleet(fleet, syste
     sites = {  # the site's files, and what it loads
         "none": ({}, "tffleet"),
         "beside": ({"a/tensorflow/2.9.0": module, "a/tensorflow/2.12.0": module}, "2.12.0"),
+        **({} if system == "lmod" else {"R&D (new) modules": ({"a/tensorflow/2.9.0": module}, "2.9.0")}),
         "named": ({"a/tensorflow/gpu": module}, "gpu"),
         "nested": ({"a/tensorflow/gpu/2.12.0": module}, "gpu/2.12.0"),
         "behind": ({"b/tensorflow/gpu": module}, "gpu"),

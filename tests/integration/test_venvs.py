@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.conflicts import Contents, conflicts_with
 from tests.integration.test_users import SEEN, build, index, make_venv, pip_install, run, seen_in  # noqa: F401
 from tests.integration.workbench import Result, Workbench, pypi
 from tests.support import standins, tools
@@ -76,6 +77,27 @@ def test_a_rollback_breaks_no_venv_either(bench, tmp_path, index):
     pip_install(bench, venv, index, "frames>=2")
     bench.roll_back()
     assert (bench.run(SEEN), seen_in(bench, venv)) == ("A 1.0", "B 2.0")
+
+
+def test_a_rollback_to_the_stock_package_breaks_no_venv(tmp_path, index):
+    bench = Workbench(tmp_path)
+    bench.make_environment()
+    bench.pip_install(standins.wheel("stock"), *pypi("six"), *index.glob("arrays-1.0-*"))
+    bench.install(build(index, "B", "2.0"))
+    venv = make_venv(bench, tmp_path / "venv")
+    pip_install(bench, venv, index, "frames>=2", "addon")
+    bench.roll_back()
+    bench.clean(keep=1)
+
+    held = run(bench, venv / "bin/python", "-c", SEEN)
+    assert (bench.run(SEEN), held.stdout) == ("stock 1.0", "B 2.0\n")
+    assert "frames 2.0 has requirement arrays>=2, but you have arrays 1.0." in held.stderr
+    assert [item.package for item in conflicts_with(Contents("", {}), bench.installed["users"], {})] == ["frames"]
+
+    bench.command(venv / "bin/python", "-m", "pip", "uninstall", "-y", "frames")
+    following = run(bench, venv / "bin/python", "-c", f"import addon; {SEEN}")
+    assert (following.stdout, following.stderr) == ("stock 1.0\n", "")
+    assert bench.installed["users"]["needed"] == []
 
 
 @slow

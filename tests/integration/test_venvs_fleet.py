@@ -101,3 +101,14 @@ def test_neither_a_hung_home_nor_a_new_name_of_the_host_stands_in_the_way(fleet,
     assert [name[:4] for name in node.run(["ls", f"{HOME}/venvs"], root=True).stdout.split()] == ["4300"]
     node.run(["rm", "/etc/ld.so.preload"], root=True)
     assert seen(ada, "paper") == ["B 1.0"]
+
+
+def test_root_rolls_out_to_a_users_environment_with_that_users_rights(fleet, controller, index):
+    """Ansible's own files, and the wheels that it delivers, are closed to that user."""
+    node = fleet.add("node1", bazel=False)
+    ada = User(node)
+    ada.type(f"{tools.SYSTEM_PYTHON} -m venv --without-pip env")
+    wanting(controller, index, "A", "arrays<2", tf_install_path="/home/ada/env", tf_modulefiles="/opt/modules")
+    rows_of(controller, "rollout")
+    assert seen(ada, "env") == ["A 1.0"] and ada.type("find env ! -user ada") == ""
+    assert ada.type("stat -c %U /opt/modules/tensorflow/tffleet /opt/modules/tensorflow/.version") == "root\nroot"

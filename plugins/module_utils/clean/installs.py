@@ -8,6 +8,7 @@ from ..home import Home
 from ..install.generations import builds_of
 from ..install.layout import SCRATCH_PREFIX
 from ..install.ledger import states_in
+from ..install.owners import in_store
 from ..install.usage import Keeps, claims_on, installs_in_use
 from ..install.venvs import needed_by, present_venvs
 from ..install.wheels import Wheels
@@ -25,6 +26,11 @@ class Use(NamedTuple):
 
 def clean_installs(store: Home, sweep: Sweep, keeps: Keeps, spared: Sequence[str] = ()) -> Use:
     """`spared` names the installs that venvs on other hosts need. A shared home may bring such a venv here."""
+    with in_store(store.root, sweep.check_mode):
+        return _clean_installs(store, sweep, keeps, spared)
+
+
+def _clean_installs(store: Home, sweep: Sweep, keeps: Keeps, spared: Sequence[str]) -> Use:
     venvs = present_venvs(store, sweep.check_mode)
     with sweep.holding(os.path.join(store.state, "lock")) as free:
         used = installs_in_use(store, keeps, {*needed_by(venvs, store), *spared})

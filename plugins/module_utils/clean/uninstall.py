@@ -16,6 +16,7 @@ from ..install.layout import OWN_PREFIX, POINTER_FILE, SCRATCH_PREFIX, Interpret
 from ..install.ledger import event, remove_state, states_in, write_state
 from ..install.offer import withdraw_offer
 from ..install.offer_files import own_among, remove_own
+from ..install.owners import as_admin, in_environment, reaching
 from ..install.resident.registry import OFFER_FILE
 from ..install.rollback import changing
 from ..install.stock import ASIDE, PACKAGES, aside_build, bring_back, find_stock, plain_build
@@ -128,7 +129,8 @@ class Uninstall:
         self.changed |= attached
         interpreters = list(_interpreters(place, state))
         for interpreter in interpreters:
-            self._put_back(interpreter)
+            with in_environment(place, self.sweep.check_mode):
+                self._put_back(interpreter)
             self._withdraw(place, interpreter)
         if attached:
             state["history"].append(event(UNINSTALLED, None, by))
@@ -137,10 +139,10 @@ class Uninstall:
         state["rejected"], state["keep"], state["making"] = [], 1, False
         if self.sweep.check_mode:
             return
-        for interpreter in interpreters:
-            remove_files(interpreter.pointer)
+        with in_environment(place):
+            remove_files(*(interpreter.pointer for interpreter in interpreters))
         forget(self._home, place)
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError), as_admin():
             os.unlink(pip_line_file(self._home, os.path.basename(name)))
         with contextlib.suppress(OSError):  # a full disk is a good reason to uninstall
             write_state(place, state)
@@ -158,7 +160,7 @@ class Uninstall:
         for venv in self._venvs_in(place.store):
             if venv["environment"] == interpreter.sites[0] and not venv["pin"]:
                 self.sweep.note(f"The venv {venv['path']} keeps its own packages, and loses the environment's.{python}")
-        self.changed |= withdraw_offer(place.store, interpreter, self.sweep.check_mode)
+        self.changed |= withdraw_offer(place, interpreter, self.sweep.check_mode)
 
     def _put_back(self, interpreter: Interpreter) -> None:
         for site, package in ((site, package) for site in interpreter.sites for package in PACKAGES):
@@ -228,10 +230,11 @@ class Uninstall:
 
     def _remove_folder(self, place: Place) -> None:
         """The folder itself may be a mount point, or lie where this user cannot write."""
-        for path in matching(place.path, "*", ".*"):
-            self.sweep.remove("environments", path)
+        with in_environment(place, self.sweep.check_mode):
+            for path in matching(place.path, "*", ".*"):
+                self.sweep.remove("environments", path)
         if not self.sweep.check_mode:
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError), reaching(os.path.dirname(place.path)):
                 os.rmdir(place.path)
 
     def _forget(self, place: Place) -> None:
@@ -241,7 +244,7 @@ class Uninstall:
         remove_state(place)
         if place.store.root != self._home.root and not states_in(place.store):
             _prune(place.store)
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError), as_admin():
                 os.unlink(note_of(self._home, place.store))
 
     def _refuse_while_busy(self, locks: contextlib.ExitStack) -> None:

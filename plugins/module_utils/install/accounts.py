@@ -64,7 +64,7 @@ THIS_USER = Account(None)
 
 def nobody(*groups: int) -> Account:
     """Return an account that owns nothing. It can use the GPUs, if a group of users can."""
-    if not _can_become_others():
+    if not can_become_others():
         return THIS_USER
     devices = (status.st_gid for status in _statuses(matching("/dev", "nvidiactl")))
     return Account(_NOBODY, "nobody", (_NOBODY, *sorted({*groups, *devices} - {0})))
@@ -73,13 +73,13 @@ def nobody(*groups: int) -> Account:
 def account_for(python: str, kind: str) -> Account:
     """Return the environment's owner, or nobody for root's environment that holds or takes other users' code."""
     prefix = os.path.dirname(os.path.dirname(python))
-    if kind == "user" or not _can_become_others() or _only_root_enters(prefix):
+    if kind == "user" or not can_become_others() or _only_root_enters(prefix):
         return THIS_USER
     sites = matching(prefix, *_SITES)
     frame = _statuses([*sites, os.path.dirname(python), prefix, python])
     owner = next((status for status in frame if status.st_uid != 0), None)
     if owner:
-        return _owner_of(owner)
+        return owner_of(owner)
     parts = [*frame, *_statuses([path for site in sites for path in matching(site, "*")], follow=False)]
     shared = [status for status in parts if status.st_uid != 0 or _is_open_to_users(status)]
     if shared or any(map(_has_editable_package, sites)):
@@ -87,7 +87,7 @@ def account_for(python: str, kind: str) -> Account:
     return THIS_USER
 
 
-def _can_become_others() -> bool:
+def can_become_others() -> bool:
     """A container may map no user but root."""
     return os.geteuid() == 0 and text_of("/proc/self/uid_map").split()[2:] != ["1"]
 
@@ -109,7 +109,7 @@ def _has_editable_package(site: str) -> bool:
     return bool(matching(site, "*.egg-link")) or any('"editable": true' in text for text in origins)
 
 
-def _owner_of(status: os.stat_result) -> Account:
+def owner_of(status: os.stat_result) -> Account:
     try:
         entry = pwd.getpwuid(status.st_uid)
     except KeyError:

@@ -11,12 +11,13 @@ from ..provision.environment import link_libpython
 from ..provision.python import ensure_python
 from ..records.install import State, Wanted
 from ..storage import remove_files, write_text
-from .accounts import account_for
+from .accounts import THIS_USER, account_for
 from .failures import failure
 from .installers import Installers
 from .interpreters import is_reachable, is_shared
 from .layout import OWN_PREFIX, Place, describe
 from .ledger import write_state
+from .owners import as_admin, as_owner, folder_owner, is_standing_in
 from .reach import barrier_to, is_for_all
 
 _MARKS = {"venv": ("pyvenv.cfg", "bin/activate_this.py"), "conda": ("conda-meta",)}
@@ -28,15 +29,17 @@ def base_python(home: Home, wanted: Wanted) -> str:
 
 
 def make_environment(home: Home, place: Place, state: State, wanted: Wanted, installers: Installers) -> Place:
-    python = _reachable(base_python(home, wanted), place) if place.kind == "venv" else None
+    with as_admin():
+        python = _reachable(base_python(home, wanted), place) if place.kind == "venv" else None
     state["made"] = state.get("made", False) or not matching(place.path, "bin/*")
     state["making"] = True
     write_state(place, state)
-    if python:
-        _make_venv(place.path, python, wanted, installers)
-    else:
-        _make_conda(place.path, wanted)
-    share_new(place.path)
+    with folder_owner(place.path).borrowing(installers.scratch), as_owner(place.path):
+        if python:
+            _make_venv(place.path, python, wanted, installers)
+        else:
+            _make_conda(place.path, wanted)
+        share_new(place.path)
     state["making"] = False
     write_state(place, state)
     return place._replace(interpreter=describe(os.path.join(place.path, "bin", "python"), place.kind))
@@ -98,6 +101,12 @@ def _make_conda(path: str, wanted: Wanted) -> None:
             f"There is no conda environment at {path}, and the host has no conda client to create one.",
             "Install micromamba, mamba or conda there, or use tf_install: venv.",
         )
+    if account_for(os.path.join(path, "bin", "python"), "conda") != THIS_USER and not wanted.get("group"):
+        raise FleetError(
+            "bad-setting",
+            f"{path} must be made anew. It is root's and other users can change it, so conda would run their code.",
+            "Give the folder to one user with chown, or remove it. Then run the same command again.",
+        )
     # With this file the folder is an empty environment. `install` then also serves where `create` would refuse:
     # beside tffleet's own files, and after an interruption.
     history = os.path.join(path, "conda-meta", "history")
@@ -105,6 +114,12 @@ def _make_conda(path: str, wanted: Wanted) -> None:
         write_text(history, "")
     options = ["--yes", "--quiet", "--force-reinstall", "--override-channels", "--channel", "conda-forge"]
     packages = [f"python={wanted['python']['version']}", "pip"]
-    finished = attempt([wanted["conda"], "install", "--prefix", path, *options, *packages])
+    finished = attempt([wanted["conda"], "install", "--prefix", path, *options, *packages], "/")
+    if finished.status != 0 and is_standing_in():
+        raise FleetError(
+            "download-failed",
+            f"conda ran as the owner of {path}, with no password from tf_network_env, and failed.\n{finished.tail}",
+            f"Let that user run {wanted['conda']} and reach conda-forge, or run tffleet as that user.",
+        )
     if finished.status != 0:
         raise failure("conda", finished, "download-failed", "Give the host a way to conda-forge in tf_network_env.")

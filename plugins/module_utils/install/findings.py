@@ -2,11 +2,12 @@
 
 import contextlib
 import os
-from typing import List, Optional
+from typing import ContextManager, List, Optional
 
 from ..home import Home
 from ..storage import read_replaceable, write_json
 from .layout import Place
+from .owners import in_store, reaching
 
 _FINDING_FORMAT = 1
 BROKEN = "status found it broken"
@@ -14,7 +15,7 @@ BROKEN = "status found it broken"
 
 def remember(home: Home, place: Place, folder: str, cause: str) -> None:
     for path in _paths(home, place):
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError), _writing(path):
             write_json(path, {"format": _FINDING_FORMAT, "folder": folder, "cause": cause})
             return
 
@@ -22,7 +23,7 @@ def remember(home: Home, place: Place, folder: str, cause: str) -> None:
 def found_broken(home: Home, place: Place, folder: str) -> Optional[str]:
     """The cause."""
     for path in _paths(home, place):
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError), reaching(path):
             finding = read_replaceable(path, _FINDING_FORMAT) or {}
             if finding.get("folder") == folder:
                 return str(finding.get("cause"))
@@ -31,8 +32,14 @@ def found_broken(home: Home, place: Place, folder: str) -> Optional[str]:
 
 def forget(home: Home, place: Place) -> None:
     for path in _paths(home, place):
-        with contextlib.suppress(OSError):
-            os.unlink(path)
+        with contextlib.suppress(OSError), reaching(path):
+            if os.path.lexists(path):
+                with _writing(path):
+                    os.unlink(path)
+
+
+def _writing(path: str) -> ContextManager[None]:
+    return in_store(os.path.dirname(os.path.dirname(path)))
 
 
 def _paths(home: Home, place: Place) -> List[str]:

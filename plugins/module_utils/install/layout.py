@@ -10,7 +10,7 @@ from ..files import is_inside, matching, text_of
 from ..home import Home
 from ..process import attempt
 from ..storage import digest_of
-from .accounts import account_for
+from .accounts import THIS_USER, account_for
 
 OWN_PREFIX = ("venv", "conda")  # the kinds that are a folder with a bin/python of their own
 POINTER_FILE = "tffleet.pth"
@@ -133,7 +133,8 @@ def prefix_of(home: Home, name: str, path: Optional[str]) -> str:
 
 
 def describe(python: str, kind: str) -> Optional[Interpreter]:
-    command = [*account_for(python, kind).launcher(own_home=False), python, "-B", "-c", _DESCRIBE, kind]
+    account = account_for(python, kind)
+    command = [*account.launcher(own_home=False), python, "-B", "-c", _DESCRIBE, kind]
     finished = attempt(command, "/", {**clean_environment(), BYPASS: "1"}, 120)
     try:
         paths = json.loads(finished.stdout.splitlines()[-1])
@@ -142,7 +143,22 @@ def describe(python: str, kind: str) -> Optional[Interpreter]:
     sites = [paths["purelib"]]
     if os.path.realpath(paths["platlib"]) != os.path.realpath(paths["purelib"]):
         sites.append(paths["platlib"])
+    # Users' code has had its say in the answer, and root would write where that points.
+    prefix, is_for_root = (
+        os.path.dirname(os.path.dirname(python)),
+        account != THIS_USER or os.geteuid() != os.getresuid()[2],
+    )
+    if kind in OWN_PREFIX and is_for_root and not _lie_in(prefix, [*sites, paths["scripts"], paths["data"]]):
+        return None
     return Interpreter(python, paths["version"], sites, paths["user"], paths["scripts"], paths["data"])
+
+
+def _lie_in(prefix: str, paths: List[str]) -> bool:
+    """The owner of the whole environment may link a part of it to another disk, as root has only their rights there."""
+    is_users = os.path.isdir(prefix) and os.stat(prefix).st_uid != 0
+    return all(
+        is_inside(path, prefix) or (is_users and f"{os.path.abspath(path)}/".startswith(f"{prefix}/")) for path in paths
+    )
 
 
 def clean_environment() -> Dict[str, str]:

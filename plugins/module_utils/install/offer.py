@@ -17,8 +17,9 @@ from ..storage import digest_of, remove_files, write_text
 from . import kernels, modulefiles
 from .launchers import VENV_MAKER, launchers_due, write_launchers
 from .layout import OWN_PREFIX, Interpreter, Place, pointers_in, site_of
-from .offer_files import defaults_due, obstacle_to, own_among, remove_own
+from .offer_files import defaults_due, is_misread, obstacle_to, own_among, remove_own
 from .offer_record import HostOffer, OfferRecord, read_record, record_path, write_record
+from .owners import as_admin, in_environment, is_out_of_bounds, reaching
 from .refit import origins_in, refit, refit_due
 from .resident import compatibility, registry
 from .resident.distributions import versions_in
@@ -49,7 +50,8 @@ def trying_out(
         yield trial
         tried = running.result()
     record["trials"][build["folder"]] = tried.findings
-    write_record(interpreter, record)
+    with in_environment(place):
+        write_record(interpreter, record)
     trial.broken, trial.breaks_more, trial.remarks = tried.findings["broken"], tried.breaks_more, tried.remarks
     trial.scripts = {"scripts": tried.findings["scripts"], "added": tried.findings["added"]}
 
@@ -62,7 +64,8 @@ def refuse_obstacles(place: Place, interpreter: Interpreter, build: Build, offer
     if offer is None:
         return
     for path, text in _texts(_host_offer(offer, place, interpreter, build), place, interpreter, build).items():
-        obstacle = obstacle_to(path, text, interpreter)
+        with reaching(path):
+            obstacle = obstacle_to(path, text, interpreter)
         if obstacle:
             raise obstacle
 
@@ -74,19 +77,26 @@ def make_offer(place: Place, interpreter: Interpreter, live: Build, offer: Optio
     keep a rollback from ending.
     """
     refuse_obstacles(place, interpreter, live, offer)
-    record, changed = read_record(interpreter), False
-    record["sites"], record["store"], record["package"] = interpreter.sites, place.store.root, live["package"]
-    record["identities"][os.uname().nodename], record["successor"] = registry.machine_identity(), None
+    changed = False
     if live["id"]:
         changed = _refit_all(place.store, live) or not registry_is_open(place.store)
         open_registry(place.store)
+    with in_environment(place):
+        return _write_offer(place, interpreter, live, offer) or changed
+
+
+def _write_offer(place: Place, interpreter: Interpreter, live: Build, offer: Optional[Offer]) -> bool:
+    record, is_from_inventory = read_record(interpreter), offer is not None
+    record["sites"], record["store"], record["package"] = interpreter.sites, place.store.root, live["package"]
+    record["identities"][os.uname().nodename], record["successor"] = registry.machine_identity(), None
+    if live["id"]:
         if _needs_trial(record, live, interpreter):
             tried = try_out(live, place.kind, interpreter, [], _known_breakages(record))
             record["trials"][live["folder"]] = tried.findings
         earlier = [build for build in record["generations"] if build["folder"] != live["folder"]]
         record["generations"] = [*earlier, _pin(live)]
         record["supplied"] = sorted({*record["supplied"], *versions_in(site_of(live["folder"]))})
-    changed |= write_record(interpreter, record)
+    changed = write_record(interpreter, record)
     changed |= write_launchers(live, interpreter)
     changed |= _name_successor(place, interpreter)
     remove_stock_leftovers(interpreter, live)
@@ -103,11 +113,19 @@ def make_offer(place: Place, interpreter: Interpreter, live: Build, offer: Optio
         remove_own([path for path in _paths(old) if path not in _paths(new)], interpreter.prefix)
         changed |= write_record(interpreter, record)  # first, so that no file is written and then forgotten
         for path, text in _texts(new, place, interpreter, live).items():
-            if not obstacle_to(path, text, interpreter):
-                changed |= write_text(path, text)
-        for path, text in defaults_due(new["modulefile"]).items():
-            changed |= write_text(path, text)
+            if is_from_inventory or not is_out_of_bounds(path, interpreter.prefix):
+                changed |= _write_offered(path, text, interpreter)
     return changed or bool(origins)
+
+
+def _write_offered(path: str, text: str, interpreter: Interpreter) -> bool:
+    with reaching(path):
+        if obstacle_to(path, text, interpreter):
+            return False
+        changed = write_text(path, text)
+        for beside, defaults in defaults_due(None if kernels.is_kernel(path) else path).items():
+            changed |= write_text(beside, defaults)
+        return changed
 
 
 def _refit_all(store: Home, live: Build) -> bool:
@@ -136,16 +154,18 @@ def _name_successor(place: Place, interpreter: Interpreter) -> bool:
     return changed
 
 
-def withdraw_offer(store: Home, interpreter: Interpreter, check_mode: bool) -> bool:
+def withdraw_offer(place: Place, interpreter: Interpreter, check_mode: bool) -> bool:
     """Remove all that `make_offer` wrote, and return whether there was any."""
     recorded = _paths(read_record(interpreter)["hosts"].get(os.uname().nodename))
-    own = own_among(recorded, interpreter.prefix)
+    with in_environment(place, check_mode):
+        own = own_among(recorded, interpreter.prefix)
     found = bool(own or launchers_due(None, interpreter)) or os.path.exists(record_path(interpreter))
     if not check_mode:
-        write_launchers(None, interpreter)
-        remove_own(own, interpreter.prefix)
-        close_registry(store, interpreter.sites[0])
-        remove_files(record_path(interpreter))
+        close_registry(place.store, interpreter.sites[0])
+        with in_environment(place):
+            write_launchers(None, interpreter)
+            remove_own(own, interpreter.prefix)
+            remove_files(record_path(interpreter))
     return found
 
 
@@ -179,7 +199,8 @@ def read_users(place: Place, live: Optional[Build]) -> Optional[Users]:
 def _is_in_place(entry: HostOffer, place: Place, interpreter: Interpreter, live: Build) -> bool:
     texts = {**_texts(entry, place, interpreter, live), **defaults_due(entry["modulefile"])}
     has_kernel = bool(entry["kernels"]) == _gets_kernel(entry["offer"], interpreter, live)
-    return has_kernel and all(text_of(path) == text for path, text in texts.items())
+    is_written = all(text_of(path) == text for path, text in texts.items())
+    return has_kernel and is_written and not is_misread(entry["modulefile"])
 
 
 def _is_stale(record: OfferRecord, place: Place, interpreter: Interpreter, live: Build) -> bool:
@@ -221,13 +242,13 @@ def _gets_kernel(offer: Offer, interpreter: Interpreter, live: Build) -> bool:
 
 def _host_offer(offer: Offer, place: Place, interpreter: Interpreter, live: Build) -> HostOffer:
     folder, name = offer["modulefiles"], offer["name"]
-    return {
-        "offer": offer,
-        "modulefile": modulefiles.modulefile_path(folder, live["package"], name) if folder else None,
-        "kernels": kernels.kernel_paths(name, place.kind, interpreter)
-        if _gets_kernel(offer, interpreter, live)
-        else [],
-    }
+    gets_kernel = _gets_kernel(offer, interpreter, live)
+    with as_admin():  # whose home and rights decide on the paths
+        return {
+            "offer": offer,
+            "modulefile": modulefiles.modulefile_path(folder, live["package"], name) if folder else None,
+            "kernels": kernels.kernel_paths(name, place.kind, interpreter) if gets_kernel else [],
+        }
 
 
 def _paths(entry: Optional[HostOffer]) -> List[str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 from typing import Dict, Iterable, List, Optional
 
@@ -9,29 +10,45 @@ from ..errors import FleetError
 from ..files import matching, text_of
 from . import kernels, modulefiles
 from .layout import Interpreter, nearest_existing
+from .owners import is_out_of_bounds, reaching
 from .resident import registry
+
+_PROFILES = "/etc/profile.d"
 
 
 def own_among(paths: Iterable[str], prefix: str) -> List[str]:
-    paths = (path for path in dict.fromkeys(paths) if os.access(os.path.dirname(path), os.W_OK))
-    return [path for path in paths if _is_cut_short(path) or _is_for(path, prefix)]
+    def is_own(path: str) -> bool:
+        with reaching(path):
+            is_ours = _is_for(path, prefix) or (_is_cut_short(path) and not is_out_of_bounds(path, prefix))
+            return is_ours and os.access(os.path.dirname(path), os.W_OK)
+
+    return list(filter(is_own, dict.fromkeys(paths)))
 
 
 def remove_own(paths: Iterable[str], prefix: str) -> None:
     """With the folders that were made for each, if that leaves them empty."""
     for path in own_among(paths, prefix):
-        os.unlink(path)
-        if not kernels.is_kernel(path):
-            _remove_needless_defaults(os.path.dirname(path))
-        with contextlib.suppress(OSError):
-            for _ in range(3 if kernels.is_kernel(path) else 1):
-                path = os.path.dirname(path)
-                os.rmdir(path)
+        with reaching(path):
+            os.unlink(path)
+            if not kernels.is_kernel(path):
+                _remove_needless_defaults(os.path.dirname(path))
+            with contextlib.suppress(OSError):
+                for _ in range(3 if kernels.is_kernel(path) else 1):
+                    path = os.path.dirname(path)
+                    os.rmdir(path)
+
+
+def is_misread(modulefile: Optional[str]) -> bool:
+    """Lmod gives the path of a file in Tcl to a shell as it is, and Tcl decodes it by each user's locale."""
+    if modulefile is None or shlex.quote(modulefile) == modulefile:
+        return False
+    profiles = map(text_of, matching(_PROFILES, "*.sh"))
+    return "LMOD_CMD" in os.environ or any(re.search(r"(?m)^[^#\n]*/lmod/", text) for text in profiles)
 
 
 def defaults_due(modulefile: Optional[str]) -> Dict[str, str]:
     """Return the text to write beside a modulefile, by path. A site's own file there names its default already."""
-    if modulefile is None or shlex.quote(modulefile) != modulefile:  # Lmod gives the file's path to a shell as it is
+    if modulefile is None:
         return {}
     path, text = modulefiles.defaults_beside(modulefile)
     found, heading = text_of(path), modulefiles.DEFAULTS_HEADING
@@ -49,9 +66,12 @@ def obstacle_to(path: str, text: str, interpreter: Interpreter) -> Optional[Flee
     """What keeps this environment from putting `text` there."""
     setting = "tf_jupyter_kernel" if kernels.is_kernel(path) else "tf_modulefiles"
     folder, prefix = nearest_existing(os.path.dirname(path)), _prefix_in(path)
-    if text_of(path) == text:
+    if not kernels.is_kernel(path) and is_misread(path):
+        message = f"{path} has a space, a shell's character or one outside ASCII, which this host's Lmod misreads."
+        remedy = "Give that folder a plain path"
+    elif text_of(path) == text:
         return None
-    if ":" in interpreter.scripts:
+    elif ":" in interpreter.scripts:
         message, remedy = f"{interpreter.scripts} has a colon, so it cannot be on PATH.", "Change tf_install_path"
     elif os.path.lexists(path) and prefix is None and not _is_cut_short(path):
         message, remedy = f"{path} exists, and tffleet did not write it.", "Move it away"

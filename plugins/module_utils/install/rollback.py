@@ -14,6 +14,7 @@ from .findings import forget
 from .generations import INSTALLED, ROLLED_BACK, SWITCHES, find_generation, name_of
 from .layout import Interpreter, Place
 from .ledger import event, read_state, write_state
+from .owners import in_store
 from .switch import switch
 from .verify import verify
 
@@ -28,6 +29,7 @@ def changing(place: Place, check_mode: bool) -> Iterator[State]:
     """The state, under the store's lock. A host that has no store gets none."""
     os.umask(umask_in(place.store.root))
     with contextlib.ExitStack() as stack:
+        stack.enter_context(in_store(place.store.root, check_mode))
         if not check_mode and os.path.isdir(place.store.root):
             stack.enter_context(locked_within(place.lock_file))
         yield read_state(place)

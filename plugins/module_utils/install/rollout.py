@@ -20,6 +20,7 @@ from .generations import INSTALLED, builds_of, is_held, name_of
 from .layout import IN_USE_FILE, Interpreter, Place, pip_line_file, read_text, site_of
 from .ledger import event, examine_state, read_state, write_state
 from .offer import breakage_text, make_offer, refuse_obstacles, trying_out
+from .owners import as_admin, in_environment
 from .reach import barrier_to
 from .resident.distributions import canonical
 from .rollback import keep_hold, return_to
@@ -62,7 +63,8 @@ def _install(
         return {"changed": False, "lacking": lacking}
     place = unpack(home, place, state, wanted, manifest, needed)
     interpreter = interpreter_of(place, wanted)
-    build = _build(home, folder, state, wanted, manifest)
+    with as_admin():  # it may provision CUDA in tf_home
+        build = _build(home, folder, state, wanted, manifest)
     result: Dict[str, Any] = {"changed": any(needed), "state": "repaired" if any(needed) else "current"}
     drifted = bool(drift_of(home, place, state, fault))
     refuse_obstacles(place, interpreter, build, wanted.get("offer"))
@@ -132,7 +134,8 @@ def _ends_hold(state: State, wanted: Wanted) -> bool:
 def _verify_or_discard(
     place: Place, interpreter: Interpreter, build: Build, checks: Checks, manifest: Manifest, wanted: Wanted
 ) -> Dict[str, Any]:
-    os.makedirs(interpreter.sites[0], exist_ok=True)  # Python leaves a missing folder out of its path
+    with in_environment(place):
+        os.makedirs(interpreter.sites[0], exist_ok=True)  # Python leaves a missing folder out of its path
     if not os.path.exists(os.path.join(build["folder"], IN_USE_FILE)):
         write_text(os.path.join(build["folder"], IN_USE_FILE), "")
     try:
@@ -185,7 +188,8 @@ def _commit(place: Place, interpreter: Interpreter, state: State, build: Build, 
     elif "rollback" in wanted or (live and under_hold and name_of(live) in under_hold["rejected"]):  # it was off
         change = return_to(build, state, by)
     elif not (live and live["id"]):
-        change["previous"] = _stock_to_return_to(interpreter, build["package"])
+        with in_environment(place):
+            change["previous"] = _stock_to_return_to(interpreter, build["package"])
     if under_hold:
         keep_hold(change, state, under_hold)
     if "run" in wanted:

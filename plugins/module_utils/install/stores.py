@@ -12,7 +12,7 @@ from ..storage import digest_of, read_replaceable, write_json
 from .layout import nearest_existing
 
 _PLACE_FORMAT = 1
-_USUAL = ("~/.local/lib/tffleet", "/usr/local/lib/tffleet")  # of the kinds `user` and `system`
+USUAL_STORES = ("~/.local/lib/tffleet", "/usr/local/lib/tffleet")  # of the kinds `user` and `system`
 
 
 def note_of(home: Home, store: Home) -> str:
@@ -38,7 +38,7 @@ def noted_stores(home: Home) -> Dict[str, Optional[str]]:
 
 
 def known_stores(home: Home, others: Sequence[str]) -> List[Home]:
-    roots = list(map(os.path.expanduser, _USUAL))
+    roots = list(map(os.path.expanduser, USUAL_STORES))
     with contextlib.suppress(FleetError, OSError):
         roots += filter(None, noted_stores(home).values())
     trusted = [root for root in roots if is_trusted(home, Home(root))]

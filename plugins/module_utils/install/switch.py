@@ -10,6 +10,7 @@ from .controller import stop_if_gone
 from .layout import Interpreter, Place
 from .ledger import read_state, write_state
 from .offer import make_offer
+from .owners import in_environment
 from .pointer import pointer_text
 from .stock import bring_back, discard_aside, set_aside
 
@@ -19,13 +20,14 @@ def switch(place: Place, interpreter: Interpreter, state: State, change: Change)
     live, previous = change["live"], change["previous"]
     state["pointer"], state["change"] = interpreter.pointer, change
     write_state(place, state)
-    if live["id"] is None:
-        bring_back(live, interpreter)
-        remove_files(interpreter.pointer)
-        discard_aside(interpreter)
-    else:
-        write_text(interpreter.pointer, pointer_text(live, place.kind, interpreter))
-        set_aside(interpreter, live["package"], previous)
+    with in_environment(place):
+        if live["id"] is None:
+            bring_back(live, interpreter)
+            remove_files(interpreter.pointer)
+            discard_aside(interpreter)
+        else:
+            write_text(interpreter.pointer, pointer_text(live, place.kind, interpreter))
+            set_aside(interpreter, live["package"], previous)
     make_offer(place, interpreter, live)
     state = read_state(place)
     state["change"] = None

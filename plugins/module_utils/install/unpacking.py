@@ -17,6 +17,7 @@ from .generations import KEEP, is_held
 from .installers import Installers
 from .layout import IN_USE_FILE, OWN_PREFIX, Interpreter, Place, require_place
 from .ledger import read_state, write_state
+from .owners import as_admin, in_store
 from .stage import clear_scratch, new_scratch, stage
 from .stores import note_store
 from .wheels import Supply, Wheels
@@ -39,10 +40,12 @@ def entering(home: Home, wanted: Wanted) -> Iterator[Tuple[Place, bool]]:
     refuse_foreign_folder(place, read_state(place))
     opened = _share(home, place, wanted.get("group"))
     os.umask(umask_in(place.store.root) & umask_in(place.path))
-    with locked_within(place.lock_file):
+    with in_store(place.store.root), locked_within(place.lock_file):
         stop_if_gone()
         try:
-            yield require_place(*where), opened  # whoever held the lock may have created the environment
+            with as_admin():  # a relative path starts at this user's home
+                place = require_place(*where)  # whoever held the lock may have created the environment
+            yield place, opened
         finally:
             clear_scratch(place.store)
     note_store(home, place.store)

@@ -15,6 +15,7 @@ from ..fetch.download import open_stream
 from ..home import Home
 from ..records.manifest import WheelFile, is_optional
 from ..storage import has_sha256
+from .owners import as_admin
 
 BUNDLE_FILE = "bundle.zip"  # small wheels travel together, each named by its SHA-256 as the large ones are
 
@@ -40,7 +41,10 @@ class Wheels:
             if has_sha256(self.path(file), file["sha256"]) or (delivery and self._take_over(delivery, file)):
                 continue
             try:
-                with _download(f"{url}/{urllib.parse.quote(path)}") if url else _delivered(delivery, file) as source:
+                opening = _download(f"{url}/{urllib.parse.quote(path)}") if url else _delivered(delivery, file)
+                with contextlib.ExitStack() as stack:
+                    with as_admin():
+                        source = stack.enter_context(opening)
                     if source:
                         self._keep(source, file)
                     else:

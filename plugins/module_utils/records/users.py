@@ -34,6 +34,8 @@ class ScriptTrial(TypedDict):
 
 class _PinLater(TypedDict, total=False):
     host: str  # on which a venv was pinned to it
+    site: str  # of a stock package, whose `folder` is only a name
+    installer: str  # the pip that checks requirements against a stock package
 
 
 class Pin(_PinLater):

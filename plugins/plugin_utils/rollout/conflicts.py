@@ -58,8 +58,9 @@ def overriding(venv: str | None, packages: Iterable[Package]) -> set[str]:
 
 
 def conflicts_with(build: Contents, users: Users, machine: Machine) -> list[Conflict]:
-    if not build.versions:
-        return []
+    if not build.versions:  # of a stock package, only what venvs have found for themselves is known
+        judged = (venv for venv in users["venvs"] if venv.get("judged") == build.install)
+        return [conflict for venv in judged for conflict in _holding_back(venv, build, users, machine)]
     found = _unmet_in(None, users["added"], build, users, machine)
     lasting = {(package["name"], package["version"]) for package in users["added"]}
     lasting = {item for item in lasting if not any(item[0] == conflict.package for conflict in found)}

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.limit import expand_ranges
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import report_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.monitoring import Level, verdict_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Past
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.tasks import command_for
 from tests.support.example_fleet import MADE, example_report, failed_status, manifest, status_row, survey_of
@@ -107,8 +108,10 @@ def test_conflicts_need_attention_and_the_page_names_nothing_of_a_users_venv(sta
         content = report({"state": state, "conflicts": conflicts})
         assert [task["state"] for task in content["tasks"]] == ["conflict"] * len(conflicts)
         assert content["machines"][0]["needs_attention"]
+        verdict = verdict_of(content)
+        assert (verdict.level, verdict.hosts["conflict"]) == (Level.WARNING, 1)
         page = render(content, "")
-        assert "/home/ada" not in page and "frames 1.0" not in page
+        assert "/home/ada" not in page + verdict.line and "frames 1.0" not in page
         assert ("pandas needs numpy&gt;=2." in page) == (conflicts != [private])
 
 

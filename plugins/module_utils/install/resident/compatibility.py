@@ -11,6 +11,7 @@ from typing import Any, Callable, Dict, Iterable, Iterator, List, Mapping, Optio
 from . import imports
 from .distributions import canonical, family_of, metadata_in, needs_of, packages_in, relies_on, versions_in
 from .registry import TRIAL
+from .venv_builds import site_of
 
 MYPY = False
 if MYPY:
@@ -84,7 +85,7 @@ class Judge:
 
     def hidden_modules(self, build: "Pin") -> List[str]:
         """Return the modules that must come from the build, although the venv has them too."""
-        paths, needs = metadata_in(self._sites[0]), needs_of(_site_of(build))
+        paths, needs = metadata_in(self._sites[0]), needs_of(site_of(build))
         if not any(name in needs or family_of(name) for name in paths):
             return []
         names = {module for name in self._inspect(build)["hidden"] for module in imports.all_modules_of(paths[name])}
@@ -92,7 +93,7 @@ class Judge:
 
     def broken_by(self, new: "Pin", old: "Pin") -> Dict[str, str]:
         """Return, with the reason, each package that works with `old` and not with `new`."""
-        supplied = {*versions_in(_site_of(new)), *versions_in(_site_of(old))}
+        supplied = {*versions_in(site_of(new)), *versions_in(site_of(old))}
         reliant = [package for package in packages_in(self._sites[0]) if relies_on(package, supplied)]
         if not reliant:
             return {}
@@ -113,7 +114,8 @@ class Judge:
     def _inspect(self, build: "Pin") -> Dict[str, Any]:
         folder = build["folder"]
         if folder not in self._inspected:
-            places = [os.path.join(folder, "installer"), os.path.dirname(os.path.dirname(__file__)), _site_of(build)]
+            installer = build.get("installer") or os.path.join(folder, "installer")
+            places = [installer, os.path.dirname(os.path.dirname(__file__)), site_of(build)]
             status, output = self._run(["-S", "-c", _INSPECT, *places, *self._sites])
             if status != 0:
                 raise OSError(f"The requirements could not be checked against {folder}.")
@@ -143,10 +145,6 @@ class Judge:
 
 def breakage_text(name: str, version: str, error: str) -> str:
     return f"{name} {version} does not import with this build: {error}"
-
-
-def _site_of(build: "Pin") -> str:
-    return os.path.join(build["folder"], "site-packages")
 
 
 def _dots_in(name: str) -> List[int]:

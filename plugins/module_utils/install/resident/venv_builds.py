@@ -35,7 +35,32 @@ def pin_here(pins):
 
 def is_there(build):
     # type: (Pin) -> bool
-    return os.path.isfile(os.path.join(build["folder"], "site-packages", "_tffleet.py"))
+    return "site" in build or os.path.isfile(os.path.join(site_of(build), "_tffleet.py"))
+
+
+def site_of(build):
+    # type: (Pin) -> str
+    return build.get("site") or os.path.join(build["folder"], "site-packages")
+
+
+def builds_for(sites, offer):
+    # type: (List[str], Dict[str, Any]) -> List[Pin]
+    """Return what a venv that follows rollouts may get, the live one last. That may be a stock package."""
+    builds = registry.generations_in(offer)
+    if os.path.exists(os.path.join(sites[0], "tffleet.pth")):
+        return builds if builds and is_there(builds[-1]) else []
+    builds = list(filter(is_there, builds))
+    from .distributions import canonical, family_of, versions_in
+
+    for site in sites if builds else ():
+        for name, version in versions_in(site).items():
+            if canonical(offer["package"]) in family_of(name):
+                folder, pip = os.path.join(site, f"{name}=={version}"), os.path.join(builds[-1]["folder"], "installer")
+                return [
+                    *builds,
+                    {"folder": folder, "version": version, "libraries": [], "site": site, "installer": pip},
+                ]
+    return []
 
 
 def stamp_of(site):

@@ -13,7 +13,7 @@ import sys
 from importlib.machinery import PathFinder
 
 from . import registry
-from .venv_builds import environment_here, is_there, pin_here, stamp_of, verdict_on
+from .venv_builds import builds_for, environment_here, pin_here, site_of, stamp_of, verdict_on
 
 MYPY = False
 if MYPY:
@@ -49,8 +49,8 @@ def start():
     if is_owner and __package__ != PACKAGE:
         _renew(venv, settings)
     offer = registry.offer_in(environment["sites"][0])
-    builds = [pin] if pin else _generations(environment, offer)
-    if not builds:  # a stock package is live, or none, or the environment's record is damaged
+    builds = [pin] if pin else builds_for(environment["sites"], offer)
+    if not builds:  # no build is left to choose, or the environment's record is damaged
         for path in environment["sites"]:
             site.addsitedir(path)
         return
@@ -67,21 +67,15 @@ def start():
         atexit.register(_start_again_if_changed, venv, verdict["stamp"])  # this process may be pip
 
 
-def _generations(environment, offer):
-    # type: (Dict[str, Any], Dict[str, Any]) -> List[Pin]
-    builds = registry.generations_in(offer)
-    is_live = os.path.exists(os.path.join(environment["sites"][0], "tffleet.pth"))
-    return builds if is_live and builds and is_there(builds[-1]) else []
-
-
 def _put_on_path(sites, build, hidden):
     # type: (List[str], Pin, List[str]) -> None
     """The order is: the user's packages, the build, the environment's. The `hidden` modules come from the build."""
-    folder = os.path.join(build["folder"], "site-packages")
+    folder = site_of(build)
     if hidden:
         sys.meta_path.insert(0, FromBuild(folder, hidden))
-    sys.path.append(folder)
-    __import__("_tffleet").activate(folder, sites, build["libraries"])
+    if "site" not in build:
+        sys.path.append(folder)
+        __import__("_tffleet").activate(folder, sites, build["libraries"])
     os.environ[_BYPASS] = "1"
     try:
         for path in sites:
