@@ -6,6 +6,7 @@ from tffleet import collection
 # Each with its usual number of rounds.
 BENCHMARKS = {
     "lite_build": 3,
+    "cross_build": 1,
     "institute": 2,
     "idle": 5,
     "rollout": 3,

@@ -64,6 +64,9 @@ options:
       debian_mirror:
         description: The mirror for V(debian). By default the host's own.
         type: str
+      architecture:
+        description: The architecture of the libraries of V(debian), such as V(aarch64). By default the host's.
+        type: str
       bundled:
         description: A repository or archive on the host that is read in place of O(source.location).
         type: str
@@ -113,6 +116,7 @@ _SOURCE = {
     "shallow": {"type": "bool", "default": True},
     "debian_mirror": {"type": "str"},
     "debian_snapshot": {"type": "str"},
+    "architecture": {"type": "str"},
     "bundled": {"type": "str"},
 }
 ARGUMENTS: Dict[str, Dict[str, object]] = {

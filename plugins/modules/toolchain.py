@@ -16,7 +16,9 @@ options:
     required: true
     suboptions:
       python: {description: "The Python's C(version), C(abi) and C(path).", type: dict}
-      compiler: {description: "The compiler's C(kind), C(version) and C(path).", type: dict}
+      compiler:
+        description: The compiler's C(kind), C(version) and C(path), and of a cross compiler its C(target).
+        type: dict
       cuda: {description: "The versions of CUDA, cuDNN and NCCL, and where to look.", type: dict}
       bazel: {description: Bazel's version., type: str}
       requirements: {description: Python packages for the build., type: list, elements: str, default: []}

@@ -12,7 +12,7 @@ from packaging.version import Version
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.features import Cpu
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release import stock, table
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.versions import within
-from tests.support import builds, gpu, standins
+from tests.support import arm, builds, gpu, standins
 from tests.support.machine import run
 from tests.support.manual import follow_task
 from tests.support.users import write_wheel
@@ -65,13 +65,15 @@ def index_in(folder, era):
     write_wheel(folder / with_cuda.name, files, ["six", "nvidia-cuda-nvcc-cu12; extra == 'and-cuda'"])
     libdevice = {"nvidia/cuda_nvcc/nvvm/libdevice/libdevice.10.bc": b""}
     write_wheel(folder / "nvidia_cuda_nvcc_cu12-12.3.107-py3-none-any.whl", libdevice)
-    return f"{folder} {standins.wheel('stock', era, project='tensorflow_cpu').parent}"
+    others = standins.wheel("stock", era, project="tensorflow_cpu"), standins.wheel("stock", era, arm=True)
+    return " ".join(map(str, [folder, *(wheel.parent for wheel in others), arm.small_wheels()]))
 
 
 @pytest.mark.slow
 def test_the_manuals_tasks_give_the_hours_and_build_only_for_the_host_that_needs_it(fleet, controller):
     hosts = fleet.add("old1", cpu="core2"), fleet.add("pc1", cpu="haswell"), fleet.add("gpu1", cpu="haswell")
     gpu.add_gpu(hosts[-1])
+    hosts += (fleet.add_raspberry_pi("pi1"),)
     settings = standins.settings("2.17.0") | {"tf_install_path": "/home/tf/env", "tf_min_free_disk": 10}
     settings["tf_network_env"]["PIP_FIND_LINKS"] += " " + index_in(fleet.public / "index", "2.17.0")
     inventory = controller.inventory(settings, hosts={"gpu1": {"tf_cuda": True}})
@@ -83,15 +85,19 @@ def test_the_manuals_tasks_give_the_hours_and_build_only_for_the_host_that_needs
 
     assert "old1 gets a build: PyPI's wheel needs AVX" in plan
     assert "gpu1 gets PyPI's tensorflow[and-cuda]==2.17.0" in plan
+    assert "pi1 gets PyPI's tensorflow==2.17.0" in plan
     assert sum(bool(manifest["built"]) for manifest in builds.manifests(controller)) == 1
     reports = [standins.report(host, PYTHON) for host in hosts]
     assert [(item["variant"] == "stock", "cuda" in item["configs"]) for item in reports] == [
         (False, False),
         (True, False),
         (True, True),
+        (True, False),
     ]
+    assert "__ARM_NEON" in reports[-1]["macros"]
+    assert standins.report(hosts[0], "qemu-x86_64", "-cpu", "core2duo", PYTHON) == reports[0]
     learned = controller.tffleet(
-        "plan", "--query", "hours", extra={"tf_wheel": "stock", "tf_cpu": "x86-64", "tf_cuda": False}
+        "plan", "-l", "!pi1", "--query", "hours", extra={"tf_wheel": "stock", "tf_cpu": "x86-64", "tf_cuda": False}
     )
     assert 0 < float(learned.succeeded().stdout) < float(hours) / 4  # the stand-in compiles in seconds
     again = controller.tffleet("rollout", "--json", extra={"tf_wheel": "stock"}).succeeded().json()

@@ -25,6 +25,12 @@ _POSING = """#!/bin/sh
 [ "$*" = --version ] && exec echo bazel {version}
 exec {real} "$@"
 """
+# Debian's has no version, and its options stand in the system's rc file, which tffleet does not read.
+_DEBIANS = """#!/bin/sh
+case "$*" in --version | *' version') exec printf 'bazel {version}\\nBuild label: {version}\\n' ;; esac
+export JAVA_HOME=/usr/lib/jvm/default-java
+exec /usr/bin/bazel-4 --install_base=/usr/share/bazel --trust_install_base --host_jvm_args=-XX:+UseSerialGC "$@"
+"""
 
 
 def is_from_conda(version):
@@ -46,12 +52,22 @@ def mirror(*versions):
             is_itself = version not in _NEAREST and not is_from_conda(version)  # conda-forge's needs its launcher
             script = _POSING.format(version=version, real=shlex.quote(str(real)))
             content = real.read_bytes() if is_itself else script.encode()
-            release = folder / version / f"bazel-{version}-linux-x86_64"
-            release.parent.mkdir(parents=True)
-            release.write_bytes(content)
-            release.with_name(f"{release.name}.sha256").write_text(hashlib.sha256(content).hexdigest())
+            _publish(folder / version / f"bazel-{version}-linux-x86_64", content)
 
     return tools.cached(f"bazel-mirror-{versions[0]}", (programs, _POSING), make)
+
+
+def arm_mirror(version):
+    """A folder for tf_bazel_mirror, in which the host's package bazel-bootstrap, 4.2.3, answers for that version."""
+    script = _DEBIANS.format(version=version).encode()
+    name = f"{version}/bazel-{version}-linux-arm64"
+    return tools.cached(f"bazel-mirror-arm64-{version}", script, lambda folder: _publish(folder / name, script))
+
+
+def _publish(release, content):
+    release.parent.mkdir(parents=True)
+    release.write_bytes(content)
+    release.with_name(f"{release.name}.sha256").write_text(hashlib.sha256(content).hexdigest())
 
 
 def _from_npm(version):

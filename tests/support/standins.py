@@ -160,20 +160,22 @@ def git(folder, *arguments):
     return run(["git", "-C", folder, *arguments], env=_GIT).stdout.strip()
 
 
-def wheel(variant="A", era="2.14.1", *, broken=None, copts=(), configs=(), project="tensorflow", python=None):
+def wheel(
+    variant="A", era="2.14.1", *, broken=None, copts=(), configs=(), project="tensorflow", python=None, arm=False
+):
     """A stand-in wheel made without Bazel. All variants of an era have the same file name.
 
     Each reports its `tensorflow.VARIANT` and has a file `tensorflow/only_in_VARIANT.py`. `broken` is `import`, `answer`
     (wrong results), `lanes` (it quantizes each 64 values in the wrong order) or `signal` (SIGILL in the first kernel).
-    `python` is a version, by default the system's.
+    `python` is a version, by default the system's. With `arm` it is for aarch64.
     """
     python = python or tools.python_version(tools.SYSTEM_PYTHON)
     tag = "cp" + python.replace(".", "")
     abi = tag + {"2.7": "mu", "3.5": "m", "3.6": "m", "3.7": "m"}.get(python, "")
-    name = f"{project}-{Version(ERAS[era]['version'])}-{tag}-{abi}-linux_{platform.machine()}.whl"
+    name = f"{project}-{Version(ERAS[era]['version'])}-{tag}-{abi}-linux_{'aarch64' if arm else platform.machine()}.whl"
 
     def make(folder):
-        files = _package_files(era, copts)
+        files = _package_files(era, copts, "aarch64-linux-gnu-gcc" if arm else "gcc")
         options = {"copts": copts, "cxxopts": [], "defines": {f"config_{config}": "true" for config in configs}}
         files["tensorflow/build_options.json"] = json.dumps(options).encode()
         files[VARIANT_FILE] = f"VARIANT = {variant!r}\n".encode()
@@ -187,11 +189,11 @@ def wheel(variant="A", era="2.14.1", *, broken=None, copts=(), configs=(), proje
     return tools.cached(f"standin-{variant}", (_fingerprint(), name, variant, broken, copts, configs), make) / name
 
 
-def _package_files(era, copts):
+def _package_files(era, copts, gcc):
     with tempfile.TemporaryDirectory() as scratch:
         package = write_checkout(era, Path(scratch)) / "tensorflow"
         library = package / "libtensorflow_kernels.so"
-        run(["gcc", "-shared", "-fPIC", "-O2", *copts, "-o", library, *sorted(package.glob("core/kernels/*.c"))])
+        run([gcc, "-shared", "-fPIC", "-O2", *copts, "-o", library, *sorted(package.glob("core/kernels/*.c"))])
         paths = [library, package / "__init__.py", *package.glob("keras/*.py"), *package.glob("python/**/*.py")]
         return {str(path.relative_to(scratch)): path.read_bytes() for path in sorted(paths)}
 

@@ -16,6 +16,7 @@ from .answers import mismatches
 from .bazel import WORKSPACE_RC_FILES, Bazel
 from .bazelrc import effective_options
 from .configured import is_configured, record_configured, write_options
+from .cross import describe_cross_compiler
 from .environment import build_environment
 from .libraries import record_libraries
 from .log import Failure, Log
@@ -92,6 +93,7 @@ def _pass_gates(job: Job, options: Options, network: Mapping[str, str], seconds:
     rc_files = [*(os.path.join(folder.checkout, name) for name in WORKSPACE_RC_FILES), folder.bazelrc]
     problems = mismatches(job, effective_options(folder.checkout, rc_files))
     finish_checkout(job)
+    describe_cross_compiler(job, build_environment(job, network))
     try:
         _ask_bazel(job, options, network, log)
     except FleetError as error:

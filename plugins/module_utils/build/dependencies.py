@@ -8,7 +8,7 @@ from typing import List, Mapping, NamedTuple, Optional, Sequence
 from ..errors import FleetError
 from ..home import Home, is_active, locked_within
 from ..records.job import Job
-from ..wheels.result import resolve
+from ..wheels.result import foreign_platforms, resolve
 from .environment import pip_environment
 
 _NONE_FITS = re.compile(r"No matching distribution|requires a different Python")
@@ -44,7 +44,7 @@ def _failure(
 ) -> Optional[FleetError]:
     python = job["toolchain"]["python"]
     try:
-        resolve(wheels, python["path"], requirements, job["constraints"], environment)
+        resolve(wheels, python["path"], requirements, job["constraints"], environment, foreign_platforms(job))
     except FleetError as error:
         # The command's line repeats every requirement, and pip's own words name the one at fault.
         said = error.message.partition("\n")[2]

@@ -16,6 +16,8 @@ _SECONDS = 60
 def linker_options(job: Job, environment: Mapping[str, str]) -> List[str]:
     """A GPU's toolchain chooses its own linker, and GNU ld lacks this option before 2.40."""
     toolchain = job["toolchain"]
+    if "target" in toolchain["compiler"]:  # cross.py does not ask for lld
+        return []
     if any(map(job["recipe"].get, ("cuda", "rocm", "sycl"))) or numbers(toolchain["bazel"]["version"]) < (6,):
         return []
     found = attempt([toolchain["compiler"]["path"], "-fuse-ld=lld", "-Wl,--version"], "/", environment, _SECONDS)

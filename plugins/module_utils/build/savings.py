@@ -34,6 +34,7 @@ class Case(NamedTuple):
     options: Sequence[str]  # the recipe's, for Bazel
     system_libs: Sequence[str]
     tests: bool
+    cross: bool = False  # an x86-64 builder compiles for aarch64
 
 
 class Saving(NamedTuple):
@@ -51,7 +52,7 @@ def _is_known_lite(case: Case) -> bool:
 def _can_precompile(case: Case) -> bool:
     """An executor's workers do not get the files, and before 12 GCC fails if it cannot map one at its old address."""
     gcc = case.compiler == "gcc" and numbers(case.compiler_version) >= (12,)
-    return _is_known_lite(case) and gcc and case.architecture == "x86_64" and not case.remote_executor
+    return _is_known_lite(case) and gcc and (case.cross or case.architecture == "x86_64") and not case.remote_executor
 
 
 def _is_hermetic(case: Case) -> bool:
@@ -144,6 +145,7 @@ def savings_of(job: Job, options: Options) -> List[Saving]:
             options=job["bazel_flags"],
             system_libs=job.get("system_libs", []),
             tests=bool(job.get("tests")),
+            cross="target" in compiler,
         )
     )
 

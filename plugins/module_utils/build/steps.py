@@ -16,7 +16,7 @@ from ..redaction import public
 from ..storage import has_sha256, link_or_copy, read_replaceable, sha256_of, write_json
 from ..wheels.damage import is_whole_wheel
 from ..wheels.package import package_wheel
-from ..wheels.result import write_result
+from ..wheels.result import foreign_platforms, write_result
 from . import flags
 from .bazel import Announcer, Bazel
 from .companions import CompanionBuild
@@ -181,6 +181,7 @@ class Steps:
             packaged["built"],
             environment,
             companions,
+            foreign_platforms(job),
         )
         return staged
 

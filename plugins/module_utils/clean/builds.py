@@ -58,7 +58,7 @@ def mentions_of(folder: BuildFolder, debian: DebianStore) -> List[str]:
     if job is None and any(map(os.path.exists, (folder.job, folder.configured, folder.status))):
         texts += matching(home.tools, "*/*")
     if stamp is None or stamp["origin"]["kind"] == "debian":
-        texts.append(debian.path + "/")
+        texts += [store.path + "/" for store in (debian, DebianStore(home, target="aarch64"))]
     for private in matching(folder.root, "checkout/.git", "*/checkout/.git"):
         borrowed = text_of(os.path.join(private, "objects", "info", "alternates"))
         texts += [borrowed] if borrowed.endswith("\n") else matching(home.sources, "git/*.git")

@@ -16,6 +16,7 @@ from ..records.tools import Compiler
 from ..versions import leading, numbers, satisfies
 from .shelf import Shelf
 
+CROSS_PREFIX = "/usr/bin/aarch64-linux-gnu-"  # of the distribution's cross compiler and its binutils
 # Older first: CUDA and old sources reject a compiler that is too new, seldom one that is too old.
 _NEAREST = (0, -1, 1, -2, 2, 3)
 # Clang compiles against GCC's C++ headers, and does not understand those of a much later GCC. Row: first Clang, GCC.
@@ -29,8 +30,12 @@ def find_compiler(home: Home, need: CompilerNeed) -> Optional[Compiler]:
             raise FleetError(
                 "missing-tool",
                 f"{need['path']} is not a working GCC or Clang that compiles C++.",
-                "Install its C++ part, such as g++, or change tf_compiler.",
+                "Install g++-aarch64-linux-gnu, or name an Arm host in tf_builder."
+                if "target" in need
+                else "Install its C++ part, such as g++, or change tf_compiler.",
             )
+        if "target" in need:
+            found["target"] = need["target"]
         return found
     fitting = (found for found in find_compilers(home) if found["kind"] == need["kind"] and found["cxx"])
     return next((found for found in fitting if satisfies(found["version"], leading(need["version"], 1))), None)

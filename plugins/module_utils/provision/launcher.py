@@ -34,7 +34,7 @@ def launched(
     """The compiler itself, if there is nothing to add."""
     headers, static = headers_named(header_names), _outruns_the_system(compiler)
     system = _system_options() if system_libraries and _has_own_sysroot(compiler) else []
-    if not (headers or static or system or lld):
+    if not (headers or static or system or lld or "target" in compiler):
         return compiler
     kind = compiler["kind"]
 
@@ -45,6 +45,8 @@ def launched(
             os.makedirs(os.path.join(folder, "linker"))
             os.symlink(lld, os.path.join(folder, "linker", "ld.lld"))
             options.append(f"-B{folder}/linker")
+        if "target" in compiler:
+            options += _python_configuration(compiler["target"], folder)
         options += [*write_headers(folder, headers), *system, *(["-Qunused-arguments"] if kind == "clang" else [])]
         for name, program in ((kind, compiler["path"]), (_CXX[kind], cxx_program(compiler))):
             if program:
@@ -56,6 +58,16 @@ def launched(
     wrapped = compiler.copy()
     wrapped["path"] = os.path.join(folder, "bin", kind)
     return wrapped
+
+
+def _python_configuration(target: str, folder: str) -> List[str]:
+    """Debian's Python.h includes TARGET-linux-gnu/pythonX.Y/pyconfig.h, which only the target's own package has.
+
+    The builder's takes its place. All types have the same size and byte order on x86-64 and aarch64.
+    """
+    os.makedirs(os.path.join(folder, "multiarch"))
+    os.symlink(f"/usr/include/{os.uname().machine}-linux-gnu", os.path.join(folder, "multiarch", f"{target}-linux-gnu"))
+    return [f"-idirafter{folder}/multiarch"]
 
 
 def _library_of(compiler: Compiler, name: str) -> str:

@@ -48,8 +48,10 @@ def provide_toolchain(shelf: Shelf, needs: Needs, providers: Providers, refresh:
     if compiler:
         check_host_compiler(tools["cuda"], compiler)
         cxx = cxx_program(compiler)
-        folders += _compiler_folders(compiler)
+        folders += [] if "target" in compiler else _compiler_folders(compiler)
         tools["environment"] = {"CC": compiler["path"], **({"CXX": cxx} if cxx else {})}
+        if "target" in compiler:  # these variables are for the programs that run during the build
+            tools["environment"] = {"CC": "/usr/bin/gcc", "CXX": "/usr/bin/g++"}
     tools["path"] = list(dict.fromkeys([*folders, *binutils, *_SYSTEM_PATH]))
     return cast(Toolchain, tools)
 

@@ -12,11 +12,12 @@ class PythonNeed(TypedDict):
     path: Optional[str]  # the interpreter to use; without one, any of this version, provisioned if need be
 
 
-class _WithSpare(TypedDict, total=False):
+class _CompilerWishes(TypedDict, total=False):
+    target: str  # of a cross compiler: aarch64
     spare: str  # the path of the builder's own, which will do if the one to provision cannot be fetched
 
 
-class CompilerNeed(_WithSpare):
+class CompilerNeed(_CompilerWishes):
     kind: str  # gcc or clang
     version: str  # in full when the builder has it, else the major version to provision
     path: Optional[str]

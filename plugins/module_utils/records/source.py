@@ -19,6 +19,7 @@ class Edit(TypedDict):
 
 class _SourceLater(TypedDict, total=False):
     edits: List[Edit]  # made after the patches, which were written for the source without them
+    architecture: Optional[str]  # the target's, if it is not the builder's. Debian's libraries are fetched for it
 
 
 class Source(_SourceLater):

@@ -17,7 +17,11 @@ class Python(TypedDict):
     conda: bool
 
 
-class Compiler(TypedDict):
+class _WithTarget(TypedDict, total=False):
+    target: str  # of a cross compiler: aarch64
+
+
+class Compiler(_WithTarget):
     path: str  # the real C compiler, never ccache's link to it
     kind: str  # gcc or clang
     version: str  # 12.2.0

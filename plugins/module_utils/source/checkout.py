@@ -122,7 +122,7 @@ def _existing(home: Home, build_id: str, companion: bool, source: Source) -> Tup
     if set(spellings_of(source["ref"])) & set(spellings_of(stamp["origin"]["ref"])):  # 2.8.0 is v2.8.0
         asked["ref"] = stamp["origin"]["ref"]
     fits = stamp["request"] == _request(asked) and not is_anothers(folder.checkout)
-    fits = fits and _has_what_it_shares(home, checkout) and not _is_cut_short(checkout)
+    fits = fits and _has_what_it_shares(home, checkout, source) and not _is_cut_short(checkout)
     return (checkout, not source["refresh"]) if fits else (None, False)
 
 
@@ -141,11 +141,11 @@ def _is_cut_short(checkout: Checkout) -> bool:
     return any(text != now.get(name) and text.startswith(now.get(name, "")) for name, text in checkout["files"].items())
 
 
-def _has_what_it_shares(home: Home, checkout: Checkout) -> bool:
+def _has_what_it_shares(home: Home, checkout: Checkout, source: Source) -> bool:
     kind = checkout["origin"]["kind"]
     if kind == "git":
         return has_its_objects(checkout["path"])
-    return kind != "debian" or DebianStore(home).is_whole()
+    return kind != "debian" or DebianStore(home, target=source.get("architecture")).is_whole()
 
 
 def _request(source: Source) -> str:
@@ -196,7 +196,7 @@ def _from_archive(home: Home, source: Source, offer: Offer) -> _Resolved:
 
 
 def _from_debian(home: Home, source: Source, _offer: Offer) -> _Resolved:
-    store = DebianStore(home)
+    store = DebianStore(home, target=source.get("architecture"))
     return _Resolved(
         store.ensure(source["ref"], source["debian_mirror"], source.get("debian_snapshot")), store.copy_tensorflow
     )

@@ -11,10 +11,12 @@ from ..errors import FleetError
 from ..files import text_of
 from ..home import Home, locked_within
 from ..process import run
+from ..provision.compiler import CROSS_PREFIX
 from ..records.job import Job
 from ..storage import digest_of, read_replaceable, staged, write_json, write_text
 from .debian.repositories import (
     FLATBUFFERS_COMPILED,
+    FLATBUFFERS_CROSS,
     FLATBUFFERS_PREBUILT,
     HOST_RULES,
     REPOSITORIES,
@@ -36,11 +38,13 @@ def finish_checkout(job: Job) -> None:
     give_wheel_action_a_path(home.build(job["id"]).checkout)
     if job["origin"]["kind"] != "debian":
         return
-    store = DebianStore(home)
+    target = job["toolchain"]["compiler"].get("target")
+    store = DebianStore(home, target=target)
     python = job["toolchain"]["python"]["path"]
     environment = {**job["toolchain"]["environment"], "PATH": os.pathsep.join(job["toolchain"]["path"])}
     places = _places(store, python, environment)
-    flatbuffers = FLATBUFFERS_PREBUILT if os.path.isdir(places["prebuilt"]) else FLATBUFFERS_COMPILED
+    with_flatc = FLATBUFFERS_CROSS if target else FLATBUFFERS_PREBUILT
+    flatbuffers = with_flatc if os.path.isdir(places["prebuilt"]) else FLATBUFFERS_COMPILED
     repositories = {**REPOSITORIES, "flatbuffers": flatbuffers}
     # Nothing of the recipe but its Python is in this path, so recipes share the folder.
     folder = os.path.join(store.path, REPOSITORIES_FOLDER, digest_of([repositories, places, python]))
@@ -51,7 +55,7 @@ def finish_checkout(job: Job) -> None:
                 for name, repository in repositories.items():
                     _write_repository(os.path.join(new, name), repository, places)
                 write_text(os.path.join(new, "python", "defs.bzl"), f"interpreter = {_quoted(python)}\n")
-                _merge_archives(os.path.join(new, "ruy"), environment)
+                _merge_archives(os.path.join(new, "ruy"), f"{CROSS_PREFIX}ar" if target else "ar", environment)
                 write_json(os.path.join(new, _RECORD), {"format": _RECORD_FORMAT, "sizes": sizes_in(new)})
     paths = {name: os.path.join(folder, name) for name in sorted(repositories)}
     write_text(os.path.join(home.build(job["id"]).checkout, "WORKSPACE"), _workspace(paths))
@@ -90,12 +94,12 @@ def _write_repository(folder: str, repository: Repository, places: Mapping[str, 
                 os.symlink(target, link)
 
 
-def _merge_archives(folder: str, environment: Mapping[str, str]) -> None:
+def _merge_archives(folder: str, ar: str, environment: Mapping[str, str]) -> None:
     """Debian ships ruy as dozens of archives that need each other. In one archive, their order does not matter."""
     parts = sorted(name for name in os.listdir(folder) if name.endswith(".a"))
     script = "\n".join([f"CREATE {RUY_ARCHIVE}", *(f"ADDLIB {part}" for part in parts), "SAVE", "END", ""])
     try:
-        subprocess.run(["ar", "-DM"], input=script.encode(), cwd=folder, env=environment, check=True, timeout=_SECONDS)
+        subprocess.run([ar, "-DM"], input=script.encode(), cwd=folder, env=environment, check=True, timeout=_SECONDS)
     except (FileNotFoundError, subprocess.SubprocessError) as error:
         raise FleetError("missing-tool", f"ar could not merge ruy: {error}", "Run `tffleet provision`.") from error
 

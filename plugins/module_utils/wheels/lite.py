@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from typing import Dict, Mapping, Optional, Sequence
+from typing import Dict, Optional, Sequence
 
 from ..errors import FleetError
 from ..process import run
@@ -32,26 +32,29 @@ def package_lite(workshop: Workshop) -> str:
     for path in filter(None, modules):
         shutil.copyfile(path, os.path.join(package, os.path.basename(path)))
     shutil.copyfile(extension, os.path.join(package, os.path.basename(_EXTENSION)))
-    _bundle_libraries(extension, package, workshop.environment)
+    _bundle_libraries(extension, package, workshop)
     # The setup script would leave out names like libfarmhash.so.0, but it packs all that lies in its build folder.
     shutil.copytree(package, os.path.join(workshop.scratch, "lib", "tflite_runtime"))
     build = ["build", "--build-lib", os.path.join(workshop.scratch, "lib")]
     environment = {**workshop.environment, "PROJECT_NAME": job["package"], "PACKAGE_VERSION": job["version"]}
     # The tag stays linux_*. A manylinux tag would promise that it runs on any CPU of the architecture.
     argv = [job["toolchain"]["python"]["path"], "setup.py", *build, "bdist_wheel"]
+    target = job["toolchain"]["compiler"].get("target")
+    argv += [f"--plat-name=linux_{target}"] if target else []
     run_logged(argv, project, environment, workshop.log)
     return os.path.join(project, "dist")
 
 
-def _bundle_libraries(extension: str, package: str, environment: Mapping[str, str]) -> None:
+def _bundle_libraries(extension: str, package: str, workshop: Workshop) -> None:
     """Copy what the extension loads from Bazel's output. TensorFlow links it to look in its own folder too."""
-    bundled = {name: path for name, path in _linked(extension, environment).items() if "/_solib_" in path}
+    linked_by = _linked_for_target if "target" in workshop.job["toolchain"]["compiler"] else _linked
+    bundled = {name: path for name, path in linked_by(extension, workshop).items() if "/_solib_" in path}
     for name, path in bundled.items():
         shutil.copyfile(path, os.path.join(package, name))
         notice = _debian_copyright(os.path.realpath(path), name)
         if notice:
             shutil.copyfile(notice, os.path.join(package, f"{name}.copyright"))
-    linked = _linked(os.path.join(package, os.path.basename(_EXTENSION)), environment)
+    linked = linked_by(os.path.join(package, os.path.basename(_EXTENSION)), workshop)
     lost = [
         name
         for name, path in sorted(linked.items())
@@ -65,11 +68,29 @@ def _bundle_libraries(extension: str, package: str, environment: Mapping[str, st
         )
 
 
-def _linked(library: str, environment: Mapping[str, str]) -> Dict[str, str]:
+def _linked(library: str, workshop: Workshop) -> Dict[str, str]:
     # A host that runs the wheel does not have the builder's LD_LIBRARY_PATH.
-    plain = {"PATH": environment.get("PATH", os.defpath), "LC_ALL": "C"}
+    plain = {"PATH": workshop.environment.get("PATH", os.defpath), "LC_ALL": "C"}
     remedy = "Check that the builder has ldd, and that tf_bazel_flags does not build for another platform."
     return dict(_LINKED.findall(run(["ldd", library], "wheel-not-supported", remedy, env=plain, timeout=TOOL_SECONDS)))
+
+
+def _linked_for_target(library: str, workshop: Workshop) -> Dict[str, str]:
+    """What ldd would say of a library that this host cannot load. The cross compiler has the system's libraries."""
+
+    def ask(*argv: str) -> str:
+        plain = {**workshop.environment, "LC_ALL": "C"}
+        return run(argv, "missing-tool", "Run `tffleet provision`.", env=plain, timeout=TOOL_SECONDS)
+
+    dynamic = ask("readelf", "--dynamic", "--wide", library)
+    searched = ":".join(re.findall(r"\((?:RPATH|RUNPATH)\).*\[(.*)\]", dynamic)).split(":")
+    folders = [folder.replace("$ORIGIN", os.path.dirname(library)) for folder in searched]
+    linked = {}
+    for name in re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic):
+        systems = ask(workshop.job["toolchain"]["compiler"]["path"], f"-print-file-name={name}").strip()
+        places = [*(os.path.join(folder, name) for folder in folders), systems]
+        linked[name] = _first("/", list(filter(os.path.isabs, places))) or "not found"
+    return linked
 
 
 def _debian_copyright(library: str, name: str) -> Optional[str]:

@@ -11,7 +11,9 @@ from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Sequence, Tup
 
 from ..errors import FleetError
 from ..logins import for_pip
+from ..probe.system import libc_version
 from ..process import attempt, run
+from ..records.job import Job
 from ..records.manifest import (
     DEPENDENCIES_FOLDER,
     INSTALLERS_FOLDER,
@@ -23,6 +25,7 @@ from ..records.manifest import (
 )
 from ..redaction import public
 from ..storage import sha256_of, write_json, write_text
+from ..versions import numbers
 from .bytecode import pack_bytecode
 
 _REMEDY = (
@@ -81,14 +84,18 @@ def resolve(
     requirements: Sequence[str],
     constraints: Sequence[str],
     environment: Optional[Mapping[str, str]],
+    platforms: Sequence[str] = (),
 ) -> List[WheelFile]:
-    """Gather wheels for `requirements` and all that they need, building those that are published only as source."""
+    """Gather wheels for `requirements` and all that they need, building those that are published only as source.
+
+    With `platforms`, which are the tags of another machine, only published wheels will do.
+    """
     os.makedirs(destination, exist_ok=True)
     if requirements:
         with tempfile.TemporaryDirectory(dir=os.path.dirname(destination)) as scratch:
             bounds = os.path.join(scratch, "constraints.txt")
             write_text(bounds, "".join(f"{line}\n" for line in constraints))
-            command = [*_pip_wheel(python, destination), "--prefer-binary", "--constraint", bounds]
+            command = [*_pip_wheel(python, destination, platforms), "--prefer-binary", "--constraint", bounds]
             with for_pip(python, requirements, environment or os.environ) as (named, variables):
                 run([*command, *named], "python-dependency", _REMEDY, cwd=scratch, env=variables, timeout=_PIP_SECONDS)
     return _wheels_in(destination)
@@ -100,14 +107,15 @@ def gather(
     requirements: Sequence[str],
     constraints: Sequence[str],
     environment: Optional[Mapping[str, str]],
+    platforms: Sequence[str] = (),
 ) -> Tuple[List[WheelFile], List[WheelFile]]:
     """Fill a result's folders of dependencies and installers."""
     dependencies, installers = os.path.join(folder, DEPENDENCIES_FOLDER), os.path.join(folder, INSTALLERS_FOLDER)
     for stale in (dependencies, installers):
         shutil.rmtree(stale, ignore_errors=True)
-    resolved = resolve(dependencies, python, requirements, constraints, environment)
-    resolve(installers, python, _INSTALLERS, (), environment)
-    optional = [*_pip_wheel(python, installers), "--only-binary=:all:", *_OPTIONAL_INSTALLERS]
+    resolved = resolve(dependencies, python, requirements, constraints, environment, platforms)
+    resolve(installers, python, _INSTALLERS, (), environment, platforms)
+    optional = [*_pip_wheel(python, installers, platforms), "--only-binary=:all:", *_OPTIONAL_INSTALLERS]
     attempt(optional, folder, environment, _OPTIONAL_SECONDS)
     return resolved, _wheels_in(installers)
 
@@ -122,6 +130,7 @@ def write_result(
     built: Optional[Provenance],
     environment: Optional[Mapping[str, str]],
     companions: Sequence[str] = (),
+    platforms: Sequence[str] = (),
 ) -> Manifest:
     """Complete a result in `folder`. The wheel moves there last, so a failure leaves it where it was.
 
@@ -132,7 +141,7 @@ def write_result(
     own = [metadata, *map(read_metadata, companions)]
     required = [text for item in own for text in item.requirements]
     requirements = requirements_beside(required, [item.package for item in own])
-    dependencies, installers = gather(folder, python, requirements, constraints, environment)
+    dependencies, installers = gather(folder, python, requirements, constraints, environment, platforms)
     dependencies += [describe(shutil.copy(path, os.path.join(folder, DEPENDENCIES_FOLDER))) for path in companions]
     manifest = manifest_of(build_id, metadata, describe(wheel_path), recipe_inputs, dependencies, installers, built)
     bytecode = pack_bytecode(folder, python, [wheel_path])
@@ -165,8 +174,21 @@ def manifest_of(
     }
 
 
-def _pip_wheel(python: str, destination: str) -> List[str]:
+def foreign_platforms(job: Job) -> List[str]:
+    """The platform tags that a cross-compiled wheel's hosts accept, the best first. Empty for any other job."""
+    target = job["toolchain"]["compiler"].get("target")
+    if not target:
+        return []
+    # pip does not infer the older glibcs from a tag. The first with wheels for aarch64 is 2.17.
+    glibcs = range(numbers(job["recipe"]["libc"] or libc_version() or "2.17")[1], 16, -1)
+    return [f"{kind}_{target}" for kind in (*(f"manylinux_2_{minor}" for minor in glibcs), "manylinux2014", "linux")]
+
+
+def _pip_wheel(python: str, destination: str, platforms: Sequence[str] = ()) -> List[str]:
     """With --quiet, pip would not say which requirements conflict."""
+    if platforms:
+        options = ["--only-binary=:all:", *(f"--platform={tag}" for tag in platforms)]
+        return [python, "-m", "pip", "download", "--disable-pip-version-check", *options, "--dest", destination]
     return [python, "-m", "pip", "wheel", "--disable-pip-version-check", "--wheel-dir", destination]
 
 

@@ -54,7 +54,8 @@ def needs_of(order: Order, checkout: Checkout | None, io: Checkout | None = None
     is_another = planned.version != release.version or (planned.is_nameless and not release.assumed)
     if is_another:
         recipe = replace(recipe, cuda=cuda)
-        compiler = (not settings.compiler and best_compiler(recipe, release, facts)) or compiler
+        is_fixed = settings.compiler or "target" in compiler
+        compiler = (not is_fixed and best_compiler(recipe, release, facts)) or compiler
     instructions = instructions_for(recipe, release, python, compiler, cuda)
     problems = [*_version_problems(settings.version, release), *instructions.problems]
     if is_another:
@@ -89,11 +90,14 @@ def job_of(order: Order, checkout: Checkout, toolchain: Toolchain, io: Prepared 
     python = PythonNeed(version=".".join(found["version"].split(".")[:2]), abi=found["abi"], path=found["path"])
     # The build environment is made from the interpreter that the user named, and has the packages that the build needs.
     answers = {name: value for name, value in settings.configure_env.items() if name not in _PYTHON_ANSWERS}
+    need = CompilerNeed(kind=compiler["kind"], version=compiler["version"], path=compiler["path"])
+    if "target" in compiler:
+        need["target"] = compiler["target"]
     instructions = instructions_for(
         replace(recipe, settings=replace(settings, configure_env=answers)),
         release,
         python,
-        CompilerNeed(kind=compiler["kind"], version=compiler["version"], path=compiler["path"]),
+        need,
         _cuda(order, release),
         toolchain["cuda"],
         toolchain["bazel"]["version"],

@@ -16,6 +16,7 @@ from ..instructions.compose import Instructions, instructions_for
 from ..preflight.builder import builder_problems, serves
 from ..problems import Problem, overridden
 from ..recipe.compiler import compiler_for
+from ..recipe.cross import cross_obstacle, is_cross
 from ..recipe.model import Recipe
 from ..release.model import Release
 from ..settings.model import Settings
@@ -116,10 +117,10 @@ class Builders:
         if not self._survey.settings[host].base.can_build or host not in (self._named(demand) or [host]):
             return Choice(None, "is ruled out by tf_builder or tf_can_build")
         if host not in self._candidates:
-            return Choice(None, self._why_not(host, {}))
+            return Choice(None, self._why_not(host, demand, {}))
         problems = _problems(self._candidates[host], demand, [])
         if any(problem.severity == "error" for problem in problems):
-            return Choice(None, self._why_not(host, {host: problems}))
+            return Choice(None, self._why_not(host, demand, {host: problems}))
         return Choice(host, "it was named")
 
     def _choose(self, demand: Demand) -> Choice:
@@ -138,7 +139,7 @@ class Builders:
             if any(problem.severity == "error" for problem in problems):
                 refusals[candidate.name] = problems
                 continue
-            reason = _reason(candidate, self._load[candidate.name], left[candidate.name], refusals)
+            reason = _reason(candidate, demand, self._load[candidate.name], left[candidate.name], refusals)
             self._place(demand, candidate, work[candidate.name])
             return Choice(candidate.name, reason, problems=problems, part=left[candidate.name])
         return self._without_builder(demand, refusals)
@@ -171,7 +172,7 @@ class Builders:
             found = builder_problems(demand.recipe, demand.release, compiler, None, settings)
             problems = overridden(found, demand.recipe.settings.skip_checks, assumed)
             return Choice(assumed, "assumed, for want of facts", problems=problems)
-        reasons = [f"{name} {self._why_not(name, refusals)}" for name in allowed[:_REASONS_SHOWN]]
+        reasons = [f"{name} {self._why_not(name, demand, refusals)}" for name in allowed[:_REASONS_SHOWN]]
         nodes = [] if self._named(demand) else [name for name in self._survey.hosts if self._is_slurms(name)]
         reasons += [f"Slurm schedules {folded(nodes)}, where tf_slurm is not set"] if nodes else []
         message = "; ".join(reasons) or "tf_can_build is false on every host that tf_builder allows"
@@ -183,11 +184,11 @@ class Builders:
         ]
         return Choice(None, message, problems=[*own, *blocked])
 
-    def _why_not(self, name: str, refusals: dict[str, Sequence[Problem]]) -> str:
+    def _why_not(self, name: str, demand: Demand, refusals: dict[str, Sequence[Problem]]) -> str:
         if name in refusals:
             return "fails on " + ", ".join(dict.fromkeys(p.cause for p in refusals[name] if p.severity == "error"))
-        if name in self._candidates:
-            return "has a CPU that cannot run this build's code"
+        if name in self._candidates and (obstacle := cpu_obstacle(self._candidates[name], demand)):
+            return obstacle
         return "did not answer" if name in self._survey.absences else "has bad settings or an unknown CPU"
 
     def _named(self, demand: Demand) -> list[str]:
@@ -205,10 +206,18 @@ class Builders:
         return bool(facts and facts.get("slurmd")) and not self._survey.settings[name].base.slurm
 
     def _covering(self, demand: Demand) -> list[Candidate]:
-        # A build runs code that it has just compiled, so the builder's CPU must cover the target's.
-        cpu = demand.recipe.cpu
         allowed = (self._candidates[name] for name in self._allowed(demand) if name in self._candidates)
-        return [c for c in allowed if cpu and c.cpu.architecture == cpu.architecture and cpu.features <= c.cpu.features]
+        return [candidate for candidate in allowed if not cpu_obstacle(candidate, demand)]
+
+
+def cpu_obstacle(candidate: Candidate, demand: Demand) -> str | None:
+    """A native build runs code that it has just compiled, so the builder's CPU must cover the target's."""
+    recipe, own = demand.recipe, candidate.cpu
+    if is_cross(recipe, candidate.facts):
+        return cross_obstacle(recipe, demand.release, candidate.facts, candidate.settings)
+    if recipe.cpu and own.architecture == recipe.cpu.architecture and recipe.cpu.features <= own.features:
+        return None
+    return "has a CPU that cannot run this build's code"
 
 
 def _can_write(builder: Settings) -> bool:
@@ -257,8 +266,12 @@ def _problems(candidate: Candidate, demand: Demand, targets: Sequence[Facts]) ->
     return overridden(problems, skipped, candidate.name)
 
 
-def _reason(candidate: Candidate, load: float, left: float, refusals: dict[str, Sequence[Problem]]) -> str:
+def _reason(
+    candidate: Candidate, demand: Demand, load: float, left: float, refusals: dict[str, Sequence[Problem]]
+) -> str:
     reason = f"ends it soonest, with {usable_jobs(candidate.facts, candidate.settings)} jobs"
+    if is_cross(demand.recipe, candidate.facts):
+        reason += ", cross-compiling"
     if candidate.settings.slurm:
         reason += ", through Slurm"
     if load:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...module_utils.diagnosis.cures import Fix
 from ...module_utils.errors import FleetError
-from ...module_utils.provision.packages import packages_for
+from ...module_utils.provision.packages import CROSS_COMPILER, packages_for
 from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.records.manifest import build_of
 from ...module_utils.records.needs import CompilerNeed, PythonNeed
@@ -105,6 +105,8 @@ def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> 
         if spare := spare_of(compiler, facts):
             edits = instructions_for(recipe, demand.release, python, spare, recipe.cuda).edits
             order["source"]["edits"] += [edit for edit in edits if edit not in instructions.edits]
+        if "target" in compiler:
+            order["source"]["architecture"] = compiler["target"]
         order["packages"] += _packages_to_check(recipe, instructions, compiler)
         order = with_bundle(order, recipe.inputs, own_settings.bundle)
     return Planned(build, order, problems)
@@ -141,6 +143,7 @@ def _packages_to_check(recipe: Recipe, instructions: Instructions, compiler: Com
     """The probe does not look for these. The builder tells whether it lacks them."""
     lld = [f"lld:{leading(compiler['version'], 1)}" for fix in instructions.fixes if fix.lld]
     programs = [f"program:{name}" for fix in instructions.fixes for name in fix.programs]
+    programs += [f"program:{CROSS_COMPILER}"] if "target" in compiler else []
     return [*dict.fromkeys(lld), *programs, *system_packages_for(recipe.settings.system_libs)]
 
 
@@ -173,7 +176,7 @@ def _order(
     needed = packages_for(build.package, source["kind"], bool(source["patches"]))
     lacking = [name for name in needed if name in facts["missing_packages"]]
     options = {field.name: getattr(builder, field.name) for field in fields(BuilderSettings)}
-    flags = recipe.cpu.cpuinfo_flags if recipe.cpu and builder.slurm else []
+    flags = recipe.cpu.cpuinfo_flags if recipe.cpu and builder.slurm and "target" not in compiler else []
     lists = {"on_finish": list(builder.on_finish), "slurm": list(builder.slurm), "cpuinfo_flags": flags}
     return {
         "id": build.id,

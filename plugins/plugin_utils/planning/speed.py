@@ -74,6 +74,7 @@ def savings_in(recipe: Recipe, instructions: Instructions, compiler: CompilerNee
         options=instructions.bazel_flags,
         system_libs=recipe.settings.system_libs,
         tests=bool(recipe.settings.tests),
+        cross="target" in compiler,
     )
     return savings_for(case)
 

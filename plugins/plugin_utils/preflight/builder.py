@@ -30,7 +30,9 @@ def builder_problems(
         problems = list(against_cuda(recipe, compiler["kind"], compiler["version"]))
     else:
         problems = compiler_problems(recipe, release, compiler, assembler)
-    if problems and (remedy := _way_to_a_compiler(recipe, release, facts)):
+    if problems and "target" in compiler:
+        problems = [replace(problem, remedy="Name an Arm host in tf_builder.") for problem in problems]
+    elif problems and (remedy := _way_to_a_compiler(recipe, release, facts)):
         problems = [replace(problem, remedy=remedy) for problem in problems]
     elif not problems:
         problems += _untested_compiler(recipe, release, compiler, facts)
@@ -40,7 +42,8 @@ def builder_problems(
     if facts:
         problems += resource_problems(recipe, facts, settings)
         # A build runs code that it has just compiled.
-        problems += flag_problems(recipe.settings, cpu, "builder") if (cpu := real_cpu(recipe, facts)) else ()
+        if "target" not in compiler and (cpu := real_cpu(recipe, facts)):
+            problems += flag_problems(recipe.settings, cpu, "builder")
     return problems
 
 
@@ -48,10 +51,10 @@ def serves(builder: Facts, compiler: CompilerNeed, target: Facts) -> str | None:
     """Why the target could not load what this builder links, or None if it can.
 
     The compiler makes no difference: provisioning has one whose libstdc++ is newer than the builder's link it
-    statically.
+    statically. A distribution's cross compiler has the same glibc and libstdc++ as the distribution.
     """
     ours, theirs = (canonical_architecture(facts["architecture"]) for facts in (builder, target))
-    if ours != theirs:
+    if compiler.get("target", ours) != theirs:
         return f"It is {ours}, and {target['hostname']} is {theirs}."
     for name, needed, offered in (
         ("glibc ", builder["libc"], target["libc"]),

@@ -174,7 +174,7 @@ def _debian_source(facts: Facts) -> Iterator[Problem]:
 def _bazel(
     recipe: Recipe, release: Release, compiler: CompilerNeed, facts: Facts | None, settings: Settings
 ) -> Iterator[Problem]:
-    if not recipe.cpu or recipe.cpu.architecture == "x86_64" or release.assumed:
+    if not recipe.cpu or recipe.cpu.architecture == "x86_64" or release.assumed or "target" in compiler:
         return
     version = instructions_for(recipe, release, recipe.python, compiler, recipe.cuda).bazel
     if facts and any(bazel["version"] == version for bazel in facts["bazels"]):

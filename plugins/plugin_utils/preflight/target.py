@@ -41,7 +41,7 @@ def _platform(recipe: Recipe, facts: Facts | None) -> Iterator[Problem]:
     architecture = recipe.cpu.architecture if recipe.cpu else None
     adopt = "Set tf_wheel to a wheel that was built elsewhere"
     if architecture in _32_BIT:
-        message = f"Bazel has no release for 32-bit systems such as {architecture}, and tffleet does not cross-compile."
+        message = f"Bazel has no release for 32-bit systems like {architecture}, and tffleet cross-compiles for none."
         yield Problem("error", "wheel-not-supported", message, f"{adopt}, or install a 64-bit system.")
     elif architecture and architecture not in _WITH_CPU_FLAGS:
         message = f"TensorFlow is not tested on {architecture}, and the wheel gets the compiler's default CPU flags."

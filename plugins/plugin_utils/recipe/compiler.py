@@ -12,6 +12,7 @@ from ...module_utils.versions import numbers, satisfies
 from ..release import table
 from ..release.model import Release
 from ..versions import within
+from .cross import cross_compiler, is_cross
 from .distributions import distribution_of, packaged
 from .fit import compiler_problems, tested_compiler
 from .limits import broken_limit
@@ -29,6 +30,8 @@ _FACTS_READ = ("compilers", "named_compilers", "conda", "is_root", "missing_pack
 
 def compiler_for(recipe: Recipe, release: Release, facts: Facts | None) -> CompilerNeed:
     """Return tf_compiler, or else the best one that works. If none does, preflight says what is wrong with it."""
+    if facts and is_cross(recipe, facts):
+        return cross_compiler(facts)
     request = recipe.settings.compiler
     if request:
         return _requested(request, recipe, release, facts)

@@ -128,6 +128,20 @@ FLATBUFFERS_PREBUILT = Repository(
         **_FLATBUFFERS_MACROS,
     },
 )
+# When cross-compiling, the prebuilt library is of the wrong architecture. Lite needs only this one of its sources.
+FLATBUFFERS_CROSS = Repository(
+    {
+        "BUILD": _library("flatbuffers", aliases=["runtime_cc"], srcs=["util.cpp"])
+        + _rule("sh_binary", "flatc", srcs=["bin/flatc"])
+        + _FLATBUFFERS_PYTHON
+    },
+    {
+        "include": "{prebuilt}/include",
+        "util.cpp": "{store}/flatbuffers/src/util.cpp",
+        "bin/flatc": "{prebuilt}/bin/flatc",
+        **_FLATBUFFERS_MACROS,
+    },
+)
 # With the BUILD file that TensorFlow itself gives flatbuffers.
 FLATBUFFERS_COMPILED = Repository(
     {},

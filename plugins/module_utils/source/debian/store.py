@@ -31,9 +31,13 @@ _SECONDS = 3600
 class DebianStore:
     """A folder for each source package, and `root` with the files of all binary packages."""
 
-    def __init__(self, home: Home, pins: Sequence[Pin] = PINS, keyring: str = KEYRING) -> None:
-        self.machine = platform.machine()
-        self.path = os.path.join(home.sources, "debian", digest_of([self.machine, pins]))
+    def __init__(
+        self, home: Home, pins: Sequence[Pin] = PINS, keyring: str = KEYRING, target: Optional[str] = None
+    ) -> None:
+        """With `target`, the libraries are for that architecture, and only the programs are for this host."""
+        self.machine = target or platform.machine()
+        key = [platform.machine(), pins, *filter(None, [target])]
+        self.path = os.path.join(home.sources, "debian", digest_of(key))
         self.lock = self.path + ".lock"
         self._home = home
         self._pins = pins
