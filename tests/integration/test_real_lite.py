@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.support import tools
+from tests.support import builds, tools
+from tests.support.controller import Controller
+from tests.support.fleet import Fleet
 from tests.support.machine import CLEAN, REPOSITORY, run
 
 MODEL = """import sys, numpy
@@ -28,3 +30,18 @@ def test_the_lite_wheel_for_clovertown_runs_on_a_core_2(local_controller, tmp_pa
     assert run([*emulated, checkout / "tensorflow/lite/testdata/add.bin"], env=CLEAN).stdout.strip() == "3.0"
     convolutions = REPOSITORY / "plugins/plugin_utils/comparison/convolutions.tflite"
     assert 0 < float(run([*emulated, convolutions], env=CLEAN).stdout) < 1
+
+
+@pytest.mark.slow
+def test_the_lite_wheel_that_a_server_compiles_runs_on_a_raspberry_pi():
+    with Fleet(online=True) as fleet:
+        fleet.add("server")
+        pi, controller = fleet.add_raspberry_pi("pi"), Controller(fleet)
+        lite = {"tf_version": "2.14.1", "tf_source": "debian", "tf_package": "tflite_runtime"}
+        controller.inventory(lite | {"tf_builder": "server", "tf_install_path": "/home/tf/env"})
+
+        controller.tffleet("build", "-l", "pi", timeout=7200).succeeded()
+
+        model = REPOSITORY / "plugins/plugin_utils/comparison/convolutions.tflite"
+        pi.write("/home/tf/model.tflite", model.read_bytes())
+        assert 0 < float(pi.run([builds.PYTHON, "-c", MODEL, "model.tflite"], env={"LD_BIND_NOW": "1"}).stdout) < 1
