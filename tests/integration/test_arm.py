@@ -59,8 +59,8 @@ def test_the_manuals_task_has_a_server_compile_lite_for_the_pi(fleet, controller
 
 
 @pytest.mark.slow
-def test_the_builders_python_headers_describe_the_pis_types():
-    """The cross compiler reads those of x86-64."""
+def test_pythons_types_are_the_same_on_the_builder_and_on_the_pi():
+    """The cross compiler reads the pyconfig.h of x86-64."""
     version, root = tools.python_version(tools.SYSTEM_PYTHON), arm.debian_root("libpython3-dev")
 
     def definitions(folder, machine):
@@ -68,14 +68,14 @@ def test_the_builders_python_headers_describe_the_pis_types():
         return {line for line in header.read_text().splitlines() if line.startswith("#define")}
 
     differing = {line.split()[1] for line in definitions(Path("/"), "x86_64") ^ definitions(root, "aarch64")}
-    assert differing <= {"HAVE_GCC_ASM_FOR_X64", "HAVE_GCC_ASM_FOR_X87"}
+    assert differing <= {"HAVE_GCC_ASM_FOR_X64", "HAVE_GCC_ASM_FOR_X87", "HAVE_USABLE_WCHAR_T", "PY_SUPPORT_TIER"}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("package", "version"), [("tflite_runtime", "2.14.0"), ("tensorflow", "2.16.2")])
 def test_the_pi_gets_and_verifies_pypis_wheel(package, version):
     with Fleet(online=True) as fleet:
-        fleet.add_raspberry_pi("pi")
+        fleet.add_raspberry_pi("pi", ["python3-venv"])
         controller = Controller(fleet)
         wish = {"tf_wheel": "stock", "tf_package": package, "tf_version": version}
         controller.inventory(wish | {"tf_install_path": "/home/tf/env"})

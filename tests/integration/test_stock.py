@@ -73,7 +73,7 @@ def index_in(folder, era):
 def test_the_manuals_tasks_give_the_hours_and_build_only_for_the_host_that_needs_it(fleet, controller):
     hosts = fleet.add("old1", cpu="core2"), fleet.add("pc1", cpu="haswell"), fleet.add("gpu1", cpu="haswell")
     gpu.add_gpu(hosts[-1])
-    hosts += (fleet.add_raspberry_pi("pi1"),)
+    hosts += (fleet.add_raspberry_pi("pi1", ["python3-venv"]),)
     settings = standins.settings("2.17.0") | {"tf_install_path": "/home/tf/env", "tf_min_free_disk": 10}
     settings["tf_network_env"]["PIP_FIND_LINKS"] += " " + index_in(fleet.public / "index", "2.17.0")
     inventory = controller.inventory(settings, hosts={"gpu1": {"tf_cuda": True}})

@@ -31,6 +31,6 @@ def python_with_pip(*preferred: str) -> str:
             return python
     raise FleetError(
         "missing-tool",
-        f"{' and '.join((*preferred, sys.executable))} cannot make a virtual environment or run pip.",
+        f"{' and '.join(dict.fromkeys((*preferred, sys.executable)))} cannot make a virtual environment or run pip.",
         "Install the distribution's python3-venv or python3-pip, or put micromamba on the host.",
     )
