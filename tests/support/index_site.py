@@ -70,7 +70,7 @@ class Site:
             for update in self.plan(hosts, **known).updates
         }
         again = self.plan(hosts, **known, updated=self.updated)
-        assert errors(again) == set()
+        assert errors(again) == set(), again.problems
         assert all(adoption.cached for adoption in again.adoptions)
         return {target.host: self.wheelhouse.manifest(target.id) for target in again.targets}
 

@@ -87,7 +87,7 @@ def test_extras_join_a_build_without_a_compile_and_without_the_stock_wheel(site)
 @pytest.mark.parametrize(("numpy", "stays"), [("2.3.0", True), ("2.4.0", False)])
 def test_an_old_cpu_keeps_an_install_whose_numpy_runs_there(site, numpy, stays):
     write_wheel(site.index, "numpy", numpy)
-    own = {"wheel": str(write_wheel(site.folder, "tensorflow", "2.19.0", "numpy"))}
+    own = {"wheel": str(write_wheel(site.folder, "tensorflow", "2.19.0", "numpy")), "version": "2.19.0"}
     site.facts = {"pythons": [python("3.11.2", "/usr/bin/python3")]}
     key = site.roll(a=own)["a"]["id"]
     site.facts |= {"cpu": "core2", "installs": {"default": installed(key)}}
@@ -103,7 +103,7 @@ def test_a_pin_names_a_build_by_the_start_of_its_id(site):
 
 @pytest.mark.parametrize("harm", [lambda path: path.write_bytes(b""), lambda path: path.unlink()])
 def test_a_result_has_the_bytecode_of_all_its_wheels_and_is_whole_without_it(site, harm):
-    wheel = write_wheel(site.folder / "own", "tensorflow", "2.14.1", "six")
+    wheel = write_wheel(site.folder / "own", "tensorflow", "2.12.0", "six")
     for path in (wheel, site.index / "six-2.0-py3-none-any.whl"):
         with zipfile.ZipFile(path, "a") as archive:
             archive.writestr("module.py", f"name = {path.name!r}")
@@ -120,7 +120,7 @@ def test_a_result_has_the_bytecode_of_all_its_wheels_and_is_whole_without_it(sit
 
 
 def test_a_conflict_names_the_requirements_that_clash(site):
-    wheel = write_wheel(site.folder / "own", "tensorflow", "2.14.1", "six>=2")
+    wheel = write_wheel(site.folder / "own", "tensorflow", "2.12.0", "six>=2")
     write_wheel(site.index, "fussy", "1.0", "six<2")
     with pytest.raises(FleetError, match=r"(?s)depends on six>=2.*fussy 1.0 depends on six<2"):
         site.roll(pc={"wheel": str(wheel), "extra_packages": ("fussy",)})
