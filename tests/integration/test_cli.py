@@ -24,7 +24,7 @@ def imports_of(outcome):
 def test_a_piped_plan_is_plain_lines_and_loads_no_display(local_controller):
     planned = local_controller.tffleet(*INSTITUTE, env={"PYTHONPROFILEIMPORTTIME": "1", "NO_COLOR": ""}).succeeded()
     rows = [line.split("\t") for line in planned.stdout.splitlines() if "\t" in line]
-    assert {len(row) for row in rows} == {10}
+    assert {len(row) for row in rows} == {11}
     assert [row[2] for row in rows if row[0] == "gruenau[5-8]"] == ["Ivy Bridge"]
     assert "\x1b" not in planned.stdout
     assert imports_of(planned) & {"ansible", "rich", "ansible_runner"} == {"ansible"}
