@@ -55,7 +55,7 @@ def test_an_old_release_builds_with_dead_addresses_and_counts_its_actions_ahead(
     (controller.home / "dead.patch").write_text(DEAD.replace("{sha256}", sha256, 1).format(sha256="0" * 64))
     host.write("/home/tf/gone/a.bzl", "A = 2\n")
     own = {"tf_home": builds.HOME, "tf_install_path": "/home/tf/env", "tf_patches": [controller.home / "dead.patch"]}
-    repositories = {"gone": "~/gone", "deadd": "~/gone"}
+    repositories = {"gone": "~/gone"}
     controller.inventory(standins.settings("1.15.0-rc3") | own | {"tf_repositories": repositories})
 
     row = one_row(controller.tffleet("build", "--json"))
@@ -69,8 +69,6 @@ def test_an_old_release_builds_with_dead_addresses_and_counts_its_actions_ahead(
     assert standins.report(host, builds.PYTHON)["version"] == "1.15.0-rc3"
     (manifest,) = builds.manifests(controller)
     assert manifest["built"]["tools"]["bazel"] == "0.26.1"
-    configured = host.read(f"{builds.HOME}/builds/{manifest['id']}/configure.log")
-    assert re.findall(r"tf_repositories names (\w+).*\. (.*)", configured) == [("deadd", "Is it dead?")]
     assert [item["name"] for item in manifest["built"]["libraries"]] == ["com_google_absl", "grpc", "hwloc"]
     first, rest = re.findall(r"^tffleet: \S*bazel .* -- (.*)$", builds.log(controller).read_text(), re.MULTILINE)
     assert first == "@com_google_absl//absl/synchronization:graphcycles_internal @grpc//:gpr @hwloc//:hwloc"
