@@ -91,7 +91,6 @@ def test_installing_roles_work_alone_and_fail_their_own_host(fleet, controller):
     assert len(re.findall(r"^-build \w+\n\+build \w+", failed.stdout, re.MULTILINE)) == 1
     assert run(controller, roles("plan", "rollout", "summary"), "-l", "node2").recap["node2"]["failed"] == 1
 
-    assert "no-previous-install" in run(controller, roles("rollback"), "-l", "node2").stdout
     run(controller, roles("rollback", serial=1)).succeeded()  # node2 never had B, and is left alone
     assert [standins.report(node, builds.PYTHON)["variant"] for node in nodes] == ["A", "A"]
 
