@@ -36,7 +36,8 @@ def put(tmp_path, name, text=""):
 
 def package(tmp_path, packaging, name="tensorflow", abi="cp36m"):
     job = {"id": "a", "home": str(tmp_path), "packaging": packaging, "package": name, "version": "1.15.0rc3"}
-    job |= {"origin": {"revision": "abc"}, "toolchain": {"python": {"abi": abi, "path": sys.executable}}}
+    toolchain = {"python": {"abi": abi, "path": sys.executable}, "compiler": {"path": "gcc"}}
+    job |= {"origin": {"revision": "abc"}, "toolchain": toolchain}
     environment = {"PATH": os.defpath, "PYTHONPATH": str(tmp_path / "setuptools")}
     return Path(package_wheel(job, environment, str(tmp_path / "log"), str(tmp_path / "out")))
 
