@@ -69,7 +69,8 @@ def test_an_old_release_builds_with_dead_addresses_and_counts_its_actions_ahead(
     assert standins.report(host, builds.PYTHON)["version"] == "1.15.0-rc3"
     (manifest,) = builds.manifests(controller)
     assert manifest["built"]["tools"]["bazel"] == "0.26.1"
-    assert [item["name"] for item in manifest["built"]["libraries"]] == ["com_google_absl", "grpc", "hwloc"]
+    libraries = [item["name"] for item in manifest["built"]["libraries"]]
+    assert libraries == ["com_google_absl", "grpc", "hwloc", "system_libraries"]
     first, rest = re.findall(r"^tffleet: \S*bazel .* -- (.*)$", builds.log(controller).read_text(), re.MULTILINE)
     assert first == "@com_google_absl//absl/synchronization:graphcycles_internal @grpc//:gpr @hwloc//:hwloc"
     assert rest == "//tensorflow/tools/pip_package:build_pip_package"
