@@ -10,7 +10,7 @@ from ..process import attempt, run
 
 # These would send packages elsewhere, or let the user's own stand in for them. Indexes and proxies are kept.
 _MISLEADING = ("PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT")
-_REMEDY = "Choose a tf_python that this release supports, or give the host a package index or proxy in tf_network_env."
+_REMEDY = "Check tf_python and tf_constraints, or give the host a package index or proxy in tf_network_env."
 
 
 def private_environment() -> Dict[str, str]:
