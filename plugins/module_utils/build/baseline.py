@@ -111,7 +111,7 @@ def first_difference(cpu: Flags, before: Graph, after: Graph) -> Optional[str]:
 
 
 def with_options(recipe_options: Sequence[str], cpu: Flags, options: Sequence[str]) -> List[str]:
-    halves = _split(tuple(recipe_options), tuple(f"--copt={flag}" for flag in cpu)) if options else None
+    halves = _split(tuple(recipe_options), tuple(f"--copt={flag}" for flag in cpu))
     return [*halves[0], *options, *halves[1]] if halves else list(recipe_options)
 
 

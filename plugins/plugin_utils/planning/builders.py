@@ -101,14 +101,15 @@ class Builders:
 
     def choose(self, demands: Sequence[Demand]) -> dict[str, Choice]:
         choices = {demand.recipe.id: choice for demand in demands if (choice := self.begun(demand))}
+        work = {demand.recipe.id: work_of(demand.recipe.inputs) for demand in demands}
         for name, candidate in self._candidates.items():
-            self._load[name] = _work_left(candidate.facts, {d.recipe.id: work_of(d.recipe.inputs) for d in demands})
+            self._load[name] = _work_left(candidate.facts, work)
         for demand in demands:
             if (begun := choices.get(demand.recipe.id)) and begun.builder:
                 self._place(demand, self._candidates[begun.builder], 0.0)
         # Builds with few possible builders go first, then the long ones, while the fast machines are still free.
         rest = [demand for demand in demands if demand.recipe.id not in choices]
-        for demand in sorted(rest, key=lambda demand: (len(self._covering(demand)), -work_of(demand.recipe.inputs))):
+        for demand in sorted(rest, key=lambda demand: (len(self._covering(demand)), -work[demand.recipe.id])):
             choices[demand.recipe.id] = self._choose(demand)
         return choices
 
@@ -129,9 +130,8 @@ class Builders:
         work = {name: work_of(demand.recipe.inputs) * part for name, part in left.items()}
 
         def end(candidate: Candidate) -> tuple[float, bool]:
-            return (
-                self._load[candidate.name] + work[candidate.name]
-            ) / candidate.speed, candidate.name not in demand.recipes
+            name = candidate.name
+            return (self._load[name] + work[name]) / candidate.speed, name not in demand.recipes
 
         refusals: dict[str, Sequence[Problem]] = {}
         for candidate in sorted(covering, key=end):
