@@ -6,7 +6,7 @@ only the first ratio measures tuning.
 
 import base64
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.comparison.race import race
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.comparison.timing import race
 from benchmarks.lite import MODEL, play
 from tests.support import tools
 from tests.support.controller import Controller

@@ -12,7 +12,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.environment import build_environment
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.toolchain import build_environment
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import checks
 from benchmarks.lite import MODEL, play
 from benchmarks.measure import Cost, cost, report

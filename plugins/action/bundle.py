@@ -4,8 +4,7 @@ from typing import Any
 from ansible.errors import AnsibleConnectionFailure
 
 from ..module_utils.errors import FleetError
-from ..plugin_utils.bundle.orders import Gathering, plan_gathering
-from ..plugin_utils.bundle.report import report_lines, report_of
+from ..plugin_utils.bundle.gathering import Gathering, plan_gathering, report_lines, report_of
 from ..plugin_utils.bundle.store import Bundle
 from ..plugin_utils.internals.action import FleetAction, say
 from ..plugin_utils.internals.arguments import required

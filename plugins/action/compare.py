@@ -13,8 +13,7 @@ from ..plugin_utils.recipe.target import Target
 from ..plugin_utils.release.requirements import constraints_for
 from ..plugin_utils.rollout.action import EnvironmentAction
 from ..plugin_utils.run import Run
-from ..plugin_utils.wheelhouse.comparisons import write_comparison
-from ..plugin_utils.wheelhouse.store import Wheelhouse
+from ..plugin_utils.wheelhouse.store import Wheelhouse, write_comparison
 
 _MODEL = Path(__file__).parent.parent / "plugin_utils" / "comparison" / "convolutions.tflite"
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from ..module_utils.errors import FleetError
 from ..module_utils.home import Home
-from ..plugin_utils.build.transfer import fetch_log
+from ..plugin_utils.build.collector import fetch_log
 from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.internals.link import Link
 from ..plugin_utils.wheelhouse.store import Wheelhouse

@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils.errors import FleetError
-from ..plugin_utils.build.logs import all_logs, chosen_logs
+from ..plugin_utils.build.selection import all_logs, chosen_logs
 from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.internals.arguments import required
 from ..plugin_utils.internals.link import Link

@@ -17,7 +17,7 @@ from ..plugin_utils.reporting.last_tries import find_last_tries, last_tries
 from ..plugin_utils.reporting.text import plan_lines
 from ..plugin_utils.rollout.holds import StoredHolds
 from ..plugin_utils.run import Assignments, Begun, Drawer, Run, write_output
-from ..plugin_utils.wheelhouse.sharing import ids_by_wheelhouse
+from ..plugin_utils.wheelhouse.store import ids_by_wheelhouse
 
 _PURPOSES: dict[str, Purpose] = {"build": "build", "provision": "provision", "install": "rollout"}
 

@@ -18,9 +18,7 @@ from ..plugin_utils.rollout.holds import changed_entries
 from ..plugin_utils.run import Assignments, Run
 from ..plugin_utils.settings.paths import shared_location
 from ..plugin_utils.wheelhouse.front_page import renew_front_page
-from ..plugin_utils.wheelhouse.index import index_pages
-from ..plugin_utils.wheelhouse.sharing import Listing, copy_between, ids_by_wheelhouse
-from ..plugin_utils.wheelhouse.store import Wheelhouse
+from ..plugin_utils.wheelhouse.store import Listing, Wheelhouse, copy_between, ids_by_wheelhouse, index_pages
 from ..plugin_utils.wheelhouse.updater import Updated
 
 

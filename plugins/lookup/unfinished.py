@@ -25,7 +25,7 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils.errors import FleetError
-from ..plugin_utils.build.unfinished import Unfinished, unfinished_builds
+from ..plugin_utils.build.selection import Unfinished, unfinished_builds
 from ..plugin_utils.run import Run
 
 

@@ -90,8 +90,16 @@ from ..module_utils.provision.shelf import Shelf
 from ..module_utils.records.manifest import DEPENDENCIES_FOLDER, WheelFile
 from ..module_utils.records.tools import Python
 from ..module_utils.wheels.bytecode import pack_bytecode
-from ..module_utils.wheels.placeholders import is_placeholder, write_placeholders
-from ..module_utils.wheels.result import Metadata, describe, download, gather, read_metadata, resolve
+from ..module_utils.wheels.result import (
+    Metadata,
+    describe,
+    download,
+    gather,
+    is_placeholder,
+    read_metadata,
+    resolve,
+    write_placeholders,
+)
 
 ARGUMENTS: Dict[str, Dict[str, object]] = {
     "home": {"type": "path"},

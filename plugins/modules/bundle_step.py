@@ -7,7 +7,7 @@ extends_documentation_fragment: tffleet.tensorflow.step
 import os
 from typing import Any, Dict
 
-from ..module_utils.build.arguments import network_of
+from ..module_utils.build.toolchain import network_of
 from ..module_utils.bundle.layout import workshops_folder
 from ..module_utils.bundle.pack import pack
 from ..module_utils.clean.sweep import remove_tree

@@ -30,7 +30,7 @@ cancelled:
 
 from typing import Any, Dict
 
-from ..module_utils.build.cancel import cancel
+from ..module_utils.build.submit import cancel
 from ..module_utils.entry import run_module
 from ..module_utils.home import Home
 

@@ -42,7 +42,7 @@ builds:
 
 from typing import Any, Dict
 
-from ..module_utils.build.watch import watch
+from ..module_utils.build.progress import watch
 from ..module_utils.entry import run_module
 from ..module_utils.home import Home
 

@@ -58,7 +58,7 @@ workloads:
 import os
 from typing import Any, Dict
 
-from ..module_utils.comparison.race import race
+from ..module_utils.comparison.timing import race
 from ..module_utils.entry import run_module
 from ..module_utils.home import Home
 from ..module_utils.install.accounts import account_for

@@ -29,10 +29,11 @@ RETURN = ""
 
 from typing import Any, Dict
 
-from ..module_utils.build.arguments import BUILDER_ARGUMENTS, network_of
 from ..module_utils.build.configure import configure
-from ..module_utils.build.processes import give_way
+from ..module_utils.build.resources import give_way
+from ..module_utils.build.toolchain import network_of
 from ..module_utils.entry import run_module
+from ..module_utils.records.status import BUILDER_ARGUMENTS
 
 ARGUMENTS: Dict[str, Dict[str, object]] = {
     "job": {"type": "dict", "required": True},

@@ -6,10 +6,10 @@ extends_documentation_fragment: tffleet.tensorflow.step
 
 from typing import Any, Dict
 
-from ..module_utils.build.arguments import network_of
-from ..module_utils.build.dependencies import check_dependencies
-from ..module_utils.build.processes import give_way
-from ..module_utils.build.status import stored_job
+from ..module_utils.build.check_dependencies import check_dependencies
+from ..module_utils.build.job import stored_job
+from ..module_utils.build.resources import give_way
+from ..module_utils.build.toolchain import network_of
 from ..module_utils.entry import run_step
 from ..module_utils.home import Home
 

@@ -8,7 +8,7 @@ import os
 from typing import Any, Dict
 
 from ..module_utils.entry import run_step
-from ..module_utils.front_page import read_stock, record_live, write_page
+from ..module_utils.wheelhouse import read_stock, record_live, write_page
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:

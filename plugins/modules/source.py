@@ -101,8 +101,8 @@ checkout:
 from typing import Any, Dict
 
 from ..module_utils.entry import run_module
+from ..module_utils.fetch.download import NotOnThisHost
 from ..module_utils.home import Home
-from ..module_utils.source.archive_store import NotOnThisHost
 from ..module_utils.source.checkout import ensure_checkout
 
 _SOURCE = {

@@ -31,10 +31,11 @@ RETURN = ""
 
 from typing import Any, Dict
 
-from ..module_utils.build.arguments import BUILDER_ARGUMENTS, network_of
 from ..module_utils.build.submit import submit
+from ..module_utils.build.toolchain import network_of
 from ..module_utils.entry import run_module
 from ..module_utils.home import Home
+from ..module_utils.records.status import BUILDER_ARGUMENTS
 
 ARGUMENTS: Dict[str, Dict[str, object]] = {
     "home": {"type": "str", "required": True},

@@ -29,7 +29,7 @@ from .planning.survey import Purpose, Survey
 from .problems import BuildOutcome, Equipment, HostOutcome, Problem
 from .recipe.target import Target
 from .settings.model import HostSettings
-from .wheelhouse.sharing import Listing
+from .wheelhouse.store import Listing
 from .wheelhouse.updater import Updated
 
 Value = TypeVar("Value")

@@ -1,9 +1,8 @@
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.comparison.race import summarise
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.comparison.timing import summarise
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.comparison.choice import stock_requirement
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.comparisons import read_comparisons
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse, read_comparisons
 from tests.support import standins
 
 

@@ -17,9 +17,9 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.a
     downloads_in,
     host_mirror,
     mirrors_in,
+    obtain,
 )
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.files import FILES
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.obtain import obtain
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.pins import (
     ARCHITECTURES,
     PINS,

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.front_page import record_live
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import content_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheelhouse import record_live
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.front_page import renew_local_page
 from tests.support import browser, standins
 from tests.support.facts import cpuinfo

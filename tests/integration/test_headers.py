@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import samples
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Failure
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.proof import prove_toolchain
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import check_toolchain
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.check_toolchain import prove_toolchain
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Failure
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.scan import diagnose_text
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.signatures import SIGNATURE_NAMED
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.compiler import specs_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.headers import headers_named, write_headers
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.edits import apply_edits
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.patches import apply_edits
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.versions import numbers
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.table import ROWS
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.versions import within
@@ -163,7 +163,11 @@ def errors_of(build, folder, *sources):
 def sources_for(build):
     if build.cuda:
         return [SAMPLES / "kernel.cu.cc"]
-    return [samples.ABSEIL, samples.EIGEN, *([SAMPLES / "ducc.cc"] if within(build.series, "2.15-") else [])]
+    return [
+        check_toolchain.ABSEIL,
+        check_toolchain.EIGEN,
+        *([SAMPLES / "ducc.cc"] if within(build.series, "2.15-") else []),
+    ]
 
 
 @pytest.mark.parametrize("series", RECENT)
@@ -183,12 +187,12 @@ GPU, RTX_50 = system("debian-12", "haswell", capability="8.6"), system("debian-1
 NVCC = {"cuda": "12.8", "compiler": "gcc"}
 # The signature, the host and the request, and the source that shows the failure.
 CURES = [
-    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.15.1"}, samples.EIGEN),
-    ("eigen-fp16", system("debian-12"), {"version": "2.16.2", "compiler": "gcc"}, samples.EIGEN),
-    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.19.1", "compiler": "gcc"}, samples.EIGEN),
-    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.21.0"}, samples.EIGEN),
-    ("cstdint", system("fedora-42"), {"version": "2.16.2", "compiler": "gcc"}, samples.ABSEIL),
-    ("cstdint", with_clang("fedora-42", "18.1.8"), {"version": "2.19.1"}, samples.ABSEIL),
+    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.15.1"}, check_toolchain.EIGEN),
+    ("eigen-fp16", system("debian-12"), {"version": "2.16.2", "compiler": "gcc"}, check_toolchain.EIGEN),
+    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.19.1", "compiler": "gcc"}, check_toolchain.EIGEN),
+    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.21.0"}, check_toolchain.EIGEN),
+    ("cstdint", system("fedora-42"), {"version": "2.16.2", "compiler": "gcc"}, check_toolchain.ABSEIL),
+    ("cstdint", with_clang("fedora-42", "18.1.8"), {"version": "2.19.1"}, check_toolchain.ABSEIL),
     ("noinline", GPU, {"version": "2.14.1", "cuda": True}, SAMPLES / "kernel.cu.cc"),
     ("variadic", GPU, {"version": "2.15.1", "cuda": True}, SAMPLES / "kernel.cu.cc"),
     ("cub-load", RTX_50, {"version": "2.19.1", "cuda": True}, SAMPLES / "kernel.cu.cc"),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.edits import apply_edits
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.patches import apply_edits
 from tests.support.facts import host_facts
 from tests.support.headers import headers_of
 from tests.support.machine import REPOSITORY, run

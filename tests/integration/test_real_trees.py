@@ -14,11 +14,10 @@ import pytest
 import yaml
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel import Bazel
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazelrc import effective_options
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazelrc import Remote, effective_options
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configure import configure
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.remote import Remote
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.work import stored_work
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queries import stored_work
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as cuda_probe

@@ -6,10 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configured import (
-    record_configured,
-    write_options,
-)
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.job import record_configured, write_options
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import read_status
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text

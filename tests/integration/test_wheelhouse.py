@@ -5,7 +5,7 @@ import shlex
 import socket
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import sha256_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.index import pip_line
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import pip_line
 from tests.support import standins
 from tests.support.controller import Controller
 from tests.support.machine import wait_until

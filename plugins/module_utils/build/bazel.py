@@ -5,9 +5,10 @@ Options go in rc files and the command line holds no path, as conda-forge's wrap
 
 import glob
 import os
+import re
 import time
 import uuid
-from typing import Callable, Dict, List, Mapping, Optional, Sequence
+from typing import Callable, Dict, Iterable, List, Mapping, Optional, Sequence, Tuple
 
 from ..home import Caches, Home, is_anothers
 from ..process import attempt
@@ -16,21 +17,14 @@ from ..records.status import Finding, Options
 from ..storage import remove_files, write_text
 from ..trust import java_store
 from ..versions import numbers
-from . import flags
-from .baseline import with_options
-from .bazelrc import lines_for, quote
-from .disk import check_space
-from .downloads import explain_download
-from .environment import build_environment
+from .bazelrc import BUILD, STARTUP, STARTUP_RC, Remote, lines_for, quote, spelled
+from .downloads import explain_download, supply_options
+from .graph import with_options
 from .hours import HoursEnded
-from .linker import linker_options
-from .log import Failure, Log, Watcher
-from .processes import end_processes
-from .remote import Remote
+from .processes import Failure, Log, Watcher, end_processes
+from .resources import Size, check_space, retry_for, size_here
 from .savings import saving_options
-from .sizing import Size, retry_for, size_here
-from .supplies import supply_options
-from .testing import failed_tests
+from .toolchain import build_environment, linker_options
 
 # In the order in which Bazel has read them; it stopped reading the first in 0.19.
 WORKSPACE_RC_FILES = ("tools/bazel.rc", ".bazelrc")
@@ -39,6 +33,14 @@ _TEST_VERDICTS = (3, 4)  # exit statuses: tests failed, or none was found
 
 # Gets the size of a try and the cause that ended the one before it.
 Announcer = Callable[[Size, Optional[str]], None]
+
+_TEST_PATTERN = re.compile(r"^-|(\.\.\.|:all|:all-targets|:\*)$")
+_FAILED_TEST = re.compile(r"(\S*//\S+) +(?:\(cached\) )?(FAILED|TIMEOUT|INCOMPLETE)")
+_TEST = ("test", "--test_output=errors", "--build_tests_only")
+# configure leaves out large tests and some tags. That suits a pattern, but would skip a named test without a word.
+_UNFILTERED = ("--test_size_filters=", "--test_tag_filters=", "--build_tag_filters=")
+_MOST_TESTS_NAMED = 10
+_TESTS_REMEDY = "Read the tests' output in the log. Mend the build, or take the test out of tf_tests."
 
 
 class Bazel:
@@ -130,7 +132,7 @@ class Bazel:
     def _startup(self) -> List[str]:
         rc_file = os.path.relpath(self._folder.host_bazelrc, self._folder.checkout)
         program = self._job["toolchain"]["bazel"]["path"]
-        return [program, *flags.spelled(flags.STARTUP, self._version), f"--bazelrc={rc_file}"]
+        return [program, *spelled(STARTUP, self._version), f"--bazelrc={rc_file}"]
 
     def _host_bazelrc(self, size: Size) -> str:
         caches = Caches(self._home)
@@ -151,8 +153,8 @@ class Bazel:
         imports = [name for name in unread if os.path.exists(os.path.join(self._folder.checkout, name))]
         return (
             "".join(f"import %workspace%/{name}\n" for name in imports)
-            + lines_for("startup", flags.spelled(flags.STARTUP_RC, self._version, values))
-            + lines_for("build", flags.spelled(flags.BUILD, self._version, values))
+            + lines_for("startup", spelled(STARTUP_RC, self._version, values))
+            + lines_for("build", spelled(BUILD, self._version, values))
             + lines_for("build", saving_options(self._job, self._options))
             + lines_for("build", linker_options(self._job, self._environment))
             + lines_for("build", supply_options(self._job))
@@ -185,3 +187,27 @@ class Bazel:
     def _remove_credential(self) -> None:
         server_logs = glob.glob(os.path.join(glob.escape(self._folder.output_base), "java.log*"))
         remove_files(self._folder.netrc, self._folder.host_bazelrc, *server_logs)
+
+
+def named_and_patterns(tests: Sequence[str]) -> Tuple[List[str], List[str]]:
+    patterns = [test for test in tests if _TEST_PATTERN.search(test)]
+    named = [test for test in tests if test not in patterns]
+    # With no pattern to take them from, subtractions take tests out of named suites.
+    return (named + patterns, []) if all(pattern.startswith("-") for pattern in patterns) else (named, patterns)
+
+
+def commands_for(tests: Sequence[str]) -> List[Tuple[Sequence[str], List[str]]]:
+    """Each with its targets."""
+    named, patterns = named_and_patterns(tests)
+    return [row for row in (((*_TEST, *_UNFILTERED), named), (_TEST, patterns)) if row[1]]
+
+
+def failed_tests(output: Iterable[str]) -> Finding:
+    failed = [f"{match.group(1)} ({match.group(2).lower()})" for match in map(_FAILED_TEST.match, output) if match]
+    more = f" and {len(failed) - _MOST_TESTS_NAMED} more" if len(failed) > _MOST_TESTS_NAMED else ""
+    line = f"Of tf_tests, these did not pass: {', '.join(failed[:_MOST_TESTS_NAMED])}{more}."
+    return {
+        "cause": "tests-failed",
+        "line": line if failed else "tf_tests names no test that runs.",
+        "remedy": _TESTS_REMEDY,
+    }

@@ -1,37 +1,146 @@
-"""Ranks, finds and ends the processes of one build.
-
-Bazel's server and each of its actions start sessions of their own, so no process group holds them. All of them carry
-a TMPDIR inside the build's folder, or descend from one that does.
-"""
+"""Runs a build's commands with their output in its log, and ends the processes that they leave behind."""
 
 import contextlib
 import os
+import select
 import shutil
 import signal
+import subprocess
 import time
-from typing import Dict, Optional, Set
+from typing import Callable, Dict, Iterator, List, Mapping, Optional, Sequence, Set
 
+from ..diagnosis.remedies import REMEDIES
+from ..diagnosis.scan import diagnose_file
+from ..errors import FleetError
 from ..files import text_of
 from ..home import BuildFolder
-from ..probe.machine import usable_cores
-from ..process import attempt
+from ..process import as_typed
+from ..records.status import Finding
+from ..redaction import redacted
+from .hours import HoursEnded
 
-_PATIENCE = 60.0
+_BLOCK = 1 << 16
+_TICK = 1.0
+_INTERRUPT_SECONDS = 120
+
+# Gets the whole lines that came since its last call, at least once a second. It stops the command by raising.
+Watcher = Callable[[str], None]
+
+_KILL_SECONDS = 60.0
 
 
-def give_way() -> None:
-    """Other users come first for the processor, the disk and memory. Every child inherits this."""
-    os.nice(19)
-    attempt(["ionice", "-c", "2", "-n", "7", "-p", str(os.getpid())], timeout=_PATIENCE)
-    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
-        score.write("1000")
+def within(seconds: float, argv: Sequence[str]) -> Watcher:
+    """A watcher that stops a command which has not ended by then."""
+    deadline = time.monotonic() + seconds
+
+    def watch(_lines: str) -> None:
+        if time.monotonic() > deadline:
+            message = f"`{as_typed(argv)}` had not ended after {seconds:g} s."
+            raise FleetError("unknown", message, "Read the end of the log. The next run keeps what was compiled.")
+
+    return watch
 
 
-def keep_to_cores(most: Optional[int]) -> None:
-    """Unless a quota already does. There is none without systemd, nor for a user's unit before systemd 252."""
-    if most and usable_cores() > most:
-        with contextlib.suppress(OSError):
-            os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-most:])
+def _interrupt(child: "subprocess.Popen[bytes]") -> None:
+    """Bazel's client then stops its server's work. The server does not notice a client that is killed."""
+    try:
+        with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            os.killpg(child.pid, signal.SIGTERM)
+            child.communicate(timeout=_INTERRUPT_SECONDS)
+    finally:
+        child.kill()
+
+
+class Log:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._last_command = 0
+
+    def say(self, text: str) -> None:
+        with open(self.path, "a", encoding="utf-8", errors="replace") as file:
+            file.write(f"tffleet: {redacted(text)}\n")
+
+    def run(
+        self, argv: Sequence[str], cwd: str, env: Mapping[str, str], watcher: Watcher, answer: Optional[str] = None
+    ) -> int:
+        """With `answer`, standard output goes to that file and not to the log."""
+        self.say(as_typed(argv))
+        self._last_command = os.path.getsize(self.path)
+        # At end of file, configure takes a question's default in silence. On a closed descriptor, Python 3 fails
+        # before it prints the question. One that is open for writing only shows the question and then fails.
+        with open(os.devnull, "wb") as unreadable, open(answer or os.devnull, "wb") as apart:
+            try:
+                child = subprocess.Popen(
+                    argv,
+                    cwd=cwd,
+                    env=env,
+                    stdin=unreadable,
+                    stdout=apart if answer else subprocess.PIPE,
+                    stderr=subprocess.PIPE if answer else subprocess.STDOUT,
+                    start_new_session=True,
+                )
+            except (FileNotFoundError, PermissionError) as error:
+                remedy = (
+                    "Check that tf_source has it, and that tf_home is not mounted noexec. "
+                    "If it was removed on the builder, run `tffleet cancel` and `tffleet clean --older-than 0`."
+                )
+                raise FleetError("missing-tool", f"Cannot run {argv[0]} in {cwd}: {error}.", remedy) from error
+        with child:
+            try:
+                self._copy(child, watcher)
+                while child.poll() is None:  # it may close its output and go on
+                    watcher("")
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        child.wait(_TICK)
+            except HoursEnded:
+                _interrupt(child)
+                raise
+            except BaseException:
+                child.kill()
+                raise
+        return child.returncode
+
+    def _copy(self, child: "subprocess.Popen[bytes]", watcher: Watcher) -> None:
+        pipe = child.stdout or child.stderr
+        assert pipe
+        pending = b""
+        with open(self.path, "ab") as file:
+            while True:
+                # A process that the command left behind may keep the pipe open.
+                ended = child.poll() is not None
+                readable = select.select([pipe], [], [], 0 if ended else _TICK)[0]
+                block = os.read(pipe.fileno(), _BLOCK) if readable else b""
+                last = not block and (ended or bool(readable))
+                lines, newline, pending = (pending + block).rpartition(b"\n")
+                if pending and (last or len(pending) > _BLOCK):
+                    lines, newline, pending = lines + newline + pending, b"\n", b""
+                text = redacted((lines + newline).decode("utf-8", "surrogateescape"))
+                file.write(text.encode("utf-8", "surrogateescape"))
+                file.flush()
+                watcher(text)
+                if last:
+                    return
+
+    def last_output(self) -> Iterator[str]:
+        with open(self.path, encoding="utf-8", errors="replace") as file:
+            file.seek(self._last_command)
+            yield from file
+
+    def findings(self, status: int) -> List[Finding]:
+        """Why the last command failed, root cause first. Never empty."""
+        line = f"The command ended with status {status}."
+        cause = "out-of-memory" if status in (-9, 137) else "unknown"
+        return diagnose_file(self.path, self._last_command) or [
+            {"cause": cause, "line": line, "remedy": REMEDIES[cause]}
+        ]
+
+
+class Failure(FleetError):
+    """A command that failed, with everything that its log shows."""
+
+    def __init__(self, findings: List[Finding]) -> None:
+        super().__init__(findings[0]["cause"], findings[0]["line"], findings[0]["remedy"])
+        self.findings = findings
 
 
 def processes_of(folder: BuildFolder) -> Set[int]:
@@ -79,7 +188,7 @@ def is_runner(pid: int, folder: BuildFolder) -> bool:
 
 def end_processes(folder: BuildFolder) -> None:
     """Bazel saves its caches as it goes and by rename, so it needs no notice."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _KILL_SECONDS
     while time.monotonic() < deadline:
         running = processes_of(folder)
         if not running:

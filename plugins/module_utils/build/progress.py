@@ -1,20 +1,30 @@
-"""Reads Bazel's progress from its output, and keeps the build's status file up to date."""
+"""Keeps a build's status file up to date from Bazel's output, and answers the controller's poll from it."""
 
 import collections
+import contextlib
+import os
 import re
 import time
-from typing import Counter, Deque, List, Optional, Tuple
+from typing import Counter, Deque, Dict, List, Mapping, Optional, Tuple
 
-from ..home import BuildFolder
-from ..records.status import STATUS_FORMAT, Finding
+from ..home import BuildFolder, Home
+from ..records.base import TypedDict
+from ..records.manifest import Manifest
+from ..records.status import STATUS_FORMAT, BuildStatus, Finding
 from ..storage import read_replaceable, write_json
-from .status import new_status
+from .status import new_status, read_status, whole_manifest
 
 _ACTIONS = re.compile(r"^(?:____)?\[([\d,]+) / ([\d,]+)\]", re.MULTILINE)
 _PROCESSES = re.compile(r"^INFO: \d+ process(?:es)?[:,] (.*)\.$", re.MULTILINE)
 _COMPLETED = re.compile(r"Build completed successfully, (\d+) total action")
 _SECONDS_BETWEEN_WRITES = 2.0
 _SECONDS_WITHOUT_NEWS = 60.0
+
+
+_SHORTEST = 60.0  # seconds to judge by
+_SHARE = 0.5
+
+_SECONDS_BETWEEN_READS = 0.5
 
 
 class Progress:
@@ -104,10 +114,6 @@ class Progress:
         self._written, self._unwritten = time.monotonic(), False
 
 
-_SHORTEST = 60.0  # seconds to judge by
-_SHARE = 0.5
-
-
 class Pace:
     """Goes by the later half of the time so far: cache hits, generated files and small C sources come first."""
 
@@ -125,3 +131,37 @@ class Pace:
         if now - then < _SHORTEST or done <= done_then:
             return None
         return round((total - done) * (now - then) / (done - done_then))
+
+
+class Sighting(TypedDict):
+    status: Optional[BuildStatus]
+    manifest: Optional[Manifest]  # once it is done
+    has_log: bool
+
+
+def stage_of(status: Optional[BuildStatus]) -> str:
+    """What a controller wants to hear of at once. Counts and times can wait for the next poll."""
+    return f"{status['state']} {status['step']}" if status else ""
+
+
+def watch(home: Home, seen: Mapping[str, str], seconds: float) -> Dict[str, Sighting]:
+    """Return as soon as a build is no longer in the stage in which it was `seen`, or after `seconds`."""
+    deadline = time.monotonic() + seconds
+    while True:
+        statuses = {build_id: read_status(home.build(build_id)) for build_id in seen}
+        news = any(stage_of(status) != seen[build_id] for build_id, status in statuses.items())
+        if news or time.monotonic() >= deadline:
+            return {build_id: _sighting(home.build(build_id), status) for build_id, status in statuses.items()}
+        time.sleep(_SECONDS_BETWEEN_READS)
+
+
+def _sighting(folder: BuildFolder, status: Optional[BuildStatus]) -> Sighting:
+    manifest = None
+    if status and status["state"] == "running" and not status.get("resumes"):
+        with contextlib.suppress(FileNotFoundError):
+            status["elapsed"] += max(0.0, round(time.time() - os.path.getmtime(folder.status), 1))
+    if status and status["state"] == "done":
+        manifest = whole_manifest(folder.result, thorough=True)
+        if manifest is None:
+            status["state"] = "interrupted"
+    return {"status": status, "manifest": manifest, "has_log": os.path.exists(folder.log)}

@@ -18,13 +18,14 @@ from ..records.job import Job
 from ..records.status import Finding, Submission
 from ..redaction import remember_secrets
 from ..storage import locked, remove_files, write_text
-from .batch import UNFIT, Jobs, unfit_here, within_allocation
-from .log import Failure, Log
-from .processes import end_processes, give_way, keep_to_cores
+from .job import stored_job
+from .processes import Failure, Log, end_processes
 from .progress import Progress
-from .status import runner_status, stored_job
+from .queue import submission_of, turn
+from .resources import give_way, keep_to_cores
+from .slurm import UNFIT, Jobs, unfit_here, within_allocation
+from .status import runner_status
 from .steps import Steps
-from .turns import submission_of, turn
 
 CANCEL_SIGNAL = signal.SIGUSR1
 _STOPPING = (CANCEL_SIGNAL, signal.SIGTERM)

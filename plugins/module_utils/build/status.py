@@ -9,10 +9,9 @@ from typing import Dict, List, Optional
 
 from ..files import last_lines
 from ..home import BuildFolder, Home, is_active
-from ..records.job import JOB_FORMAT, Job
+from ..records.manifest import MANIFEST_FILE, MANIFEST_FORMAT, Manifest, files_of
 from ..records.status import STATUS_FORMAT, BuildStatus
-from ..storage import digest_of, read_replaceable
-from ..wheels.damage import whole_manifest
+from ..storage import has_sha256, read_replaceable
 
 ACTIVE = ("queued", "running")
 UNFINISHED = (*ACTIVE, "interrupted")
@@ -75,12 +74,21 @@ def build_ids(home: Home) -> List[str]:
     return sorted(os.listdir(home.builds)) if os.path.isdir(home.builds) else []
 
 
-def stored_job(folder: BuildFolder) -> Optional[Job]:
-    job: Optional[Job] = read_replaceable(folder.job, JOB_FORMAT)
-    return job
-
-
-def identity(job: Optional[Job]) -> Optional[str]:
-    """Equal for jobs that make the same wheel. Two inventories may have different names for one builder."""
-    ignored = ("builder", "notes", "cpu_flags")
-    return digest_of({name: value for name, value in job.items() if name not in ignored}) if job else None
+def whole_manifest(result: str, thorough: bool) -> Optional[Manifest]:
+    """None if any file is damaged. Unless `thorough`, only those that were written after the manifest are read."""
+    path = os.path.join(result, MANIFEST_FILE)
+    manifest: Optional[Manifest] = read_replaceable(path, MANIFEST_FORMAT)
+    if manifest is None:
+        return None
+    try:
+        written = os.path.getmtime(path)
+        for name, file in files_of(manifest).items():
+            own = os.path.join(result, name)
+            found = os.stat(own)
+            if found.st_size != file["size"]:
+                return None
+            if (thorough or found.st_mtime > written) and not has_sha256(own, file["sha256"]):
+                return None
+    except (FileNotFoundError, NotADirectoryError, KeyError, TypeError):
+        return None
+    return manifest

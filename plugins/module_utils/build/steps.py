@@ -3,39 +3,40 @@
 import os
 import shutil
 import time
-from typing import List, Optional
+from typing import List, Mapping, Optional
 
-from ..errors import without_credentials
+from ..errors import FleetError, without_credentials
 from ..files import matching, text_of
-from ..home import BuildFolder, Home
+from ..home import BuildFolder, Home, companion_id
 from ..records.base import TypedDict
-from ..records.job import Job
+from ..records.job import Companions, Job
 from ..records.manifest import Provenance
 from ..records.status import Submission
 from ..redaction import public
-from ..storage import has_sha256, link_or_copy, read_replaceable, sha256_of, write_json
-from ..wheels.damage import is_whole_wheel
-from ..wheels.package import package_wheel
-from ..wheels.result import foreign_platforms, write_result
-from . import flags
-from .bazel import Announcer, Bazel
-from .companions import CompanionBuild
-from .configured import require_configured
-from .disk import check_space, trim_caches
-from .environment import build_environment, pip_environment
-from .libraries import stored_libraries
-from .log import Failure, Log
-from .pauses import Pauses
-from .precompiled import COMMAND_QUERY, precompile, remove_precompiled, was_compiled_here
+from ..storage import has_sha256, link_or_copy, read_replaceable, sha256_of, staged, write_json, write_text
+from ..wheels.commands import STEP_SECONDS
+from ..wheels.package import package_companion, package_wheel
+from ..wheels.result import foreign_platforms, is_whole_wheel, read_metadata, requirements_beside, resolve, write_result
+from .bazel import Announcer, Bazel, commands_for
+from .bazelrc import OBJECTS, lines_for, remote_for, spelled
+from .job import identity, require_configured
+from .processes import Failure, Log, Watcher, within
 from .progress import Progress
-from .remote import remote_for
-from .savings import BASELINE, HEADERS, savings_of
-from .sizing import Size, size_here
-from .status import identity
-from .testing import commands_for
-from .work import stored_work
+from .queries import stored_libraries, stored_work
+from .queue import Pauses
+from .resources import Size, check_space, size_here, trim_caches
+from .savings import BASELINE, COMMAND_QUERY, HEADERS, precompile, remove_precompiled, savings_of, was_compiled_here
+from .toolchain import build_environment, pip_environment
 
 _PACKAGED_FORMAT = 1
+
+# configure.sh only wraps this script, after a `pip install` of the stock TensorFlow.
+_IO_CONFIGURE = "tools/build/configure.py"
+_BUILDERS_OWN = ("disk-full", "download-failed", "out-of-memory", "compiler-crash")
+_IO_REMEDY = (
+    "Read the log, and mend it with tf_io_version, tf_io_source or tf_io_bazel_flags. "
+    "TensorFlow's compiled actions are kept."
+)
 
 
 class Packaged(TypedDict):
@@ -88,7 +89,7 @@ class Steps:
                 if HEADERS in savings and not was_compiled_here(self._job):
                     self._precompile(bazel)
                 if work.fragile:
-                    objects_only = ["build", *flags.spelled(flags.OBJECTS, self._job["toolchain"]["bazel"]["version"])]
+                    objects_only = ["build", *spelled(OBJECTS, self._job["toolchain"]["bazel"]["version"])]
                     bazel.run(objects_only, work.fragile, read, self._announcer("compiling the fragile targets"))
                 bazel.run(["build"], self._job["targets"], read, self._announcer("compiling"))
                 self._progress.compiled()
@@ -232,3 +233,76 @@ def _flush(root: str) -> None:
 def _empty(folder: str) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     os.makedirs(folder)
+
+
+class CompanionBuild:
+    def __init__(self, job: Job, companions: Companions, submission: Submission, log: Log) -> None:
+        self._job, self._packages, self._log = _companion_job(job, companions), companions["packages"], log
+        self._options, self._network = submission["options"], submission["network"]
+        self._home = Home(job["home"])
+        self._folder = self._home.build(self._job["id"])
+        self._python = self._job["toolchain"]["python"]["path"]
+        # Its path is in Bazel's keys, so it is the same for every try.
+        self._tensorflow = os.path.join(self._folder.root, "tensorflow")
+
+    def is_built(self, destination: str) -> bool:
+        """Whether an earlier try has left its wheels there."""
+        kept = matching(destination, "*.whl")
+        return len(kept) >= len(self._packages) and all(map(is_whole_wheel, kept))
+
+    def build(self, tensorflow_wheel: str, destination: str, watcher: Watcher) -> None:
+        try:
+            self._configure(self._install(tensorflow_wheel))
+            self._compile(watcher)
+            self._package(destination)
+        except FleetError as error:
+            remedy = error.remedy if error.cause in _BUILDERS_OWN else _IO_REMEDY
+            raise FleetError(error.cause, f"Building TensorFlow I/O: {error.message}", remedy) from error
+        finally:
+            shutil.rmtree(self._tensorflow, ignore_errors=True)
+
+    def _install(self, wheel: str) -> str:
+        check_space(self._home, self._options["min_free_disk"])
+        shutil.rmtree(self._tensorflow, ignore_errors=True)
+        wheels, site = (os.path.join(self._tensorflow, name) for name in ("wheels", "site-packages"))
+        requirements = requirements_beside(read_metadata(wheel).requirements, self._packages)
+        resolve(wheels, self._python, requirements, self._job["constraints"], pip_environment(self._job, self._network))
+        options = ["--quiet", "--no-index", "--no-deps", "--no-compile", "--disable-pip-version-check"]
+        self._run(["-m", "pip", "install", *options, "--target", site, wheel, *matching(wheels, "*.whl")], {})
+        return site
+
+    def _configure(self, site: str) -> None:
+        self._run([_IO_CONFIGURE], {"PYTHONPATH": site})
+        write_text(self._folder.bazelrc, lines_for("build", self._job["bazel_flags"]))
+
+    def _compile(self, watcher: Watcher) -> None:
+        remote = remote_for(self._options, self._job["toolchain"]["bazel"]["version"])
+        with Bazel(self._job, self._options, remote, self._network, self._log) as bazel:
+            bazel.run(["build"], self._job["targets"], watcher)
+
+    def _package(self, destination: str) -> None:
+        with staged(destination) as new:
+            for package in self._packages:
+                package_companion(package, self._folder.checkout, new, lambda words: self._run(words, {}))
+
+    def _run(self, arguments: List[str], variables: Mapping[str, str]) -> None:
+        """Whatever these scripts ask pip for, it has no place to take a stock TensorFlow from."""
+        environment = {**build_environment(self._job, {}), "PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull}
+        command = [self._python, *arguments]
+        status = self._log.run(
+            command, self._folder.checkout, {**environment, **variables}, within(STEP_SECONDS, command)
+        )
+        if status != 0:
+            raise Failure(self._log.findings(status))
+
+
+def _companion_job(job: Job, companions: Companions) -> Job:
+    """A build of its own, in a folder inside TensorFlow's: cancelling or removing that one covers both."""
+    own = job.copy()
+    own["id"] = companion_id(job["id"])
+    own["toolchain"] = companions["toolchain"]
+    own["configure_env"] = {"PYTHON_BIN_PATH": companions["toolchain"]["python"]["path"]}
+    own["bazel_flags"] = companions["bazel_flags"]
+    own["targets"] = [f"//{package}/..." for package in companions["packages"]]
+    own["repositories"] = {}  # they are versions that TensorFlow asks for
+    return own

@@ -1,29 +1,40 @@
 """Packs what provisioning, the checkout and Bazel's analysis have fetched on the connected machine."""
 
+import json
 import os
 import shutil
 import tarfile
 import zipfile
 from typing import Iterator, List, Mapping, Optional, Sequence, Tuple
 
-from ..build.status import stored_job
+from ..build.job import stored_job
+from ..build.toolchain import pip_environment
 from ..errors import FleetError
 from ..files import FINISHED, is_inside, matching, names_in
 from ..home import Caches, Home
 from ..probe.bazels import behind_wrapper, find_bazels
 from ..probe.conda import conda_package_version
+from ..process import run
 from ..provision.bazel import shelve_bazel
+from ..provision.environment import VIRTUALENV
+from ..provision.pip import private_environment, python_with_pip
 from ..provision.shelf import Shelf
+from ..records.job import Job
 from ..records.needs import Needs
 from ..records.source import Origin, Source
-from ..source.archive_store import obtain_archive
+from ..source.checkout import obtain_archive
 from ..source.debian.store import DebianStore
 from ..source.git import Mirror, git, spellings_of, try_git
 from ..storage import locked, sha256_of
+from ..wheels.result import gather, resolve
 from .layout import Packed, Part
-from .wheels import gather_wheels
 
 File = Tuple[str, str, str]  # a part's kind and name, and its path here
+
+# Where a checkout keeps the script that names the wheel's dependencies.
+_LITE_SCRIPTS = "tensorflow/lite/tools/pip_package/setup_with_b*.py"
+_SCRIPTS = "tensorflow/tools/pip_package/setup.py*"
+_INDEX_REMEDY = "Gather on a machine that reaches a package index, or give it one in tf_network_env."
 
 
 def pack(
@@ -132,3 +143,55 @@ def _tar(folder: str, path: str, left_out: Sequence[str] = ()) -> str:
             if name not in left_out:
                 archive.add(os.path.join(folder, name), name, filter=plain)
     return path
+
+
+# The wheel does not exist yet, and only running its setup script gives the whole list. This runs on Python 2.7 too.
+_ASK = """
+import json, runpy, setuptools, sys
+def flat(item):
+    return [line for part in item for line in flat(part)] if isinstance(item, (list, tuple)) else [item]
+def setup(**given):
+    print(json.dumps([line for line in flat(given.get("install_requires", [])) if line]))
+setuptools.setup = setup
+sys.argv = [sys.argv[1], "bdist_wheel"]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+def gather_wheels(job: Job, needs: Needs, network: Mapping[str, str], folder: str) -> List[str]:
+    python, environment = job["toolchain"]["python"]["path"], pip_environment(job, network)
+    build = Home(job["home"]).build(job["id"])
+    resolve(os.path.join(folder, "environment"), python, needs["requirements"], (), environment)
+    _download(python, needs["bare_requirements"], os.path.join(folder, "bare"), "--no-deps")
+    if job["toolchain"]["python"]["version"].startswith("2."):
+        # The builder's environment is made by virtualenv, which may run on its Python 3.
+        _download(python_with_pip(), [VIRTUALENV], os.path.join(folder, "virtualenv"))
+    named = {**environment, "PROJECT_NAME": job["package"], "PACKAGE_VERSION": job["version"]}
+    script = setup_script(build.checkout, job["packaging"])
+    gather(folder, python, dependencies_in(script, python, build.tmp, named), job["constraints"], environment)
+    # From 2.14, Bazel runs pip for its own Python, and those downloads pass by its repository cache.
+    return [*matching(folder, "*/*.whl"), *matching(build.output_base, "external/pypi_*/*.whl")]
+
+
+def setup_script(checkout: str, packaging: str) -> str:
+    pattern = _LITE_SCRIPTS if packaging == "lite" else _SCRIPTS
+    scripts = matching(checkout, pattern)
+    if not scripts:
+        message = f"The checkout has no {pattern}, so the wheel's dependencies are unknown before it is built."
+        raise FleetError("wrong-build-target", message, "Check tf_source and tf_package.")
+    return scripts[0]
+
+
+def dependencies_in(script: str, python: str, scratch: str, environment: Mapping[str, str]) -> List[str]:
+    remedy = "Check that the checkout's setup script runs with tf_python."
+    said = run([python, "-B", "-c", _ASK, script], "python-dependency", remedy, scratch, environment)
+    lists = [line for line in said.splitlines() if line.startswith("[")]
+    if not lists:
+        raise FleetError("python-dependency", f"{script} never calls setuptools.setup.", remedy)
+    return list(json.loads(lists[-1]))
+
+
+def _download(python: str, requirements: List[str], folder: str, *options: str) -> None:
+    if requirements:
+        command = [python, "-m", "pip", "wheel", "--quiet", "--prefer-binary", "--wheel-dir", folder, *options]
+        run([*command, "--", *requirements], "python-dependency", _INDEX_REMEDY, "/", private_environment())

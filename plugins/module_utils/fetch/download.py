@@ -18,6 +18,11 @@ from ..trust import BEHIND_A_PROXY
 _REMOTE = re.compile(r"[^/]+:")
 
 
+_TIMEOUT = 120
+# Not every OSError: a full disk has its own cause.
+_NETWORK_ERRORS = (urllib.error.URLError, http.client.HTTPException, ConnectionError, socket.timeout, ssl.SSLError)
+
+
 def path_of(location: str) -> Optional[str]:
     """None for a URL. `~` is left for whichever machine looks for the path."""
     if location.startswith("file://"):
@@ -29,11 +34,6 @@ def on_this_host(path: str) -> Optional[str]:
     """A relative path is one on the controller: a builder has no folder that it could start from."""
     path = os.path.expanduser(path)
     return path if os.path.isabs(path) and os.path.exists(path) else None
-
-
-_TIMEOUT = 120
-# Not every OSError: a full disk has its own cause.
-_NETWORK_ERRORS = (urllib.error.URLError, http.client.HTTPException, ConnectionError, socket.timeout, ssl.SSLError)
 
 
 def checksum_in(url: str) -> Optional[str]:
@@ -95,3 +95,7 @@ def download(location: str, path: str, setting: str) -> None:
         download_url(location, path)
     except FleetError as error:
         raise FleetError(error.cause, error.message, f"Check {setting}. {BEHIND_A_PROXY}") from error
+
+
+class NotOnThisHost(Exception):
+    """The source is a path that the builder lacks. The controller may have it."""

@@ -6,6 +6,8 @@ from .base import TypedDict
 
 STATUS_FORMAT = 1
 
+IN_THE_QUEUE = "waiting in Slurm's queue"
+
 
 class Finding(TypedDict):
     cause: str
@@ -60,3 +62,28 @@ class Submission(TypedDict):
     elapsed: float  # before an interruption
     sbatch: List[str]  # the options of its batch jobs; none for a build outside Slurm
     libc: Optional[str]  # the builder's
+
+
+BUILDER_ARGUMENTS: Dict[str, Dict[str, object]] = {
+    "options": {
+        "type": "dict",
+        "apply_defaults": True,
+        "options": {
+            "max_jobs": {"type": "int"},
+            "max_memory": {"type": "int"},
+            "min_free_disk": {"type": "int", "default": 1024},
+            "cache_size": {"type": "int", "default": 30720},
+            "remote_cache": {"type": "str"},
+            "remote_cache_credential": {"type": "str", "no_log": True},
+            "remote_executor": {"type": "str"},
+            "on_finish": {"type": "list", "elements": "str", "default": []},
+            "build_hours": {"type": "str"},
+            "savings": {"type": "bool", "default": True},
+            "slurm": {"type": "list", "elements": "str", "default": []},
+            "cpuinfo_flags": {"type": "list", "elements": "str", "default": []},
+            "wait": {"type": "bool"},
+            "reconnect_timeout": {"type": "int"},
+        },
+    },
+    "network_names": {"type": "list", "elements": "str", "default": []},
+}

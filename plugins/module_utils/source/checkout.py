@@ -1,19 +1,19 @@
-"""Makes a build's checkout from its source, and leaves it alone while nothing has moved."""
+"""Makes a build's checkout from git, an archive or Debian, and keeps it while its source has not changed."""
 
 import os
+import shutil
 from typing import Callable, Dict, Mapping, NamedTuple, Optional, Tuple
 
 from ..errors import FleetError, without_credentials
 from ..fetch.archive import unpack_tree
+from ..fetch.download import NotOnThisHost, download_url, on_this_host, path_of
 from ..home import BuildFolder, Home, companion_id, is_active, is_anothers, locked_within
 from ..records.job import JOB_FORMAT
 from ..records.source import Checkout, Offer, Origin, Source
-from ..storage import digest_of, read_replaceable, staged, write_json
-from .archive_store import is_unverified, obtain_archive
+from ..storage import digest_of, read_replaceable, sha256_of, staged, write_json
 from .debian.store import DebianStore
-from .edits import apply_edits
 from .git import Mirror, has_its_objects, spellings_of
-from .patches import apply_patches, identity_of
+from .patches import apply_edits, apply_patches, identity_of
 
 # It lies inside the checkout, so that both appear by one rename.
 STAMP = ".tffleet-source.json"
@@ -37,6 +37,8 @@ _TELLING_FILES = (
     "tensorflow/tools/pip_package/build_pip_package.py",
 )
 _NO_OFFER: Offer = {"sha256": None, "sent": None}
+
+_CHECKSUM_FORMAT = 1
 
 
 class _Resolved(NamedTuple):
@@ -203,3 +205,54 @@ def _from_debian(home: Home, source: Source, _offer: Offer) -> _Resolved:
 
 
 _RESOLVERS = {"git": _from_git, "archive": _from_archive, "debian": _from_debian}
+
+
+def obtain_archive(home: Home, source: Source, offer: Offer) -> Tuple[str, str]:
+    """The archive's path on this host, and its SHA-256."""
+    path = path_of(source["location"])
+    local = source.get("bundled") or (path and on_this_host(path))
+    if local:
+        return local, _checked_sha256(source, sha256_of(local))
+    wanted = (source["sha256"] or "").lower() if path is None else offer["sha256"]
+    stored = os.path.join(home.sources, "archives", wanted or digest_of(without_credentials(source["location"])))
+    with locked_within(stored + ".lock"):
+        if os.path.exists(stored) and (wanted or not source["refresh"]):
+            sha256 = sha256_of(stored)
+            if sha256 == (wanted or _recorded_sha256(stored) or sha256):
+                return stored, _checked_sha256(source, sha256)
+        partial = stored + ".partial"
+        try:
+            if path is None:
+                download_url(source["location"], partial, checked=bool(wanted))
+            elif offer["sent"]:
+                shutil.move(offer["sent"], partial)
+            else:
+                raise NotOnThisHost
+            sha256 = _checked_sha256(source, sha256_of(partial))
+            os.rename(partial, stored)
+            if not wanted:  # any other is named by its checksum
+                write_json(stored + ".json", {"format": _CHECKSUM_FORMAT, "sha256": sha256})
+        finally:
+            if os.path.exists(partial):
+                os.unlink(partial)
+    return stored, sha256
+
+
+def _recorded_sha256(stored: str) -> Optional[str]:
+    record = read_replaceable(stored + ".json", _CHECKSUM_FORMAT)
+    return str(record["sha256"]) if record else None
+
+
+def _checked_sha256(source: Source, sha256: str) -> str:
+    if source["sha256"] and sha256 != source["sha256"].lower():
+        raise FleetError(
+            "download-failed",
+            f"{without_credentials(source['location'])} has the SHA-256 {sha256}, not {source['sha256']}.",
+            "Check tf_source. If you trust this archive, set tf_source_sha256 to its checksum.",
+        )
+    return sha256
+
+
+def is_unverified(source: Source) -> bool:
+    """Whether a stored copy may be damaged without `obtain_archive` knowing."""
+    return path_of(source["location"]) is None and not (source["sha256"] or source["refresh"] or source.get("bundled"))

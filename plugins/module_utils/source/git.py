@@ -7,14 +7,13 @@ from typing import Collection, Dict, List, Optional, Set
 
 from ..diagnosis.remedies import REMEDIES
 from ..errors import FleetError, without_credentials
-from ..fetch.download import on_this_host, path_of
+from ..fetch.download import NotOnThisHost, on_this_host, path_of
 from ..files import matching
 from ..home import Home, locked_within
 from ..logins import git_settings, has_login
 from ..process import NOT_FOUND, TIMED_OUT, Finished, attempt
 from ..storage import digest_of, remove_files, staged, write_text
 from ..trust import BEHIND_A_PROXY
-from .archive_store import NotOnThisHost
 
 _COMMIT = re.compile(r"[0-9a-fA-F]{7,64}")
 _RELEASE = re.compile(r"v?([0-9]+(?:\.[0-9]+)+)(?:[-.]?((?:rc|alpha|beta|a|b)[0-9]+))?")

@@ -1,13 +1,18 @@
-"""Applies tf_patches to a new checkout."""
+"""Changes a new checkout: first the user's tf_patches, and then tffleet's own edits."""
 
 import hashlib
 import os
+import re
 import tempfile
 from typing import Mapping, Optional, Sequence
 
 from ..errors import FleetError
-from ..records.source import Patch
+from ..files import text_of
+from ..records.source import Edit, Patch
+from ..storage import write_text
 from .git import git, try_git
+
+RULE_FILE = "tensorflow/tools/pip_package/utils/tf_wheel.bzl"
 
 
 def identity_of(patch: Patch) -> str:
@@ -69,3 +74,32 @@ def _cherry_pick(folder: str, commit: str) -> Optional[str]:
         return None
     git(folder, "read-tree", "--reset", "-u", before)
     return "\n".join(line for line in picked.tail.splitlines() if not line.startswith("hint:"))
+
+
+def apply_edits(folder: str, edits: Sequence[Edit]) -> None:
+    if not edits:
+        return
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name != ".git"]
+        for edit in edits:
+            path = os.path.join(parent, edit["file"])
+            if edit["file"] in names and not os.path.islink(path):
+                _apply_edit(path, edit)
+
+
+def _apply_edit(path: str, edit: Edit) -> None:
+    with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
+        text, count = re.subn(edit["pattern"], edit["replacement"], file.read())
+    if count:
+        with open(path, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+            file.write(text)
+
+
+def give_wheel_action_a_path(checkout: str) -> None:
+    """The last action of 2.17 and 2.18 has an empty environment, and fails after the whole compile unless patchelf is
+    in /usr/bin (tensorflow/tensorflow#82195). Later releases give it Bazel's PATH, and so does this.
+    """
+    path = os.path.join(checkout, RULE_FILE)
+    rule = text_of(path)
+    if rule and "use_default_shell_env" not in rule:
+        write_text(path, re.sub(r"ctx\.actions\.run\(", r"\g<0>use_default_shell_env = True, ", rule))

@@ -8,7 +8,7 @@ from typing import Dict, Optional, Sequence
 from ..errors import FleetError
 from ..process import run
 from ..storage import write_text
-from .workshop import TOOL_SECONDS, Workshop, run_logged
+from .commands import TOOL_SECONDS, Workshop, run_logged
 
 _EXTENSION = "bazel-bin/tensorflow/lite/python/interpreter_wrapper/_pywrap_tensorflow_interpreter_wrapper.so"
 # Under tensorflow/lite. Where a row has several places, releases differ.

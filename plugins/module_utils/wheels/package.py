@@ -1,17 +1,40 @@
-"""Turns what Bazel has built into one checked wheel."""
+"""Turns what Bazel has built into a wheel, checks it, and adds the builder's libraries that it loads."""
 
+import glob
 import os
+import re
 import shutil
-from typing import Mapping
+import zipfile
+from typing import Callable, Dict, Iterator, List, Mapping, Match
 
+from ..errors import FleetError
+from ..files import is_inside, matching, text_of
 from ..home import Home
+from ..process import run
 from ..records.job import Job
-from .check import the_one_wheel
-from .libraries import with_libraries
+from ..storage import write_text
+from .commands import TOOL_SECONDS, Workshop, run_logged
 from .lite import package_lite
-from .workshop import Workshop, run_logged
 
 _PIP_PACKAGE = "bazel-bin/tensorflow/tools/pip_package"
+
+_WHEEL_NAME = re.compile(
+    r"(?P<name>[^-]+)-(?P<version>[^-]+)(-[0-9][^-]*)?-(?P<python>[^-]+)-(?P<abi>[^-]+)-[^-]+\.whl"
+)
+_WRONG_WHEEL_REMEDY = (
+    "Take what renames the wheel or picks its Python out of tf_bazel_flags, tf_configure_env and tf_patches."
+)
+
+_LIBRARIES_FOLDER = "tensorflow_libraries"
+# Every host has these, or gets them with its Python or its CUDA, and a second copy would clash.
+_THE_HOSTS_OWN = re.compile(
+    r"(ld-linux.*|ld64|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl|gcc_s|stdc\+\+|python.*|nv(?!me).*|nccl"
+    r"|cu(da|dart|blas|blasLt|dnn.*|fft|pti|rand|solver|sparse)))\.so"
+)
+_LIBRARY_REMEDY = "Run `tffleet provision`, or take the library out of tf_system_libs."
+
+_IO_SCRIPT = "tffleet_setup.py"  # beside setup.py, which finds its files by its own path
+_PYTHONS = re.compile(r"""(\bpython_requires\s*=\s*["'])([^"']*)""")
 
 
 def package_wheel(job: Job, environment: Mapping[str, str], log: str, destination: str) -> str:
@@ -46,3 +69,131 @@ def _by_target(workshop: Workshop) -> str:
 
 # Each returns the folder that holds the wheel.
 _PACKAGINGS = {"script": _by_script, "wheel": _by_target, "lite": package_lite}
+
+
+def the_one_wheel(folder: str, job: Job) -> str:
+    names = sorted(name for name in os.listdir(folder) if name.endswith(".whl")) if os.path.isdir(folder) else []
+    if len(names) != 1:
+        found = ", ".join(names) or "none"
+        raise FleetError(
+            "wheel-not-supported", f"The build must make one wheel, and made {found}.", _WRONG_WHEEL_REMEDY
+        )
+    path = os.path.join(folder, names[0])
+    faults = list(_faults(path, job))
+    if faults:
+        raise FleetError("wheel-not-supported", f"The build made {names[0]}: {'; '.join(faults)}.", _WRONG_WHEEL_REMEDY)
+    return path
+
+
+def _faults(path: str, job: Job) -> Iterator[str]:
+    parts = _WHEEL_NAME.fullmatch(os.path.basename(path))
+    if not parts:
+        yield "that is not a wheel's name"
+        return
+    if parts["name"].lower() != job["package"]:
+        yield f"its name is not {job['package']}"
+    # A local version, such as +lab, is the same release.
+    if _comparable(parts["version"]) != _comparable(job["version"]):
+        yield f"its version is not {job['version']}"
+    abi = job["toolchain"]["python"]["abi"]
+    if abi not in parts["abi"].split("."):
+        yield f"its ABI is not {abi}"
+    if not zipfile.is_zipfile(path):
+        yield "it is not a zip file"
+
+
+def _comparable(version: str) -> str:
+    return re.sub(r"[-_]", "", version.split("+")[0].lower())
+
+
+def with_libraries(wheel: str, workshop: Workshop) -> str:
+    """The path of a wheel of the same name. It is `wheel` itself if that loads none."""
+    python = workshop.job["toolchain"]["python"]["path"]
+    unpacked, packed = (os.path.join(workshop.scratch, name) for name in ("unpacked", "packed"))
+    # The wheel tool's own `unpack` loses the files' modes.
+    run_logged(["unzip", "-q", wheel, "-d", unpacked], workshop.scratch, workshop.environment, workshop.log)
+    copied = [name for path in _programs_in(unpacked) for name in _copy_libraries_of(path, unpacked, workshop)]
+    if not copied:
+        return wheel
+    os.makedirs(packed)
+    command = [python, "-m", "wheel", "pack", "--dest-dir", packed, unpacked]
+    run_logged(command, workshop.scratch, workshop.environment, workshop.log)
+    (made,) = glob.glob(os.path.join(glob.escape(packed), "*.whl"))
+    return made
+
+
+def _programs_in(folder: str) -> List[str]:
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(filter(_is_elf, paths))
+
+
+def _is_elf(path: str) -> bool:
+    with open(path, "rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
+def _copy_libraries_of(program: str, unpacked: str, workshop: Workshop) -> List[str]:
+    dynamic = _tool(["readelf", "--dynamic", "--wide", program], workshop)
+    needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
+    libraries = _host_libraries_of(program, unpacked, workshop) if needed else {}
+    if libraries.keys().isdisjoint(needed):
+        return []
+    # pip moves what lies under NAME.data/purelib to the top.
+    top = re.match(r"[^/]+\.data/(pure|plat)lib/|", os.path.relpath(program, unpacked))
+    folder = os.path.join(unpacked, top.group() if top else "", _LIBRARIES_FOLDER)
+    os.makedirs(folder, exist_ok=True)
+    for name, path in libraries.items():
+        copy = os.path.join(folder, name)
+        if not os.path.exists(copy):
+            shutil.copyfile(path, copy)
+            _tool(["patchelf", "--set-rpath", "$ORIGIN", copy], workshop)
+    own = re.search(r"\((RPATH|RUNPATH)\).*\[(.*)\]", dynamic)
+    paths = [f"$ORIGIN/{os.path.relpath(folder, os.path.dirname(program))}", *filter(None, [own and own.group(2)])]
+    keep_kind = ["--force-rpath"] if own and own.group(1) == "RPATH" else []
+    os.chmod(program, os.stat(program).st_mode | 0o200)
+    _tool(["patchelf", *keep_kind, "--set-rpath", ":".join(paths), program], workshop)
+    return list(libraries)
+
+
+def _host_libraries_of(program: str, unpacked: str, workshop: Workshop) -> Dict[str, str]:
+    """What the loader takes from this host, directly or not, by name."""
+    loaded = re.findall(r"^\s*(\S+) => (/.*) \(0x", _tool(["ldd", program], workshop), re.MULTILINE)
+    return {
+        name: path
+        for name, path in loaded
+        if "/" not in name and not _THE_HOSTS_OWN.match(name) and not is_inside(path, unpacked)
+    }
+
+
+def _tool(argv: List[str], workshop: Workshop) -> str:
+    return run(
+        argv, "missing-tool", _LIBRARY_REMEDY, workshop.scratch, {**workshop.environment, "LC_ALL": "C"}, TOOL_SECONDS
+    )
+
+
+def package_companion(package: str, checkout: str, destination: str, run_python: Callable[[List[str]], None]) -> None:
+    write_text(os.path.join(checkout, _IO_SCRIPT), for_newer_pythons(text_of(os.path.join(checkout, "setup.py"))))
+    # setuptools would pack the other project's files from here too.
+    shutil.rmtree(os.path.join(checkout, "build"), ignore_errors=True)
+    project = package.replace("_", "-")
+    run_python(
+        [_IO_SCRIPT, "-q", "bdist_wheel", "--data", "bazel-bin", "--project", project, "--dist-dir", destination]
+    )
+    # setup.py is content to find no library.
+    if not any(map(_has_library, matching(destination, f"{package}-*.whl"))):
+        message = f"setup.py made no wheel of {package} that holds a compiled library."
+        raise FleetError("wrong-build-target", message, "Check tf_io_source and tf_io_version.")
+
+
+def for_newer_pythons(script: str) -> str:
+    """Without the upper bound, which only tells which Pythons existed at the release. pip would enforce it."""
+
+    def lifted(match: Match[str]) -> str:
+        return match.group(1) + ",".join(part for part in match.group(2).split(",") if not part.strip().startswith("<"))
+
+    return _PYTHONS.sub(lifted, script)
+
+
+def _has_library(wheel: str) -> bool:
+    with zipfile.ZipFile(wheel) as archive:
+        return any(name.endswith(".so") for name in archive.namelist())

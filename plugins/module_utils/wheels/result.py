@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 import zipfile
+import zlib
 from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import FleetError
@@ -37,6 +38,8 @@ _OPTIONAL_SECONDS = 600
 # pip skips a requirement whose marker does not fit. uv is only a faster way, so it may be missing.
 _INSTALLERS = ("pip", "virtualenv; python_version < '3'")
 _OPTIONAL_INSTALLERS = ("uv; python_version >= '3.8'",)
+
+_PLACEHOLDER_MARK = "+tffleet"
 
 
 class Metadata(NamedTuple):
@@ -194,3 +197,41 @@ def _pip_wheel(python: str, destination: str, platforms: Sequence[str] = ()) -> 
 
 def _wheels_in(folder: str) -> List[WheelFile]:
     return [describe(path) for path in sorted(glob.glob(os.path.join(glob.escape(folder), "*.whl")))]
+
+
+def write_placeholders(folder: str, wheels: Sequence[Metadata]) -> List[str]:
+    """Returns the constraints that make pip take them."""
+    os.makedirs(folder, exist_ok=True)
+    return [_write_placeholder(folder, wheel) for wheel in wheels]
+
+
+def is_placeholder(name: str) -> bool:
+    return f"{_PLACEHOLDER_MARK}-" in name
+
+
+def extras_of(wheel: Metadata) -> List[str]:
+    return sorted(set(re.findall(r"""extra\s*==\s*["']([^"']+)""", " ".join(wheel.requirements))))
+
+
+def _write_placeholder(folder: str, wheel: Metadata) -> str:
+    version = wheel.version.partition("+")[0] + _PLACEHOLDER_MARK
+    fields = [
+        f"Metadata-Version: 2.1\nName: {wheel.package}\nVersion: {version}",
+        *(f"Provides-Extra: {extra}" for extra in extras_of(wheel)),
+        *(f"Requires-Dist: {text}" for text in wheel.requirements),
+    ]
+    stem = f"{wheel.package}-{version}"
+    with zipfile.ZipFile(os.path.join(folder, f"{stem}-py2.py3-none-any.whl"), "w") as archive:
+        archive.writestr(f"{stem}.dist-info/METADATA", "\n".join(fields) + "\n")
+        archive.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr(f"{stem}.dist-info/RECORD", "")
+    return f"{wheel.package}=={version}"
+
+
+def is_whole_wheel(path: str) -> bool:
+    """By the archive's own checksums, for a wheel of which no other is known."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except (FileNotFoundError, zipfile.BadZipFile, zlib.error, EOFError):
+        return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from ...module_utils.build.answers import is_yes
+from ...module_utils.build.check_options import is_yes
 from ...module_utils.diagnosis.cures import Fix
 from ..cpu.native import portable_options
 from ..problems import Problem

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from ...module_utils.build import cross
-from ...module_utils.build.answers import CUDA_TOOLCHAIN
+from ...module_utils.build.check_options import CUDA_TOOLCHAIN
+from ...module_utils.build.toolchain import CROSS_OPTIONS
 from ...module_utils.diagnosis.cures import Fix
 from ..cpu.native import portable_options
 from ..release import table
@@ -60,7 +60,7 @@ def options_for(
         *configs,
         *_source_options(context),
         *_toolchain_options(context, configs),
-        *(cross.OPTIONS if "target" in context.compiler else ()),
+        *(CROSS_OPTIONS if "target" in context.compiler else ()),
         *(() if more_configs else request),
         *(flag for fix in fixes for flag in fix.flags),
         *(f"--copt={flag}" for flag in (*cpu_flags, *copts_of(settings).target_only)),

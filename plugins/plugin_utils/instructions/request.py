@@ -6,7 +6,7 @@ compute capabilities, and up to 2.17 it turns TensorRT on. Repository rules pref
 
 from collections.abc import Mapping, Sequence
 
-from ...module_utils.build.answers import is_yes
+from ...module_utils.build.check_options import is_yes
 from ..release import table
 from ..versions import within
 from .context import Context

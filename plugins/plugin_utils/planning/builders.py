@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ...module_utils.build.slurm import IN_THE_QUEUE
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CompilerNeed
+from ...module_utils.records.status import IN_THE_QUEUE
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
 from ..instructions.compose import Instructions, instructions_for

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from ...module_utils.build.hours import open_minutes
-from ...module_utils.build.sizing import size_for
+from ...module_utils.build.resources import size_for
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.manifest import Provenance

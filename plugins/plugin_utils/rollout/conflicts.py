@@ -15,8 +15,8 @@ from ...module_utils.install.resident.distributions import canonical, family_of,
 from ...module_utils.records.install import Build
 from ...module_utils.records.manifest import Manifest, content_of
 from ...module_utils.records.users import Package, Users, Venv
-from ..wheelhouse.least_change import Machine as Machine
-from ..wheelhouse.least_change import markers_of as markers_of
+from ..wheelhouse.resolver import Machine as Machine
+from ..wheelhouse.resolver import markers_of as markers_of
 
 
 class Conflict(NamedTuple):

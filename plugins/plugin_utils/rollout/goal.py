@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Collection, Mapping
 
 from ...module_utils.errors import FleetError
-from ...module_utils.front_page import read_live
 from ...module_utils.install.generations import builds_of, fitting, generations_of, has_rolled_back, name_of
 from ...module_utils.records.install import Build, Installed
 from ...module_utils.records.manifest import Manifest
 from ...module_utils.storage import digest_of, locked
+from ...module_utils.wheelhouse import read_live
 from ..recipe.target import Target
 from ..run import Drawer, Run
 from ..wheelhouse.store import Wheelhouse

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.front_page import read_live
 from ...module_utils.install.generations import ROLLED_BACK, builds_of, name_of
 from ...module_utils.install.ledger import event
 from ...module_utils.records.install import Build
+from ...module_utils.wheelhouse import read_live
 from ..planning.holds import Holds
 from ..recipe.holds import Hold, Identity
 from ..run import Assignments, Drawer, Run

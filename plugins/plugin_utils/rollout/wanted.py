@@ -11,7 +11,7 @@ from ...module_utils.records.install import Build, Installed, UnderHold, Wanted
 from ...module_utils.records.manifest import Manifest, brings_cuda, content_of
 from ..recipe.cuda import providers_for
 from ..recipe.target import Target, as_built, machine_of
-from ..wheelhouse.index import pip_line
+from ..wheelhouse.store import pip_line
 from .offer import offer_of
 
 

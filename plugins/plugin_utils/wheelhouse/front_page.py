@@ -2,8 +2,9 @@
 
 import base64
 import hashlib
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +13,24 @@ from ansible.errors import AnsibleConnectionFailure
 from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetError, printable, without_credentials
-from ...module_utils.front_page import Stock, read_stock, record_live, write_page
 from ...module_utils.records.live import LiveHost
-from ...module_utils.records.manifest import content_of
+from ...module_utils.records.manifest import Manifest, build_of, content_of
 from ...module_utils.storage import digest_of
+from ...module_utils.wheelhouse import Stock, read_stock, record_live, write_page
+from ..cpu.catalog import designs_within
+from ..cpu.features import FEATURES
 from ..internals.action import FleetAction
+from ..recipe.faults import unmended_in
 from ..recipe.target import Target
+from ..settings.model import DECLARATIONS
 from ..settings.paths import shared_location
 from ..wording import folded, readable
-from .description import describe
-from .index import pip_line
-from .store import local_folder
+from .store import local_folder, pip_line
 
 TEMPLATES = Path(__file__).parent / "templates"
 _DESIGN = 3  # raised when the page changes, so that wheelhouses get the new one
+
+_LIBC_OF_TAG = {"manylinux1": "2.5", "manylinux2010": "2.12", "manylinux2014": "2.17"}
 
 
 def renew_front_page(
@@ -149,3 +154,56 @@ def page_environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
     environment.globals |= functions
     environment.filters |= {"folded": folded, "readable": readable}
     return environment
+
+
+def describe(manifest: Manifest, known: Mapping[str, Manifest]) -> dict[str, Any]:
+    """Of an adopted wheel only its name tells anything, and that does not say which CPUs it runs on."""
+    origin = known.get(build_of(manifest) or "", manifest)
+    recipe, built, name = origin["recipe"], origin["built"], manifest["wheel"]["name"]
+    architecture = recipe.get("architecture") or next((known for known in FEATURES if known in name), None)
+    features = recipe.get("cpu_features")
+    table = FEATURES.get(architecture or "", {})
+    python = re.search(r"-cp(\d)(\d+)-", name)
+    return {
+        "id": manifest["id"],
+        "package": manifest["package"],
+        "version": manifest["version"],
+        "release": [int(number) for number in re.findall(r"\d+", manifest["version"])[:3]],
+        "file": manifest["wheel"],
+        "architecture": architecture,
+        "cpu": None if features is None else _cpu_name(architecture or "", features),
+        # In /proc/cpuinfo's words
+        "cpu_needs": sorted(word for item in features or () if item in table for word in table[item].cpuinfo.split()),
+        "python": f"{python[1]}.{python[2]}" if python else None,
+        "libc": recipe.get("libc") or _libc_of(name),
+        "cuda": cuda_in_words(recipe.get("cuda")),
+        "options": [setting for setting in DECLARATIONS if recipe.get(setting) is True],
+        "flags": compiler_flags(built["command"]) if built else [],
+        "built": built,
+        "wrong": "; ".join(row.effect for row in unmended_in(recipe)),
+        "extra_packages": manifest.get("extra_packages", []),
+        "dependencies": sorted(" ".join(file["name"].split("-")[:2]) for file in manifest["dependencies"]),
+    }
+
+
+def compiler_flags(command: Sequence[str]) -> list[str]:
+    return [word.removeprefix("--copt=") for word in command if word.startswith("--copt=")]
+
+
+def cuda_in_words(need: Mapping[str, Any] | None) -> str | None:
+    if not need:
+        return None
+    libraries = [f"{label} {need[key]}" for key, label in (("cudnn", "cuDNN"), ("nccl", "NCCL")) if need.get(key)]
+    capabilities = [f"compute capability {' and '.join(need['capabilities'])}"] if need.get("capabilities") else []
+    return ", ".join([f"CUDA {need.get('version') or ''}".strip(), *libraries, *capabilities])
+
+
+def _cpu_name(architecture: str, features: Sequence[str]) -> str:
+    designs = designs_within(architecture, frozenset(features))
+    return designs[0].name if designs else architecture
+
+
+def _libc_of(name: str) -> str | None:
+    if found := re.search(r"manylinux_(\d+)_(\d+)", name):
+        return f"{found[1]}.{found[2]}"
+    return next((libc for tag, libc in _LIBC_OF_TAG.items() if f"{tag}_" in name), None)

@@ -1,17 +1,27 @@
-"""The wheelhouse on the controller."""
+"""Keeps wheels in the controller's wheelhouse, gives each a pip index, and copies them between wheelhouses."""
 
 import contextlib
 import os
+import re
+import shlex
 import shutil
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from html import escape
 from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlsplit
+
+from packaging.utils import canonicalize_name
 
 from ...module_utils import wheelhouse
-from ...module_utils.errors import FleetError
-from ...module_utils.records.manifest import Manifest, files_of
-from ...module_utils.storage import digest_of, link_or_copy, write_text
+from ...module_utils.errors import FleetError, without_credentials
+from ...module_utils.records.manifest import Manifest, files_of, is_optional
+from ...module_utils.storage import digest_of, link_or_copy, read_replaceable, write_json, write_text
+from ..recipe.target import Target
 from ..settings.paths import shared_location
-from .index import index_pages
+
+COMPARISON_FORMAT = 1
 
 
 class Wheelhouse:
@@ -87,3 +97,85 @@ def local_folder(setting: str) -> Path:
 def cache_folder() -> Path:
     """What the controller keeps between runs and can get again."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tffleet")
+
+
+def index_pages(manifest: Manifest) -> dict[str, str]:
+    """The pages by their paths beside the manifest."""
+    projects: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for path, file in files_of(manifest).items():
+        if is_optional(path):
+            continue
+        link = f"../../{quote(path)}#sha256={file['sha256']}"
+        projects[canonicalize_name(file["name"].split("-")[0])].append((link, file["name"]))
+    pages = {f"simple/{quote(project, safe='')}/index.html": _page(links) for project, links in projects.items()}
+    return {**pages, "simple/index.html": _page((f"{quote(project)}/", project) for project in sorted(projects))}
+
+
+def pip_line(url: str, manifest: Manifest) -> str:
+    """The command with which a user gets this build.
+
+    It names the wheel by URL and hash, since pip would prefer PyPI's wheel of the same name if it were configured with
+    an extra index; and it forces the install, since pip would keep an installed wheel of the same version.
+    """
+    build = f"{without_credentials(url).rstrip('/')}/builds/{manifest['id']}"
+    wheel = f"{build}/{quote(manifest['wheel']['name'])}#sha256={manifest['wheel']['sha256']}"
+    index = f"{build}/simple/"
+    # The index has the wheel of a package that was named by URL, and that URL may want a login.
+    extras = [re.sub(r"\s*@\s*\S+", "", text, count=1) for text in manifest.get("extra_packages", [])]
+    wanted = [f"{manifest['package']} @ {wheel}", *extras]
+    return shlex.join(["pip", "install", "--force-reinstall", "--index-url", index, *wanted, *_trust(build)])
+
+
+def _trust(url: str) -> list[str]:
+    """pip ignores an index on plain HTTP, unless it is on loopback or is named as trusted."""
+    parts = urlsplit(url)
+    is_loopback = re.fullmatch(r"localhost|127\.[\d.]+|::1", parts.hostname or "")
+    return ["--trusted-host", parts.netloc] if parts.scheme == "http" and not is_loopback else []
+
+
+def _page(links: Iterable[tuple[str, str]]) -> str:
+    anchors = "".join(f'<a href="{escape(link)}">{escape(text)}</a><br>\n' for link, text in links)
+    return f'<!DOCTYPE html>\n<meta charset="utf-8">\n<title>tffleet</title>\n{anchors}'
+
+
+class Listing(NamedTuple):
+    """A wheelhouse on a named host."""
+
+    root: str
+    manifests: dict[str, Manifest]
+    holds: dict[str, Any]
+
+
+def ids_by_wheelhouse(targets: Iterable[Target]) -> dict[str, set[str]]:
+    """Those on named hosts come first, since the others may need what is copied from them."""
+    needed: dict[str, set[str]] = {}
+    for target in targets:
+        for key in filter(None, (target.id, target.build, target.root)):
+            needed.setdefault(target.settings.wheelhouse, set()).add(key)
+    return dict(sorted(needed.items(), key=lambda item: not shared_location(item[0])))
+
+
+def copy_between(build_id: str, into: Wheelhouse, others: Iterable[Wheelhouse], check_mode: bool) -> bool:
+    """Give `into` the newest result of this id. Returns whether it lacked that."""
+
+    def finished(manifest: Manifest | None) -> tuple[bool, str]:
+        return bool(manifest), manifest["built"]["finished"] if manifest and manifest["built"] else ""
+
+    source = max([into, *others], key=lambda wheelhouse: finished(wheelhouse.manifest(build_id)))
+    manifest = source.manifest(build_id)
+    if source is into or manifest is None:
+        return False
+    if not check_mode:
+        into.copy_from(source, manifest)
+    return True
+
+
+def write_comparison(wheelhouse: Wheelhouse, comparison: dict[str, Any]) -> None:
+    path = str(wheelhouse.root / "comparisons" / f"{comparison['id']}.json")
+    read_replaceable(path, COMPARISON_FORMAT)  # refuses to replace one of a newer format
+    write_json(path, {**comparison, "format": COMPARISON_FORMAT})
+
+
+def read_comparisons(wheelhouse: Wheelhouse) -> list[dict[str, Any]]:
+    paths = sorted(wheelhouse.root.glob("comparisons/*.json"))
+    return list(filter(None, (read_replaceable(str(path), COMPARISON_FORMAT) for path in paths)))

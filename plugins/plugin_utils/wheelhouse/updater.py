@@ -12,9 +12,8 @@ from ...module_utils.storage import digest_of, locked
 from ..recipe.constraints import constraints_of, package_of
 from ..recipe.target import Target
 from .adopter import Adopter
-from .least_change import Package, Packages, by_name, least_change
 from .requests import Request
-from .resolver import Resolver
+from .resolver import Package, Packages, Resolver, by_name, least_change
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.logs import LogFile, all_logs, chosen_logs
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.selection import LogFile, all_logs, chosen_logs
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.display.console import print_json, print_table, printable

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.slurm import IN_THE_QUEUE
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import IN_THE_QUEUE
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import (
     hold_lines,
     hours_lines,

@@ -13,8 +13,8 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.slurm import IN_THE_QUEUE
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.lines import Ticker, gap_after, time_left
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import IN_THE_QUEUE
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import Ticker, gap_after, time_left
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.activity import Step
 from tffleet.display.console import duration, printable

@@ -6,7 +6,7 @@ import pytest
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.libraries import libraries_in
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queries import libraries_in
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.declarations import Declaration
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.audit.sbom import sbom_of

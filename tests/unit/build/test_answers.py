@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.answers import mismatches
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.check_options import mismatches
 
 PYTHON = f"--action_env=PYTHON_BIN_PATH={sys.executable}"
 CUDA = {

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel import Bazel
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configured import write_options
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.remote import Remote
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.work import stored_work, survey_work
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazelrc import Remote
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.job import write_options
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queries import stored_work, survey_work
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from tests.support import tools
 from tests.support.machine import REPOSITORY

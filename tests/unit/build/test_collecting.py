@@ -6,8 +6,8 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import Progress
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.collector import Collector
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.lines import Ticker
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.unfinished import unfinished_builds
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import Ticker
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.selection import unfinished_builds
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
 
 

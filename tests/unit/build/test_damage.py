@@ -14,12 +14,12 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import configure as configuring
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import submit as submitting
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import Progress
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import read_statuses, stored_job
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.job import stored_job
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import Progress, watch
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queue import submission_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import read_statuses
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.steps import Steps
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.turns import submission_of
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.watch import watch
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.host import clean_host
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.sweep import DAY, Sweep
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configure import _ask_bazel
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 
 BAZEL = """#!/bin/sh

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.environment import (
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.toolchain import (
     build_environment,
     pip_environment,
 )

@@ -1,9 +1,9 @@
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import flags
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import bazelrc
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.graph import Graph, work_in
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import Pace, Progress
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.lines import progress_line
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import progress_line
 
 ORDER = {"id": "a1", "builder": "node1", "hosts": ["node1"]}
 # A target, a mnemonic, the inputs and the output
@@ -91,5 +91,5 @@ def test_a_line_tells_the_time_left(left, said):
 @pytest.mark.parametrize(("version", "gets_it"), [("3.7.2", False), ("4.2.1", True)])
 def test_the_bazel_with_conflicting_host_actions_gets_no_host_action_env(version, gets_it):
     assert (
-        "--host_action_env=TFFLEET_TOOLCHAIN=a" in flags.spelled(flags.BUILD, version, {"toolchain": "a"})
+        "--host_action_env=TFFLEET_TOOLCHAIN=a" in bazelrc.spelled(bazelrc.BUILD, version, {"toolchain": "a"})
     ) == gets_it

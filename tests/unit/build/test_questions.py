@@ -5,13 +5,12 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configure import configure as configure_job
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.environment import (
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configure import run_configure
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log, processes_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.toolchain import (
     build_environment,
     network_variables,
 )
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import processes_of
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.questions import run_configure
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 
 ANSWERS = "open('.tf_configure.bazelrc', 'w').write('build --action_env A=1')"

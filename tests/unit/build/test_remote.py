@@ -2,14 +2,14 @@ import os
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import flags
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.remote import remote_for
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import bazelrc
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazelrc import remote_for
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.trim import trim
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 
 
 def spelled(options, version):
-    return flags.spelled(flags.BUILD, version, {"disk_cache": "/d", **remote_for(options, version).values})
+    return bazelrc.spelled(bazelrc.BUILD, version, {"disk_cache": "/d", **remote_for(options, version).values})
 
 
 def test_without_a_credential_the_cache_is_only_read_and_the_disk_cache_still_written(options):

@@ -6,16 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import launch
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.cancel import cancel
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configured import (
-    record_configured,
-    write_options,
-)
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import submit as submitting
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.job import record_configured, write_options
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import processes_of, runners_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import watch
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import read_statuses
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.submit import submit
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.watch import watch
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.submit import cancel, submit
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.host import clean_host
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.sweep import Sweep
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
@@ -36,7 +32,7 @@ exit 1
 
 @pytest.fixture
 def start(job, home, options, monkeypatch):
-    monkeypatch.setattr(launch, "systemd_here", lambda: None)
+    monkeypatch.setattr(submitting, "systemd_here", lambda: None)
     job["toolchain"]["bazel"]["path"] = os.path.join(home.tools, "bazel")
     write_text(job["toolchain"]["bazel"]["path"], BAZEL, 0o755)
 
@@ -99,7 +95,7 @@ def test_a_killed_runner_shows_as_interrupted_and_its_successor_clears_up(start,
     start("a")
     wait_until(lambda: status(home, "a")["done"])
     before, elapsed = processes_of(home.build("a")), status(home, "a")["elapsed"]
-    os.kill(launch.runner_pid(home.build("a")), signal)
+    os.kill(submitting.runner_pid(home.build("a")), signal)
     wait_until(lambda: status(home, "a")["state"] == "interrupted")
 
     assert start("a")
@@ -128,7 +124,7 @@ def test_max_jobs_bounds_the_cores_where_no_quota_does(start, home):
 
 
 def test_a_runner_that_dies_at_its_start_is_quoted_and_leaves_no_secrets(start, home, monkeypatch):
-    monkeypatch.setattr(launch, "_MAIN", "raise SystemExit('no way')")
+    monkeypatch.setattr(submitting, "_MAIN", "raise SystemExit('no way')")
     with pytest.raises(FleetError, match=r"status 1\. The end of .*/build\.log:\nno way"):
         start("a")
     assert not os.path.exists(home.build("a").submission)

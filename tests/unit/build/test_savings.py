@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel import Bazel
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.precompiled import (
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazelrc import Remote
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.savings import (
     precompile,
     remove_precompiled,
     was_compiled_here,
 )
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.remote import Remote
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Caches
 from tests.support.facts import compiler, host_facts
 from tests.support.plans import build_of, plan_for

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import flags
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.sizing import Size, retry_for, size_for
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import bazelrc
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.resources import Size, retry_for, size_for
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_small_board_gives_bazel_more_than_the_jvm_would(options):
     ],
 )
 def test_resources_are_spelled_for_the_version(version, expected):
-    spelled = flags.spelled(flags.BUILD, version, {"memory": 6000, "cores": 3})
+    spelled = bazelrc.spelled(bazelrc.BUILD, version, {"memory": 6000, "cores": 3})
     assert [flag for flag in spelled if "resources" in flag] == expected
 
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.downloads import explain_download
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.supplies import (
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel import commands_for
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.downloads import (
+    explain_download,
     prepare_supplies,
     report_unused_repositories,
     supply_options,
 )
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.testing import commands_for
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from tests.support.trees import plant
 

@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.log import Log, within
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log, within
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import locked_within
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import locked
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels import workshop
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels import commands
 
 
 def test_a_lock_that_stays_held_is_named(tmp_path):
@@ -24,6 +24,6 @@ def test_a_command_that_closes_its_output_is_still_watched(tmp_path):
 
 
 def test_packaging_that_does_not_end_is_stopped(tmp_path, monkeypatch):
-    monkeypatch.setattr(workshop, "STEP_SECONDS", 0.1)
+    monkeypatch.setattr(commands, "STEP_SECONDS", 0.1)
     with pytest.raises(FleetError, match="`sleep 600` had not ended after"):
-        workshop.run_logged(["sleep", "600"], "/", os.environ, str(tmp_path / "log"))
+        commands.run_logged(["sleep", "600"], "/", os.environ, str(tmp_path / "log"))

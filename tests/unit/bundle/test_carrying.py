@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.bundle import pack, wheels
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.bundle import pack
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.bundle.layout import Delivery
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.bundle.receive import Receiver
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
@@ -186,8 +186,8 @@ def test_a_newer_format_is_refused(bundle):
 
 @pytest.mark.parametrize(("packaging", "expected"), [("script", "six >= 1.10.0"), ("lite", "numpy >= 1.23.2")])
 def test_the_setup_script_names_the_dependencies_before_any_build(tmp_path, packaging, expected):
-    script = wheels.setup_script(str(standins.write_checkout("2.14.1", tmp_path / "checkout")), packaging)
+    script = pack.setup_script(str(standins.write_checkout("2.14.1", tmp_path / "checkout")), packaging)
     (setuptools,) = tools.small_wheels()[0].glob("setuptools-*.whl")
     shutil.unpack_archive(setuptools, tmp_path / "site", "zip")
     named = {"PROJECT_NAME": "tflite_runtime", "PACKAGE_VERSION": "2.14.1", "PYTHONPATH": str(tmp_path / "site")}
-    assert expected in wheels.dependencies_in(script, sys.executable, str(tmp_path), named)
+    assert expected in pack.dependencies_in(script, sys.executable, str(tmp_path), named)

@@ -1,4 +1,4 @@
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.bundle.orders import plan_gathering
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.bundle.gathering import plan_gathering
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
 from tests.support.facts import host_facts
 from tests.support.plans import host_settings, plan_for

@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.logs import all_logs, chosen_logs
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.selection import all_logs, chosen_logs
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target
 from tests.support.plans import host_settings, status
 

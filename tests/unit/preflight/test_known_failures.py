@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.signatures import SIGNATURE_NAMED, SIGNATURES
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.headers import HEADERS
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.packages import PROGRAMS, native_choices
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.edits import apply_edits
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.patches import apply_edits
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.failures import FIXES
 from tests.support.facts import host_facts
 from tests.support.plans import plan_for

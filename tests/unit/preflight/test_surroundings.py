@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.environment import build_environment
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.toolchain import build_environment
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import Interpreter

@@ -8,9 +8,9 @@ import zipfile
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.filter.needs import needs
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.dependencies import check_dependencies
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.check_dependencies import check_dependencies
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.companion import (
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.package import (
     for_newer_pythons,
     package_companion,
 )

@@ -2,14 +2,14 @@
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.answers import (
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel import WORKSPACE_RC_FILES
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazelrc import effective_options, lines_for
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.check_options import (
     CUDA_TOOLCHAIN,
     Configured,
     mismatches,
 )
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel import WORKSPACE_RC_FILES
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazelrc import effective_options, lines_for
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.questions import without_native_tools
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configure import without_native_tools
 from tests.support import standins
 from tests.support.configuring import configure, libraries_for
 

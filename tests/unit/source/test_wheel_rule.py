@@ -1,6 +1,7 @@
 import ast
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.workspace import RULE_FILE, finish_checkout
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.workspace import finish_checkout
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.patches import RULE_FILE
 
 
 def test_the_wheel_action_gets_bazels_path_once(tmp_path):

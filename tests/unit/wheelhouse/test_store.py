@@ -8,8 +8,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import content_of, files_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheelhouse import remove_stored_secrets
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.result import Metadata, describe, manifest_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.sharing import copy_between
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse, copy_between
 
 NAME = "tensorflow-2.8.0-cp39-cp39-linux_x86_64.whl"
 SAMPLE = Path(__file__).parents[2] / "data/formats/wheelhouse-1"

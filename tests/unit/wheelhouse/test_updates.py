@@ -10,7 +10,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.result i
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.updates import package_names
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.constraints import bounded
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.holds import Hold, Identity
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.least_change import (
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.resolver import (
     Package,
     by_name,
     least_change,

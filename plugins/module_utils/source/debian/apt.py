@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import shutil
-from typing import Dict, Iterable, Iterator, List, Mapping, NamedTuple, Sequence
+from typing import Dict, Iterable, Iterator, List, Mapping, NamedTuple, Optional, Sequence
 from urllib.parse import quote, urlsplit
 
 from ...errors import FleetError, without_credentials
@@ -13,6 +13,7 @@ from ...logins import has_login, login_of
 from ...process import attempt
 from ...storage import remove_files, sha256_of, write_text
 from ...trust import BEHIND_A_PROXY
+from .files import FILES
 from .pins import Pin, upstream_of
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -186,3 +187,22 @@ def downloads_in(index: str, pin: Pin) -> Iterator[Download]:
             yield Download(pin, fields["Version"], fields["Filename"], fields["SHA256"])
         for sha256, name in re.findall(r"^ ([0-9a-f]{64}) [0-9]+ (\S+\.orig\.tar\.\w+)$", stanza, re.MULTILINE):
             yield Download(pin, fields["Version"], f"{fields['Directory']}/{name}", sha256)
+
+
+def obtain(suite: Suite, pins: Sequence[Pin], architecture: str, snapshot: Optional[str]) -> Dict[Download, str]:
+    """Each file with its path."""
+    exact = list(_exact_files(pins, architecture))
+    files = suite.fetch_from({download: suite.url_of(download) for download in exact})
+    if snapshot:
+        gone = (download for download in exact if download not in files)
+        files.update(suite.fetch_from({download: f"{snapshot.rstrip('/')}/file/{download.sha1}" for download in gone}))
+    # A site may reach only its own mirror. Debian's later revision of the same version fits, by the signed index.
+    rest = [pin for pin in pins if pin not in {download.pin for download in files}]
+    return {**files, **suite.fetch(suite.find(rest))} if rest else files
+
+
+def _exact_files(pins: Sequence[Pin], architecture: str) -> Iterator[Download]:
+    for pin in pins:
+        for name, made_for, version, path, sha256, sha1 in FILES:
+            if name == pin.name and made_for in ("all", architecture) and upstream_of(version) == pin.upstream:
+                yield Download(pin, version, path, sha256, sha1)

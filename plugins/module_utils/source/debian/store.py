@@ -6,7 +6,7 @@ import platform
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, List, Optional, Sequence
+from typing import Any, Dict, List, Mapping, Optional, Sequence
 
 from ...diagnosis.remedies import REMEDIES
 from ...errors import FleetError
@@ -16,9 +16,7 @@ from ...home import Home, locked_within
 from ...probe.conda import conda_client
 from ...process import as_typed, attempt
 from ...storage import digest_of, locked, read_replaceable, staged, write_json
-from ..sizes import has_sizes, sizes_in
-from .apt import KEYRING, Download, Suite, host_mirror, require_apt
-from .obtain import obtain
+from .apt import KEYRING, Download, Suite, host_mirror, obtain, require_apt
 from .pins import ARCHITECTURES, FLATBUFFERS, PINS, TENSORFLOW, Pin
 
 PREBUILT_FLATBUFFERS = "conda-flatbuffers"
@@ -123,3 +121,16 @@ def _write_with(argv: Sequence[str]) -> None:
         if re.search("No space left on device|Disk quota exceeded", finished.stderr):
             raise FleetError("disk-full", message, REMEDIES["disk-full"])
         raise FleetError("unknown", message, "Mend the file or folder named here, and run the same command again.")
+
+
+def sizes_in(root: str) -> Dict[str, int]:
+    """Links are left out: a bundle does not carry those that leave the tree."""
+    paths = (os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names)
+    return {path[len(root) + 1 :]: os.path.getsize(path) for path in paths if not os.path.islink(path)}
+
+
+def has_sizes(root: str, sizes: Mapping[str, int]) -> bool:
+    try:
+        return all(os.path.getsize(os.path.join(root, name)) == size for name, size in sizes.items())
+    except (FileNotFoundError, NotADirectoryError):
+        return False

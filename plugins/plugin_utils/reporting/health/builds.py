@@ -8,11 +8,7 @@ from ....module_utils.records.facts import build_home_of
 from ...build.collector import outcome_of
 from ...planning.plan import Plan
 from ...planning.survey import Survey
-from ...wheelhouse.description import (
-    compiler_flags,
-    cuda_in_words,
-    describe,
-)
+from ...wheelhouse.front_page import compiler_flags, cuda_in_words, describe
 from .sources import Past, Row
 
 AT_HAND = ("built", "adopted")

@@ -11,8 +11,7 @@ from ...planning.plan import Plan
 from ...planning.planner import make_plan
 from ...planning.reading import wheelhouses_of
 from ...planning.survey import Survey
-from ...wheelhouse.comparisons import read_comparisons
-from ...wheelhouse.store import Wheelhouse
+from ...wheelhouse.store import Wheelhouse, read_comparisons
 from .builds import AT_HAND, builds_of
 from .hosts import environments_of, last_known, machine_of
 from .sources import Past, Row, read_past

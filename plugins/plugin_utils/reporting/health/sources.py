@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....module_utils.files import last_lines
-from ....module_utils.front_page import read_live
 from ....module_utils.records.facts import Facts
 from ....module_utils.records.live import LiveHost
+from ....module_utils.wheelhouse import read_live
 from ...wheelhouse.failures import (
     FailedBuild,
     FailedInstall,

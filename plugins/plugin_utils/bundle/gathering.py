@@ -1,8 +1,9 @@
-"""Plans what the connected machine gathers: the hosts' builds, with that machine as the builder of each."""
+"""Plans what the connected machine gathers for a bundle, as the builder of each recipe, and reports how it went."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ...module_utils.bundle.layout import workshops_folder
 from ...module_utils.home import Home
@@ -15,9 +16,14 @@ from ..planning.plan import Order
 from ..planning.requests import Request, Requests
 from ..planning.survey import Survey
 from ..preflight.transport import tool_transport_problems
-from ..problems import Problem, overridden
+from ..problems import BuildOutcome, Problem, overridden
 from ..recipe.faults import MENDED
-from .store import entry_name
+from ..recipe.model import Recipe
+from ..reporting.text import problem_lines
+from ..wording import folded, readable
+from .store import Bundle, described, entry_name
+
+REPORT_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -79,3 +85,31 @@ def _problems(request: Request, facts: Facts | None, own: Facts, connected: str)
     elif numbers(facts["libc"] or "") < numbers(own["libc"] or ""):
         message = f"{connected} has glibc {own['libc']}, and may get wheels too new for this host's {facts['libc']}."
         yield Problem("warning", "libc-too-old", message, elsewhere)
+
+
+def report_of(
+    bundle: Bundle, gathering: Gathering, due: Collection[str], outcomes: Mapping[str, BuildOutcome]
+) -> dict[str, Any]:
+    builds, problems = [], list(dict.fromkeys(gathering.problems))
+    for order in gathering.orders:
+        outcome = outcomes.get(order["id"])
+        state = outcome.state if outcome else "would gather" if order["id"] in due else "in the bundle"
+        what = described(Recipe.from_json(order["recipe"]).inputs)
+        builds.append({"build": what, "hosts": order["hosts"], "state": state})
+        if outcome and outcome.cause:
+            problems += [Problem("error", outcome.cause, outcome.message, outcome.remedy, h) for h in order["hosts"]]
+    return {
+        "format": REPORT_FORMAT,
+        "folder": str(bundle.root),
+        "bytes": bundle.size(),
+        "builds": builds,
+        "problems": [vars(problem) for problem in problems],
+    }
+
+
+def report_lines(report: Mapping[str, Any]) -> list[str]:
+    return [
+        *(f"{folded(build['hosts'])}: {build['build']}: {build['state']}" for build in report["builds"]),
+        f"{report['folder']} holds {readable(report['bytes'])}",
+        *problem_lines([Problem(**problem) for problem in report["problems"]]),
+    ]

@@ -1,4 +1,4 @@
-"""What every packaging works with."""
+"""Runs the commands that package a wheel, with their output in the build's log."""
 
 import contextlib
 import os
@@ -14,6 +14,14 @@ from ..redaction import redacted
 
 STEP_SECONDS = 4 * 3600  # packaging copies and compresses gigabytes, on a small board too
 TOOL_SECONDS = 600
+
+
+class Workshop(NamedTuple):
+    job: Job
+    checkout: str
+    scratch: str
+    environment: Mapping[str, str]
+    log: str
 
 
 def run_logged(argv: Sequence[str], cwd: str, environment: Mapping[str, str], log: str) -> None:
@@ -59,11 +67,3 @@ def _call(argv: Sequence[str], cwd: str, environment: Mapping[str, str], log: IO
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)
             raise
-
-
-class Workshop(NamedTuple):
-    job: Job
-    checkout: str
-    scratch: str
-    environment: Mapping[str, str]
-    log: str

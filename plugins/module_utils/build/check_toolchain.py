@@ -17,9 +17,8 @@ from ..home import BuildFolder
 from ..records.job import Job
 from ..storage import write_text
 from ..versions import numbers
-from . import samples
 from .bazel import Bazel
-from .log import Failure, Watcher
+from .processes import Failure, Watcher
 
 _PACKAGE = "tffleet_proof"
 _C = """#include <math.h>
@@ -63,6 +62,41 @@ cc_binary(
 _PYTHON_HEADERS = "third_party/python_runtime"
 _CUDA_RULES = ("third_party/gpus", "third_party/xla/third_party/gpus")
 _FIRST_WITH_SAMPLES = (2, 13)
+_SAMPLE_RULE = 'cc_library(name = "{0}", srcs = ["{0}.cc"], linkstatic = 1, deps = {1})\n'
+
+
+# Products, casts and reductions in each of the floating-point types, which reach Eigen's code for the CPU's vectors.
+EIGEN = """#include "Eigen/Core"
+#include "unsupported/Eigen/CXX11/Tensor"
+
+template <typename T>
+float through(const Eigen::Tensor<float, 2>& given) {
+  Eigen::Tensor<T, 2> values = given.cast<T>();
+  Eigen::array<Eigen::IndexPair<int>, 1> axes = {{Eigen::IndexPair<int>(1, 0)}};
+  Eigen::Tensor<T, 2> product = values.contract(values, axes);
+  Eigen::Tensor<T, 0> total = (-product.tanh() + values.exp() * values.constant(T(2))).sum();
+  Eigen::Matrix<T, Eigen::Dynamic, 1> row = Eigen::Matrix<T, Eigen::Dynamic, 1>::Constant(given.size(), total());
+  Eigen::Matrix<float, Eigen::Dynamic, 1> widened = row.template cast<float>();
+  return widened.sum();
+}
+
+float in_each_type(const Eigen::Tensor<float, 2>& given);
+float in_each_type(const Eigen::Tensor<float, 2>& given) {
+  return through<float>(given) + through<Eigen::half>(given) + through<Eigen::bfloat16>(given);
+}
+"""
+# The container's header comes first, so that no other brings what it forgets to include.
+ABSEIL = """#include "absl/container/internal/container_memory.h"
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_format.h"
+
+std::string counted(const std::string& word);
+std::string counted(const std::string& word) {
+  absl::flat_hash_map<std::string, int> counts;
+  return absl::StrFormat("%s: %d", word, ++counts[word]);
+}
+"""
 
 
 class _Sample(NamedTuple):
@@ -73,15 +107,14 @@ class _Sample(NamedTuple):
 
 
 _SAMPLES = {
-    "eigen": _Sample(samples.EIGEN, "eigen_archive", "Eigen/Core", (":eigen3",)),
+    "eigen": _Sample(EIGEN, "eigen_archive", "Eigen/Core", (":eigen3",)),
     "abseil": _Sample(
-        samples.ABSEIL,
+        ABSEIL,
         "com_google_absl",
         "absl/container/internal/container_memory.h",
         ("absl/container:flat_hash_map", "absl/strings:str_format"),
     ),
 }
-_SAMPLE_RULE = 'cc_library(name = "{0}", srcs = ["{0}.cc"], linkstatic = 1, deps = {1})\n'
 
 
 def prove_toolchain(bazel: Bazel, job: Job, folder: BuildFolder, watcher: Watcher) -> None:

@@ -3,18 +3,17 @@
 import glob
 import json
 import os
-import re
 import subprocess
 from typing import Dict, Mapping
 
-from ..errors import FleetError
-from ..files import text_of
-from ..home import Home, locked_within
-from ..process import run
-from ..provision.compiler import CROSS_PREFIX
-from ..records.job import Job
-from ..storage import digest_of, read_replaceable, staged, write_json, write_text
-from .debian.repositories import (
+from ...errors import FleetError
+from ...home import Home, locked_within
+from ...process import run
+from ...provision.compiler import CROSS_PREFIX
+from ...records.job import Job
+from ...storage import digest_of, read_replaceable, staged, write_json, write_text
+from ..patches import give_wheel_action_a_path
+from .repositories import (
     FLATBUFFERS_COMPILED,
     FLATBUFFERS_CROSS,
     FLATBUFFERS_PREBUILT,
@@ -23,8 +22,7 @@ from .debian.repositories import (
     RUY_ARCHIVE,
     Repository,
 )
-from .debian.store import PREBUILT_FLATBUFFERS, REPOSITORIES_FOLDER, DebianStore
-from .sizes import has_sizes, sizes_in
+from .store import PREBUILT_FLATBUFFERS, REPOSITORIES_FOLDER, DebianStore, has_sizes, sizes_in
 
 _RECORD = "sizes.json"
 _RECORD_FORMAT = 1
@@ -114,16 +112,3 @@ def _workspace(paths: Mapping[str, str]) -> str:
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
-
-
-RULE_FILE = "tensorflow/tools/pip_package/utils/tf_wheel.bzl"
-
-
-def give_wheel_action_a_path(checkout: str) -> None:
-    """The last action of 2.17 and 2.18 has an empty environment, and fails after the whole compile unless patchelf is
-    in /usr/bin (tensorflow/tensorflow#82195). Later releases give it Bazel's PATH, and so does this.
-    """
-    path = os.path.join(checkout, RULE_FILE)
-    rule = text_of(path)
-    if rule and "use_default_shell_env" not in rule:
-        write_text(path, re.sub(r"ctx\.actions\.run\(", r"\g<0>use_default_shell_env = True, ", rule))

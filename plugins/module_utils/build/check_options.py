@@ -16,6 +16,15 @@ CUDA_TOOLCHAIN = "--crosstool_top=@local_config_cuda//crosstool:toolchain"
 _YES = ("1", "t", "true", "y", "yes")
 _NATIVE = re.compile(r"--\w*opt=.*-m(arch|cpu|tune)=native\b")
 _REMEDY = "Check that this tf_version offers {}, and that tf_configure_env and tf_bazel_flags do not overrule it."
+_COMPILERS = ("GCC_HOST_COMPILER_PATH", "CLANG_CUDA_COMPILER_PATH", "CLANG_COMPILER_PATH")
+_VERSIONS = (
+    "TF_CUDA_VERSION",
+    "TF_CUDNN_VERSION",
+    "TF_NCCL_VERSION",
+    "HERMETIC_CUDA_VERSION",
+    "HERMETIC_CUDNN_VERSION",
+)
+_CAPABILITIES = ("TF_CUDA_COMPUTE_CAPABILITIES", "HERMETIC_CUDA_COMPUTE_CAPABILITIES")
 
 
 class Switch(NamedTuple):
@@ -36,15 +45,6 @@ _FEATURES = (
     Switch("SYCL", "TF_NEED_OPENCL_SYCL", ("sycl", "sycl_trisycl")),
     Switch("MPI", "TF_NEED_MPI", define="with_mpi_support"),
 )
-_COMPILERS = ("GCC_HOST_COMPILER_PATH", "CLANG_CUDA_COMPILER_PATH", "CLANG_COMPILER_PATH")
-_VERSIONS = (
-    "TF_CUDA_VERSION",
-    "TF_CUDNN_VERSION",
-    "TF_NCCL_VERSION",
-    "HERMETIC_CUDA_VERSION",
-    "HERMETIC_CUDNN_VERSION",
-)
-_CAPABILITIES = ("TF_CUDA_COMPUTE_CAPABILITIES", "HERMETIC_CUDA_COMPUTE_CAPABILITIES")
 
 
 class Configured:

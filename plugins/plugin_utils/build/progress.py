@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from ...module_utils.build.watch import stage_of
+from ...module_utils.build.progress import stage_of
 from ...module_utils.records.status import BuildStatus
 from ...module_utils.storage import write_json
 from ..planning.plan import Order

@@ -1,17 +1,29 @@
-"""How much of a builder one build takes."""
+"""Decides how much of a builder one build takes: its cores, memory, disk and priority."""
 
+import contextlib
+import os
 import re
 from typing import NamedTuple, Optional, Sequence
 
-from ..probe.machine import usable_cores, usable_memory_mb
+from ..diagnosis.remedies import REMEDIES
+from ..errors import FleetError
+from ..home import Caches, Home
+from ..probe.machine import free_mb, usable_cores, usable_memory_mb
+from ..process import attempt
 from ..records.job import Job
 from ..records.status import Options
 from .bazelrc import joined
+from .trim import trim
 
 # Bazel has been seen to hang with 176 jobs.
 _MOST_JOBS = 128
 _REMOTE_JOBS = 64
 _LEAST_HEAP_MB = 256
+
+
+_HEAP_EXHAUSTED = 33  # Bazel's exit status
+_REPEATS = {"compiler-crash": 3, "download-failed": 3}
+_SECONDS_BEFORE_DOWNLOAD = 2
 
 
 class Appetite(NamedTuple):
@@ -59,11 +71,6 @@ def _jobs_in(flags: Sequence[str]) -> int:
     return [0, *(int(match.group(1)) for match in found if match)][-1]
 
 
-_HEAP_EXHAUSTED = 33  # Bazel's exit status
-_REPEATS = {"compiler-crash": 3, "download-failed": 3}
-_SECONDS_BEFORE_DOWNLOAD = 2
-
-
 class Retry(NamedTuple):
     size: Size
     pause: int = 0
@@ -84,3 +91,33 @@ def retry_for(cause: str, status: int, size: Size, earlier: Sequence[str]) -> Op
 
 def _halved(size: Size) -> Size:
     return size._replace(jobs=max(1, size.jobs // 2), cores=max(1, size.cores // 2))
+
+
+def check_space(home: Home, least_mb: int) -> None:
+    for folder in (home.builds, home.caches):
+        free = free_mb(folder)
+        if free < least_mb:
+            message = f"Only {free} MB are free under {folder}, and tf_min_free_disk is {least_mb} MB."
+            raise FleetError("disk-full", message, REMEDIES["disk-full"])
+
+
+def trim_caches(home: Home, most_mb: int) -> int:
+    """Returns the bytes freed."""
+    caches = Caches(home)
+    # Newer versions also keep unpacked repositories there, which must not lose single files.
+    return trim([caches.disk, os.path.join(caches.repositories, "content_addressable")], most_mb)
+
+
+def give_way() -> None:
+    """Other users come first for the processor, the disk and memory. Every child inherits this."""
+    os.nice(19)
+    attempt(["ionice", "-c", "2", "-n", "7", "-p", str(os.getpid())], timeout=60)
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+        score.write("1000")
+
+
+def keep_to_cores(most: Optional[int]) -> None:
+    """Unless a quota already does. There is none without systemd, nor for a user's unit before systemd 252."""
+    if most and usable_cores() > most:
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-most:])

@@ -9,7 +9,7 @@ from ..errors import FleetError
 from ..home import Home, is_active, locked_within
 from ..records.job import Job
 from ..wheels.result import foreign_platforms, resolve
-from .environment import pip_environment
+from .toolchain import pip_environment
 
 _NONE_FITS = re.compile(r"No matching distribution|requires a different Python")
 # pip ends with the same words when it could not reach the index.

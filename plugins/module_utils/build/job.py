@@ -1,20 +1,30 @@
-"""The record that a job has passed both gates, and that the files with its options are still those that passed."""
+"""Stores a build's job, with the record that it has passed the checks before a compile."""
 
 import os
 import stat
-from typing import Dict
+from typing import Dict, Optional
 
 from ..errors import FleetError
 from ..files import text_of
 from ..group import group_of
 from ..home import BuildFolder
-from ..records.job import Job
+from ..records.job import JOB_FORMAT, Job
 from ..redaction import public
 from ..storage import digest_of, read_replaceable, write_json, write_text
 from .bazelrc import lines_for
-from .status import identity, stored_job
 
 _FORMAT = 1
+
+
+def stored_job(folder: BuildFolder) -> Optional[Job]:
+    job: Optional[Job] = read_replaceable(folder.job, JOB_FORMAT)
+    return job
+
+
+def identity(job: Optional[Job]) -> Optional[str]:
+    """Equal for jobs that make the same wheel. Two inventories may have different names for one builder."""
+    ignored = ("builder", "notes", "cpu_flags")
+    return digest_of({name: value for name, value in job.items() if name not in ignored}) if job else None
 
 
 def write_options(folder: BuildFolder, job: Job) -> None:
