@@ -3,12 +3,11 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..module_utils.clean.sweep import Sweep, Swept
+from ..module_utils.clean.cleanup import Cleaned, Cleanup
 from ..module_utils.clean.wheelhouse import clean_wheelhouse, record_claim
 from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import build_home_of
-from ..plugin_utils.clean.needs import Keep, claim_of, to_keep
-from ..plugin_utils.clean.report import report_lines, report_of
+from ..plugin_utils.clean import Keep, claim_of, report_lines, report_of, to_keep, venv_needs
 from ..plugin_utils.internals.action import FleetAction, say
 from ..plugin_utils.internals.arguments import required
 from ..plugin_utils.inventory.load import load_settings
@@ -17,7 +16,6 @@ from ..plugin_utils.planning.plan import Plan
 from ..plugin_utils.planning.reading import placed, read_survey
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.pending import settings_of
-from ..plugin_utils.rollout.venvs import venv_needs
 from ..plugin_utils.run import Drawer, Run, write_output
 from ..plugin_utils.settings.paths import shared_location
 from ..plugin_utils.wheelhouse.front_page import renew_front_page
@@ -27,8 +25,8 @@ from ..plugin_utils.wheelhouse.store import local_folder
 class ActionModule(FleetAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         self._run = run = Run.of(self.host)
-        self._hosts: Drawer[Swept] = Drawer(run.folder / "swept_hosts")
-        self._wheelhouses: Drawer[Swept] = Drawer(run.folder / "swept_wheelhouses")
+        self._hosts: Drawer[Cleaned] = Drawer(run.folder / "swept_hosts")
+        self._wheelhouses: Drawer[Cleaned] = Drawer(run.folder / "swept_wheelhouses")
         self._in_use: Drawer[list[str]] = Drawer(run.folder / "in_use")
         if arguments["action"] == "plan":
             return self._plan(_days(*required(arguments, "older_than")))
@@ -87,7 +85,7 @@ class ActionModule(FleetAction):
         needs, cleaned = run.get(Keep), self._in_use.read_all()
         claim = claim_of(self.scope.sources, run.get(Plan).targets, run.facts.read_all(), cleaned)
         needed, unknown = needs.ids(cleaned), needs.unknown
-        sweep = Sweep(run.get(Keep).days, self.check_mode)
+        sweep = Cleanup(run.get(Keep).days, self.check_mode)
         if place:
             arguments = {"action": "wheelhouse", "wheelhouse": place.folder, "claim": claim}
             try:

@@ -4,9 +4,9 @@ from typing import Any
 from ..module_utils.records.install import Installed
 from ..plugin_utils.internals.action import say
 from ..plugin_utils.problems import HostOutcome
-from ..plugin_utils.rollout.action import EnvironmentAction, place_of
-from ..plugin_utils.rollout.history import HEADINGS, history_rows
+from ..plugin_utils.rollout.action import EnvironmentAction, place_arguments
 from ..plugin_utils.rollout.pending import Pending, settings_of
+from ..plugin_utils.rollout.status import HEADINGS, history_rows
 from ..plugin_utils.run import Run
 from ..plugin_utils.wheelhouse.store import Wheelhouse
 
@@ -20,7 +20,7 @@ class ActionModule(EnvironmentAction):
     def _history(self, row: HostOutcome, installed: Installed) -> HostOutcome:
         details: dict[str, Any] = {"history": [], "generations": [], "hold": None}
         if installed["live"] or installed["last"] or installed["error"]:
-            result = self.step("history", place=place_of(installed))
+            result = self.step("history", place=place_arguments(installed))
             details = {key: result[key] for key in details}
         setting = settings_of(self._run, self.host, row.environment).wheelhouse
         shared, local = self._run.shared.get(setting), Wheelhouse(setting)

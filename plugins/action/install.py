@@ -2,16 +2,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..module_utils.install.generations import name_of
+from ..module_utils.environment.generations import name_of
 from ..module_utils.records.install import Wanted
 from ..plugin_utils.problems import HostOutcome
-from ..plugin_utils.rollout.action import EnvironmentAction, admin, checks_with, environment_of, place_of
-from ..plugin_utils.rollout.admission import Admission
+from ..plugin_utils.rollout.action import EnvironmentAction, admin, checks_with, environment_arguments, place_arguments
+from ..plugin_utils.rollout.canary import CanaryGate
+from ..plugin_utils.rollout.conflicts import stopped, stopped_by_conflicts
 from ..plugin_utils.rollout.delivery import deliver, deliver_ahead, rollout_folder
-from ..plugin_utils.rollout.offer import needs_offer, offer_of
 from ..plugin_utils.rollout.pending import Due, Pending, Staying
-from ..plugin_utils.rollout.stopping import stopped, stopped_by_conflicts
-from ..plugin_utils.rollout.wanted import under_hold, wanted_of, was_rolled_back_from
+from ..plugin_utils.rollout.wanted import needs_user_setup, under_hold, user_setup_of, wanted_of, was_rolled_back_from
 from ..plugin_utils.run import Begun, Run
 
 _AGAIN = "A build that was rolled back is being installed again. `tffleet rollback --hold` would keep it off."
@@ -61,7 +60,7 @@ class ActionModule(EnvironmentAction):
             return failed
 
         canary = partial(self._canary, run, build_id)
-        admission = Admission(rollout_folder(run) / build_id, target.settings.max_failures, canary)
+        admission = CanaryGate(rollout_folder(run) / build_id, target.settings.max_failures, canary)
         # What goes wrong while unpacking comes again in the install, which reports it.
         prepare = None if target.settings.reinstall else partial(self.attempt, failed, unpack)
         outcome = admission.admit(install, self.host, prepare)
@@ -78,8 +77,8 @@ class ActionModule(EnvironmentAction):
         """An environment that was made for a build which never came would only mislead users."""
         facts = run.facts[self.host]
         if installed := facts["installs"].get(row.environment):
-            where = {"home": facts["home"], "environment": row.environment, "place": place_of(installed)}
-            self.step("uninstall", **where, by=admin(), offered=[], leaving=[], if_new=True)
+            where = {"home": facts["home"], "environment": row.environment, "place": place_arguments(installed)}
+            self.step("uninstall", **where, by=admin(), user_files=[], leaving=[], if_new=True)
         return row
 
     def _canary(self, run: Run, build_id: str) -> str | None:
@@ -111,10 +110,10 @@ class ActionModule(EnvironmentAction):
             row = replace(row, id=installed["id"], state="held", message=target.restraint.note)
 
         def offered(row: HostOutcome) -> HostOutcome:
-            if not needs_offer(target, installed):
+            if not needs_user_setup(target, installed):
                 return row
-            home, environment = run.facts[self.host]["home"], environment_of(target.name, installed)
-            changed = self.step("offer", home=home, environment=environment, offer=offer_of(target))["changed"]
+            where = {"home": run.facts[self.host]["home"], "environment": environment_arguments(target.name, installed)}
+            changed = self.step("user_setup", **where, setup=user_setup_of(target))["changed"]
             self.changed |= changed
             updated = "would update" if self.check_mode else "updated"
             return replace(row, state=updated) if changed and row.state == "current" else row
@@ -123,7 +122,7 @@ class ActionModule(EnvironmentAction):
             result = self.step(
                 "rollback",
                 home=run.facts[self.host]["home"],
-                environment=environment_of(target.name, installed),
+                environment=environment_arguments(target.name, installed),
                 checks=checks_with(None),
                 by=admin(),
                 pin=name_of(installed["live"]) if held and installed["live"] else target.id,

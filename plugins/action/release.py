@@ -4,7 +4,7 @@ from typing import Any
 from ..module_utils.records.install import Installed
 from ..plugin_utils.planning.holds import Holds
 from ..plugin_utils.problems import HostOutcome
-from ..plugin_utils.rollout.action import EnvironmentAction, admin, place_of
+from ..plugin_utils.rollout.action import EnvironmentAction, admin, place_arguments
 from ..plugin_utils.rollout.holds import placed_now
 from ..plugin_utils.rollout.pending import Pending
 from ..plugin_utils.run import Run
@@ -22,7 +22,7 @@ class ActionModule(EnvironmentAction):
         is_bound = any(target.restraint for target in targets if target.name == row.environment)
         if installed.get("hold") or installed["error"]:
             # A host that shares its path with another may find the hold gone.
-            self.changed |= self.step("release", place=place_of(installed), by=admin())["changed"]
+            self.changed |= self.step("release", place=place_arguments(installed), by=admin())["changed"]
         elif is_bound or self._run.get(Holds).placed.get(key):  # only the wheelhouse has to learn of it
             self.changed = True
         else:

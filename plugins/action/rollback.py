@@ -1,18 +1,18 @@
 from dataclasses import replace
 from typing import Any
 
+from ..module_utils.environment.generations import checked_id, find_generation
 from ..module_utils.errors import FleetError
-from ..module_utils.install.generations import checked_id, find_generation
-from ..module_utils.records.install import Build, Installed
+from ..module_utils.records.install import Generation, Installed
 from ..module_utils.records.manifest import Manifest
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.recipe.holds import Identity
-from ..plugin_utils.rollout.action import LEFT_ALONE, EnvironmentAction, admin, checks_with, environment_of
+from ..plugin_utils.rollout.action import LEFT_ALONE, EnvironmentAction, admin, checks_with, environment_arguments
 from ..plugin_utils.rollout.delivery import deliver
-from ..plugin_utils.rollout.goal import environments_for, in_wheelhouse, reason_to_stay
 from ..plugin_utils.rollout.holds import note_rollback
 from ..plugin_utils.rollout.pending import Pending, settings_of
-from ..plugin_utils.rollout.wanted import other_build, wanted_of
+from ..plugin_utils.rollout.rollback import environments_for, in_wheelhouse, reason_to_stay
+from ..plugin_utils.rollout.wanted import for_other_wheel, wanted_of
 from ..plugin_utils.run import Run
 
 _NOT_HELD = (
@@ -48,7 +48,7 @@ class ActionModule(EnvironmentAction):
             if manifest is None:
                 raise
             result = self._from_wheelhouse(row.environment, installed, manifest, hold)
-            reached: Identity | Build | None = Identity.of(manifest)
+            reached: Identity | Generation | None = Identity.of(manifest)
         else:
             reached = goal if result["switched"] and goal and goal["id"] == result["id"] else installed["live"]
             if self.diff_mode and result["switched"]:
@@ -78,7 +78,7 @@ class ActionModule(EnvironmentAction):
         return self.step(
             "rollback",
             home=self._run.facts[self.host]["home"],
-            environment=environment_of(name, installed),
+            environment=environment_arguments(name, installed),
             checks=checks_with(None),  # tf_verify_script was written for the build that is being left
             by=admin(),
             to=self._to,
@@ -97,7 +97,7 @@ class ActionModule(EnvironmentAction):
             self.note_change(name, installed["live"], manifest)
         held = hold or bool(installed.get("hold"))
         if not self.check_mode:
-            target = other_build(replace(planned, id=manifest["id"]), manifest)
+            target = for_other_wheel(replace(planned, id=manifest["id"]), manifest)
             wanted = wanted_of(target, self._run.facts[self.host], manifest, admin())
             wanted["switch"], wanted["rollback"] = True, {"hold": held}
             wanted["under_hold"] = None

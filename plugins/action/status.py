@@ -1,14 +1,14 @@
 from dataclasses import replace
 from typing import Any
 
+from ..module_utils.environment.drift import BROKEN
 from ..module_utils.errors import FleetError
-from ..module_utils.install.findings import BROKEN
 from ..module_utils.records.facts import Facts
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.recipe.target import Target, verify_script
 from ..plugin_utils.reporting.last_tries import last_tries, with_last_try
-from ..plugin_utils.rollout.action import EnvironmentAction, checks_with, environment_of
-from ..plugin_utils.rollout.standing import standing, unnamed_standing
+from ..plugin_utils.rollout.action import EnvironmentAction, checks_with, environment_arguments
+from ..plugin_utils.rollout.status import status_of, unnamed_status
 from ..plugin_utils.run import Run
 from ..plugin_utils.wheelhouse.store import Wheelhouse
 
@@ -24,12 +24,12 @@ class ActionModule(EnvironmentAction):
             row = with_last_try(row, key, last_tries(run).get(key) if key else None, "status")
             rows += [row] if installs or row.cause else []
         unnamed = run.facts[host].get("unnamed", {}) if run.probed(host) else {}
-        rows += [unnamed_standing(host, name, found) for name, found in unnamed.items() if found["live"]]
+        rows += [unnamed_status(host, name, found) for name, found in unnamed.items() if found["live"]]
         return self.report(rows)
 
     def _status(self, target: Target, facts: Facts) -> HostOutcome:
         manifest = Wheelhouse(target.settings.wheelhouse).manifest(target.id) if target.id else None
-        row, installed = standing(target, facts, manifest), facts["installs"].get(target.name)
+        row, installed = status_of(target, facts, manifest), facts["installs"].get(target.name)
         if not installed or not (installed["live"] or installed["error"]):
             return row
 
@@ -38,13 +38,13 @@ class ActionModule(EnvironmentAction):
                 raise FleetError(error["cause"], error["msg"], error["remedy"])
             arguments = {
                 "home": facts["home"],
-                "environment": environment_of(target.name, installed),
+                "environment": environment_arguments(target.name, installed),
                 # The script belongs to the wanted build, and may not fit another.
                 "checks": checks_with(verify_script(target) if installed["id"] == target.id else None),
             }
             self.step("status", **arguments)
             installed["drift"] = [text for text in installed["drift"] if not text.startswith(BROKEN)]
-            now = standing(target, facts, manifest)
+            now = status_of(target, facts, manifest)
             return replace(now, details=now.details | {"works": True})
 
         outcome = self.attempt(replace(row, state="broken"), verified)

@@ -5,11 +5,11 @@ from typing import Any
 from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import build_home_of
 from ..module_utils.records.install import Installed
+from ..plugin_utils.clean import venv_needs
 from ..plugin_utils.preflight.install import names_of
 from ..plugin_utils.problems import HostOutcome
-from ..plugin_utils.rollout.action import EnvironmentAction, admin, place_of
+from ..plugin_utils.rollout.action import EnvironmentAction, admin, place_arguments
 from ..plugin_utils.rollout.pending import Pending, chosen, settings_of
-from ..plugin_utils.rollout.venvs import venv_needs
 from ..plugin_utils.run import Run
 from ..plugin_utils.wording import readable
 
@@ -41,9 +41,9 @@ class ActionModule(EnvironmentAction):
             "uninstall",
             home=self._run.facts[self.host]["home"],
             environment=row.environment,
-            place=place_of(installed),
+            place=place_arguments(installed),
             by=admin(),
-            offered=users["files"] if users else [],
+            user_files=users["files"] if users else [],
             leaving=self._leaving if self.check_mode else [],
             spared=self._spared(),
         )

@@ -8,7 +8,7 @@ from ..module_utils.clean.wheelhouse import record_claim
 from ..module_utils.errors import FleetError
 from ..module_utils.records.manifest import Manifest, content_of, files_of
 from ..module_utils.wheelhouse import folder_of, remove_stored_secrets, update_holds
-from ..plugin_utils.clean.needs import claim_of
+from ..plugin_utils.clean import claim_of
 from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.internals.link import Link
 from ..plugin_utils.planning.plan import Plan

@@ -6,8 +6,7 @@ from typing import Any, Mapping, Optional, Sequence
 from .build.status import read_statuses
 from .files import text_of
 from .home import Home
-from .install.interpreters import choose_python, closed_pythons
-from .install.state import read_installs, read_unnamed
+from .install.facts import choose_python, closed_pythons, read_installs, read_unnamed
 from .probe import machine, slurm, system
 from .probe.bazels import find_bazels
 from .probe.compilers import find_compilers, resolve_compiler

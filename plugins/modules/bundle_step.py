@@ -10,7 +10,7 @@ from typing import Any, Dict
 from ..module_utils.build.toolchain import network_of
 from ..module_utils.bundle.layout import workshops_folder
 from ..module_utils.bundle.pack import pack
-from ..module_utils.clean.sweep import remove_tree
+from ..module_utils.clean.cleanup import remove_tree
 from ..module_utils.entry import run_step
 from ..module_utils.errors import FleetError
 from ..module_utils.home import Home

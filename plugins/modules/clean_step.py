@@ -7,8 +7,8 @@ extends_documentation_fragment: tffleet.tensorflow.step
 import os
 from typing import Any, Dict
 
+from ..module_utils.clean.cleanup import Cleanup
 from ..module_utils.clean.host import clean_host
-from ..module_utils.clean.sweep import Sweep
 from ..module_utils.clean.wheelhouse import clean_wheelhouse, record_claim
 from ..module_utils.entry import run_step
 from ..module_utils.home import Home
@@ -17,7 +17,7 @@ from ..module_utils.wheelhouse import remove_stored_secrets
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     root = os.path.expanduser(os.path.expandvars(given.get("wheelhouse", "")))
-    sweep = Sweep(given["older_than"], check_mode)
+    sweep = Cleanup(given["older_than"], check_mode)
     result: Dict[str, object] = {"swept": sweep.result}
     if given["action"] == "host":
         needed = None if given["unknown"] else given["needed"]

@@ -60,8 +60,8 @@ from typing import Any, Dict
 
 from ..module_utils.comparison.timing import race
 from ..module_utils.entry import run_module
+from ..module_utils.environment.accounts import account_for
 from ..module_utils.home import Home
-from ..module_utils.install.accounts import account_for
 from ..module_utils.provision.environment import installed_in, provide_environment
 from ..module_utils.provision.python import ensure_python
 from ..module_utils.provision.shelf import Shelf

@@ -7,9 +7,9 @@ extends_documentation_fragment: tffleet.tensorflow.step
 from typing import Any, Dict
 
 from ..module_utils.entry import run_step
+from ..module_utils.environment.layout import locate
 from ..module_utils.home import Home
-from ..module_utils.install.layout import locate
-from ..module_utils.install.offer import read_users
+from ..module_utils.users.user_setup import read_users
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:

@@ -7,8 +7,8 @@ extends_documentation_fragment: tffleet.tensorflow.step
 from typing import Any, Dict
 
 from ..module_utils.entry import run_step
-from ..module_utils.install.history import history_of
-from ..module_utils.install.layout import place_at
+from ..module_utils.environment.layout import place_at
+from ..module_utils.install.rollback import history_of
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:

@@ -7,7 +7,7 @@ extends_documentation_fragment: tffleet.tensorflow.step
 from typing import Any, Dict
 
 from ..module_utils.entry import run_step
-from ..module_utils.install.layout import place_at
+from ..module_utils.environment.layout import place_at
 from ..module_utils.install.rollback import release
 
 

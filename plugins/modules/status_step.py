@@ -7,8 +7,8 @@ extends_documentation_fragment: tffleet.tensorflow.step
 from typing import Any, Dict
 
 from ..module_utils.entry import run_step
+from ..module_utils.environment.layout import require_place
 from ..module_utils.home import Home
-from ..module_utils.install.layout import require_place
 from ..module_utils.install.verify import check_health, record_health
 
 

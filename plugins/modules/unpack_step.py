@@ -8,14 +8,14 @@ from typing import Any, Dict
 
 from ..module_utils.entry import run_step
 from ..module_utils.home import Home
-from ..module_utils.install.unpacking import unpack_ahead
-from ..module_utils.install.wheels import Supply
+from ..module_utils.install.rollout import unpack_ahead
+from ..module_utils.install.unpack import WheelSource
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:
     if check_mode:  # the action answers that from the probe's facts
         return {"changed": False, "skipped": True}
-    supply = Supply(given["delivery"], given["url"])
+    supply = WheelSource(given["delivery"], given["url"])
     return unpack_ahead(Home(given["home"]), given["wanted"], given["manifest"], supply)
 
 

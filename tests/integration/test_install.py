@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import rollout, stage
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import rollout, unpack
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.usage import installs_in_use
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
 from tests.integration.workbench import Result, Workbench, pypi, standin
@@ -208,7 +208,7 @@ def test_a_staged_build_goes_live_later_without_another_delivery(bench, tmp_path
 @pytest.mark.parametrize("large", [False, True])
 def test_modules_that_verification_does_not_import_get_bytecode_too(bench, monkeypatch, large):
     if large:
-        monkeypatch.setattr(stage, "_FEW_MODULES", 1)
+        monkeypatch.setattr(unpack, "_FEW_MODULES", 1)
     bench.install(standin("A"))
     package = Path(bench.installed["live"]["folder"], "site-packages/tensorflow")
     wait_until(lambda: list(package.glob("__pycache__/only_in_A.*.pyc")), "the bytecode")

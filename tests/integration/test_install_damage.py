@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import rollout, stage, switch
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import rollout, switch, unpack
 from tests.integration.workbench import Workbench, standin
 from tests.support import tools
 from tests.support.damage import WAYS, Snapshot, damage, kinds_in
@@ -101,7 +101,7 @@ def test_a_fault_that_only_running_shows_is_remembered_for_the_next_rollout(benc
 def test_a_reinstall_mends_what_no_check_sees_and_is_on_disk_before_the_switch(bench, monkeypatch, tmp_path):
     module, steps = Path(bench.installed["live"]["folder"], "site-packages/tensorflow/only_in_B.py"), tmp_path / "steps"
     (stray := module.with_name("stray.py")).touch()
-    for owner, name in ((stage, "force_to_disk"), (rollout, "force_to_disk"), (switch, "write_text")):
+    for owner, name in ((unpack, "force_to_disk"), (rollout, "force_to_disk"), (switch, "write_text")):
 
         def noting(*arguments, name=name, real=getattr(owner, name)):  # noqa: B008
             with steps.open("a") as file:

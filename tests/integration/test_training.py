@@ -5,8 +5,9 @@ import os
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import activation, checks
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import checks
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as probe
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.users.embedded import activation
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.requirements import constraints_for
 from tests.integration.workbench import Workbench, standin
 from tests.support import tools

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import Interpreter
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.modulefiles import (
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import Interpreter
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.users.modulefiles_and_kernels import (
     defaults_beside,
     modulefile_text,
 )

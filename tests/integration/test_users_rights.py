@@ -8,9 +8,15 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import (
+    describe_interpreter,
+    place_at,
+)
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.owners import (
+    in_environment,
+    is_out_of_bounds,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import describe, place_at
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.owners import in_environment, is_out_of_bounds
 from tests.integration.workbench import Workbench, standin
 from tests.support.machine import require
 from tests.support.users import package
@@ -126,7 +132,7 @@ def test_users_who_can_write_to_roots_environment_cannot_lead_root_out_of_it(ben
     (site / "lie.pth").write_text(
         "import sysconfig as s; p = dict(s.get_paths(), scripts='/x'); s.get_paths = p.copy\n"
     )
-    assert describe(bench.python, "venv") is None
+    assert describe_interpreter(bench.python, "venv") is None
 
 
 def test_conda_remakes_a_users_environment_as_that_user_and_without_the_admins_password(bench, monkeypatch):

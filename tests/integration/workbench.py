@@ -9,19 +9,23 @@ import subprocess
 import sys
 import traceback
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.cleanup import Cleanup
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.host import clean_host
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.sweep import Sweep
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.uninstall import Uninstall
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.entry import explain_os_error
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import locate
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.history import history_of
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import locate
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.rollback import pin, release, roll_back
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.facts import read_install
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.rollback import (
+    history_of,
+    pin,
+    release,
+    roll_back,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.rollout import roll_out
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.state import read_install
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.unpack import WheelSource
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.verify import record_health
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.wheels import Supply
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.result import (
     describe,
@@ -95,7 +99,7 @@ class Workbench:
             "pip_line": None,
             **changes,
         }
-        supply = Supply(None if url else str(delivery or result.deliver(self.folder / "delivery")), url)
+        supply = WheelSource(None if url else str(delivery or result.deliver(self.folder / "delivery")), url)
         return self.apart(lambda: roll_out(self.home, wanted, result.manifest, checks_with(script), supply), kill_at)
 
     def roll_back(self, check_mode=False, kill_at=None, **options):
@@ -117,7 +121,7 @@ class Workbench:
         """Whatever the age."""
 
         def clean():
-            place, sweep = self._place(), Sweep(0, False)
+            place, sweep = self._place(), Cleanup(0, False)
             clean_host(self.home, [place.store.root], [], sweep, {place.path: keep})
             return sweep.result
 
@@ -127,7 +131,7 @@ class Workbench:
         def uninstall():
             step = Uninstall(self.home, [], check_mode)
             step.environment("default", self._place(), _BY)
-            return step.sweep.result
+            return step.cleanup.result
 
         return self.apart(uninstall, kill_at)
 

@@ -6,32 +6,39 @@ import re
 from typing import Dict, Iterator, List, Optional, Sequence
 
 from ..bundle.layout import deliveries_folder, workshops_folder
+from ..environment.drift import clear_broken_mark
+from ..environment.generations import UNINSTALLED, generations_of
+from ..environment.layout import (
+    OWN_PREFIX,
+    POINTER_FILE,
+    SCRATCH_PREFIX,
+    Interpreter,
+    Place,
+    known_stores,
+    note_of,
+    noted_stores,
+    pip_line_file,
+    pointers_in,
+    wheels_folder,
+)
+from ..environment.owners import as_admin, as_admin_for, in_environment
+from ..environment.state import locked_state, new_event, remove_state, states_in, write_state
+from ..environment.stock import ASIDE, PACKAGES, aside_generation, bring_back, find_stock, plain_generation
 from ..errors import FleetError
 from ..files import is_inside, matching, text_of
 from ..home import Home
-from ..install.controller import stop_if_gone
-from ..install.findings import forget
-from ..install.generations import UNINSTALLED, builds_of
-from ..install.layout import OWN_PREFIX, POINTER_FILE, SCRATCH_PREFIX, Interpreter, Place, pip_line_file, pointers_in
-from ..install.ledger import event, remove_state, states_in, write_state
-from ..install.offer import withdraw_offer
-from ..install.offer_files import own_among, remove_own
-from ..install.owners import as_admin, in_environment, reaching
-from ..install.resident.registry import OFFER_FILE
-from ..install.rollback import changing
-from ..install.stock import ASIDE, PACKAGES, aside_build, bring_back, find_stock, plain_build
-from ..install.stores import known_stores, note_of, noted_stores
+from ..install.failures import stop_if_gone
 from ..install.usage import installs_in_use, running_from
-from ..install.venvs import needed_by, pinned_by, present_venvs
-from ..install.wheels import Wheels
 from ..records.install import State
 from ..records.users import Venv
 from ..storage import remove_files
-from .belongings import build_files, own_builds, own_installs, own_wheels
-from .builds import why_busy
-from .installs import libraries_of, python_mentions
-from .supplies import clean_tools
-from .sweep import DOOMED, Sweep
+from ..users.embedded.registry import USERS_FILE
+from ..users.modulefiles_and_kernels import own_among, remove_own
+from ..users.user_setup import remove_user_setup
+from ..users.venvs import needed_by, pinned_by, present_venvs
+from .builder import build_files, clean_tools, own_builds, why_busy
+from .cleanup import REMOVING, Cleanup
+from .host import libraries_of, own_installs, own_wheels, python_mentions
 
 # What a new venv holds, with pip.
 _OF_A_VENV = re.compile(
@@ -40,11 +47,11 @@ _OF_A_VENV = re.compile(
     r"|lib/python[\d.]+/site-packages/("
     r"(pip|setuptools|wheel|pkg_resources|_distutils_hack|__pycache__)(-[^/]+\.dist-info)?/.*"
     r"|(pip|setuptools|wheel)-[^/]+\.virtualenv|(_virtualenv|easy_install|distutils-precedence)\.(pyc?|pth)"
-    rf"|\.lock|{re.escape(POINTER_FILE)}|{re.escape(OFFER_FILE)})"
+    rf"|\.lock|{re.escape(POINTER_FILE)}|{re.escape(USERS_FILE)})"
 )
 
 
-class Clearance(Sweep):
+class FullCleanup(Cleanup):
     """A sweep that spares nothing for its age."""
 
     def is_old(self, path: str, at_least: float = 0) -> bool:
@@ -58,33 +65,39 @@ class Uninstall:
     """
 
     def __init__(self, home: Home, leaving: Sequence[str], check_mode: bool, spared: Sequence[str] = ()) -> None:
-        self.sweep = Clearance(0, check_mode)
+        self.cleanup = FullCleanup(0, check_mode)
         self.changed = False
         self.stays = False  # the environment's folder does
         self._home, self._leaving = home, dict.fromkeys(leaving, 0)
         self._spared = set(spared)
         self._venvs: Dict[str, List[Venv]] = {}
 
-    def environment(self, name: str, place: Place, by: str, offered: Sequence[str] = (), if_new: bool = False) -> None:
-        """`offered` are this host's modulefile and kernels. `if_new` spares one that has ever had a build."""
+    def environment(
+        self, name: str, place: Place, by: str, user_files: Sequence[str] = (), if_new: bool = False
+    ) -> None:
+        """`user_files` are this host's modulefile and kernels. `if_new` spares one that has ever had a build."""
         self._leaving[place.path] = 0
-        with changing(place, self.sweep.check_mode) as state:
+        with locked_state(place, self.cleanup.check_mode) as state:
             if if_new and (state["live"] or state["staged"] or state["history"]):
                 return
             if not (state["live"] or os.path.exists(place.state_file) or state["history"]):
-                self._remove_offered(place, offered)
+                self._remove_user_files(place, user_files)
                 return
             stop_if_gone()
-            self._remove_offered(place, offered)
+            self._remove_user_files(place, user_files)
             self._detach(name, place, state, by)
-            own = [build["folder"] for build in state["earlier"] if is_inside(build["folder"], place.store.installs)]
+            own = [
+                generation["folder"]
+                for generation in state["earlier"]
+                if is_inside(generation["folder"], place.store.installs)
+            ]
             pinned = pinned_by(self._venvs_in(place.store)) | self._spared
             busy = running_from(own) | {folder for folder in own if os.path.basename(folder) in pinned}
             kept = self._remove_installs(place.store, own)
             reason = self._why_it_stays(place, state, bool(busy or (kept and place.store.root != self._home.root)))
             self.stays = place.kind in OWN_PREFIX and reason is not None
             if self.stays:
-                self.sweep.note(f"{place.path} stays, as {reason}.")
+                self.cleanup.note(f"{place.path} stays, as {reason}.")
             elif place.kind in OWN_PREFIX:
                 self._remove_folder(place)
             # Whatever is left must not be forgotten: a later uninstall takes it, and `clean` spares its Python.
@@ -94,20 +107,20 @@ class Uninstall:
 
     def home(self, staying: Sequence[str]) -> None:
         """`staying` are the environments that still need their Python."""
-        home, sweep = self._home, self.sweep
+        home, cleanup = self._home, self.cleanup
         with contextlib.ExitStack() as locks:
             self._refuse_while_busy(locks)
             stop_if_gone()
-            if not sweep.check_mode:  # else the environments have counted them
+            if not cleanup.check_mode:  # else the environments have counted them
                 self._remove_installs(home, own_installs(home))
             for folder in build_files(home):
-                sweep.remove("build files", folder)
-            for path in matching(home.root, "pip-install-*.txt", ".adopting-*", DOOMED + "*"):
-                sweep.remove("temporary files", path)
+                cleanup.remove("build files", folder)
+            for path in matching(home.root, "pip-install-*.txt", ".adopting-*", REMOVING + "*"):
+                cleanup.remove("temporary files", path)
             damaged = [path for path, store in noted_stores(home).items() if not store]
             damaged += [path for path, states in states_in(home).items() if not states]
             if damaged:
-                sweep.note(f"Tools stay, as {damaged[0]} is damaged, and its environment may use them.")
+                cleanup.note(f"Tools stay, as {damaged[0]} is damaged, and its environment may use them.")
             else:
                 pinned = [
                     path
@@ -116,12 +129,12 @@ class Uninstall:
                         store, [os.path.join(store.installs, name) for name in self._spared], self._venvs_in(store)
                     )
                 ]
-                clean_tools(home, [*pinned, *(text for path in staying for text in python_mentions(path))], sweep)
-        if not sweep.check_mode:
+                clean_tools(home, [*pinned, *(text for path in staying for text in python_mentions(path))], cleanup)
+        if not cleanup.check_mode:
             _prune(home)
             left = [os.path.basename(path) for path in matching(home.root, "*")]
             if left:
-                sweep.note(f"{home.root} stays, with {', '.join(left)}.")
+                cleanup.note(f"{home.root} stays, with {', '.join(left)}.")
 
     def _detach(self, name: str, place: Place, state: State, by: str) -> None:
         """Users get back what they had before, and the state says that nothing is live."""
@@ -129,59 +142,65 @@ class Uninstall:
         self.changed |= attached
         interpreters = list(_interpreters(place, state))
         for interpreter in interpreters:
-            with in_environment(place, self.sweep.check_mode):
+            with in_environment(place, self.cleanup.check_mode):
                 self._put_back(interpreter)
             self._withdraw(place, interpreter)
         if attached:
-            state["history"].append(event(UNINSTALLED, None, by))
-        state["earlier"] = [build for build in (*builds_of(state), *builds_of(state["change"] or {})) if build["id"]]
+            state["history"].append(new_event(UNINSTALLED, None, by))
+        state["earlier"] = [
+            generation
+            for generation in (*generations_of(state), *generations_of(state["change"] or {}))
+            if generation["id"]
+        ]
         state["live"] = state["previous"] = state["staged"] = state["change"] = state["hold"] = None
         state["rejected"], state["keep"], state["making"] = [], 1, False
-        if self.sweep.check_mode:
+        if self.cleanup.check_mode:
             return
         with in_environment(place):
             remove_files(*(interpreter.pointer for interpreter in interpreters))
-        forget(self._home, place)
+        clear_broken_mark(self._home, place)
         with contextlib.suppress(OSError), as_admin():
             os.unlink(pip_line_file(self._home, os.path.basename(name)))
         with contextlib.suppress(OSError):  # a full disk is a good reason to uninstall
             write_state(place, state)
 
-    def _remove_offered(self, place: Place, offered: Sequence[str]) -> None:
+    def _remove_user_files(self, place: Place, user_files: Sequence[str]) -> None:
         """Another host that shares the environment may have removed it already, with its record of these files."""
         prefix = _prefix_of(place)
-        self.changed |= bool(own_among(offered, prefix))
-        if not self.sweep.check_mode:
-            remove_own(offered, prefix)
+        self.changed |= bool(own_among(user_files, prefix))
+        if not self.cleanup.check_mode:
+            remove_own(user_files, prefix)
 
     def _withdraw(self, place: Place, interpreter: Interpreter) -> None:
         provisioned = is_inside(interpreter.path, self._home.tools)
         python = f" It needs the Python in {self._home.tools}, which `clean` and `--all` remove." if provisioned else ""
         for venv in self._venvs_in(place.store):
             if venv["environment"] == interpreter.sites[0] and not venv["pin"]:
-                self.sweep.note(f"The venv {venv['path']} keeps its own packages, and loses the environment's.{python}")
-        self.changed |= withdraw_offer(place, interpreter, self.sweep.check_mode)
+                self.cleanup.note(
+                    f"The venv {venv['path']} keeps its own packages, and loses the environment's.{python}"
+                )
+        self.changed |= remove_user_setup(place, interpreter, self.cleanup.check_mode)
 
     def _put_back(self, interpreter: Interpreter) -> None:
         for site, package in ((site, package) for site in interpreter.sites for package in PACKAGES):
-            slots = (aside_build(site, package, slot) for slot in ("previous", "displaced"))
-            aside = [build for build in slots if build]
+            slots = (aside_generation(site, package, slot) for slot in ("previous", "displaced"))
+            aside = [generation for generation in slots if generation]
             present = find_stock(interpreter.sites, package)
             # An interrupted move has brought back the metadata alone.
-            halfway = plain_build(os.path.join(site, ASIDE, "previous"), package, "")
-            if present and not os.path.isdir(os.path.join(site, package)) and not self.sweep.check_mode:
+            halfway = plain_generation(os.path.join(site, ASIDE, "previous"), package, "")
+            if present and not os.path.isdir(os.path.join(site, package)) and not self.cleanup.check_mode:
                 bring_back(halfway, interpreter)
             if aside and not present:
                 stock = aside.pop(0)
                 self.changed = True
-                self.sweep.note(
-                    f"The stock {package} {stock['version']} {'comes' if self.sweep.check_mode else 'is'} back."
+                self.cleanup.note(
+                    f"The stock {package} {stock['version']} {'comes' if self.cleanup.check_mode else 'is'} back."
                 )
-                if not self.sweep.check_mode:
+                if not self.cleanup.check_mode:
                     bring_back(stock, interpreter)
-            for build in aside:
-                self.sweep.note(f"Another {package}, {build['version']}, stays in {build['folder']}.")
-            if not self.sweep.check_mode:
+            for generation in aside:
+                self.cleanup.note(f"Another {package}, {generation['version']}, stays in {generation['folder']}.")
+            if not self.cleanup.check_mode:
                 _remove_empty_folders(os.path.join(site, ASIDE))
 
     def _remove_installs(self, store: Home, folders: List[str]) -> List[str]:
@@ -190,9 +209,9 @@ class Uninstall:
             path for path, states in states_in(store).items() if not states or not self._leaves(states[0]["path"])
         ]
         if not others:
-            folders = [*own_installs(store), *matching(store.installs, SCRATCH_PREFIX + "*", DOOMED + "*")]
+            folders = [*own_installs(store), *matching(store.installs, SCRATCH_PREFIX + "*", REMOVING + "*")]
             for folder in own_wheels(store):
-                self.sweep.remove("caches", folder)
+                self.cleanup.remove("caches", folder)
         venvs = self._venvs_in(store)
         leaving = tuple(os.path.join(path, "") for path in self._leaving)
         staying = [v for v in venvs if not (v["environment"] + "/").startswith(leaving)]
@@ -202,15 +221,15 @@ class Uninstall:
         kept = [folder for folder in folders if os.path.realpath(folder) in used and (folder in running or not others)]
         for folder in dict.fromkeys(folders):
             if os.path.realpath(folder) not in used:
-                self.sweep.remove("installs", folder)
+                self.cleanup.remove("installs", folder)
             elif folder in kept:
                 why = "a process uses it" if folder in running else "a user's venv or another environment may need it"
-                self.sweep.note(f"{folder} stays, as {why}.")
+                self.cleanup.note(f"{folder} stays, as {why}.")
         return kept
 
     def _venvs_in(self, store: Home) -> List[Venv]:
         if store.root not in self._venvs:
-            self._venvs[store.root] = present_venvs(store, self.sweep.check_mode)
+            self._venvs[store.root] = present_venvs(store, self.cleanup.check_mode)
         return self._venvs[store.root]
 
     def _leaves(self, path: str) -> bool:
@@ -230,16 +249,16 @@ class Uninstall:
 
     def _remove_folder(self, place: Place) -> None:
         """The folder itself may be a mount point, or lie where this user cannot write."""
-        with in_environment(place, self.sweep.check_mode):
+        with in_environment(place, self.cleanup.check_mode):
             for path in matching(place.path, "*", ".*"):
-                self.sweep.remove("environments", path)
-        if not self.sweep.check_mode:
-            with contextlib.suppress(OSError), reaching(os.path.dirname(place.path)):
+                self.cleanup.remove("environments", path)
+        if not self.cleanup.check_mode:
+            with contextlib.suppress(OSError), as_admin_for(os.path.dirname(place.path)):
                 os.rmdir(place.path)
 
     def _forget(self, place: Place) -> None:
         self.changed = True
-        if self.sweep.check_mode:
+        if self.cleanup.check_mode:
             return
         remove_state(place)
         if place.store.root != self._home.root and not states_in(place.store):
@@ -250,11 +269,11 @@ class Uninstall:
     def _refuse_while_busy(self, locks: contextlib.ExitStack) -> None:
         home = self._home
         for lock in (os.path.join(home.state, "lock"), os.path.join(home.root, "queue.lock")):
-            if not locks.enter_context(self.sweep.holding(lock)):
+            if not locks.enter_context(self.cleanup.holding(lock)):
                 raise FleetError("bad-setting", f"Another run holds {lock}.", "Run the same command after it.")
         for build_id in map(os.path.basename, own_builds(home)):
             folder = home.build(build_id)
-            state = why_busy(folder) if locks.enter_context(self.sweep.holding(folder.lock)) else "locked"
+            state = why_busy(folder) if locks.enter_context(self.cleanup.holding(folder.lock)) else "locked"
             if state and state != "being prepared":
                 message = f"{home.root} stays, as build {build_id} is {state}."
                 raise FleetError(
@@ -299,7 +318,7 @@ def _prune(store: Home) -> None:
     remove_files(*matching(store.root, "queue.lock", "turn.lock"), *matching(store.tools, "*/.*.lock"))
     ours = [*matching(store.tools, "*"), store.tools, store.installs, store.environments, store.state]
     ours += [store.builds, store.sources, store.caches, deliveries_folder(store), workshops_folder(store)]
-    ours.append(Wheels(store).root)
+    ours.append(wheels_folder(store))
     for folder in (*ours, *matching(store.root, "venvs"), store.root):
         with contextlib.suppress(OSError):
             os.rmdir(folder)

@@ -13,7 +13,7 @@ from ..records.base import TypedDict
 from ..records.manifest import MANIFEST_FILE, build_of
 from ..storage import DamagedError, digest_of, locked, read_replaceable, read_versioned, write_json
 from ..wheelhouse import check_format, described, folder_of
-from .sweep import DAY, Sweep
+from .cleanup import DAY, Cleanup
 
 CLAIM_FORMAT = 1
 # Cleaning sees every environment of a host. A build sees only those that the inventory names now.
@@ -41,46 +41,48 @@ def record_claim(root: str, claim: Claim) -> None:
         write_json(path, {"format": CLAIM_FORMAT, **claim, "hosts": _renewed(path, claim)}, mode & 0o666)
 
 
-def clean_wheelhouse(root: str, claim: Claim, needed: Sequence[str], unknown: Sequence[str], sweep: Sweep) -> List[str]:
+def clean_wheelhouse(
+    root: str, claim: Claim, needed: Sequence[str], unknown: Sequence[str], cleanup: Cleanup
+) -> List[str]:
     """Returns the ids that stay. `unknown` are the hosts of which the controller knows nothing."""
     check_format(root)
-    with sweep.holding(os.path.join(root, ".lock")) as free:
+    with cleanup.holding(os.path.join(root, ".lock")) as free:
         manifests = described(root)
         held = [name for name in names_in(folder_of(root, "")) if not name.startswith(".")]
         if not free:
-            sweep.note(f"{root} is busy, and stays as it is.")
+            cleanup.note(f"{root} is busy, and stays as it is.")
             return held
         own = _renewed(_claim_file(root, claim), claim)
         doubtful = sorted(set(unknown) - set(own))
         if doubtful and held:
-            sweep.note(f"Every wheel stays, as nothing is known of what these run or want: {', '.join(doubtful)}.")
+            cleanup.note(f"Every wheel stays, as nothing is known of what these run or want: {', '.join(doubtful)}.")
         damaged = list(filter(_is_damaged, matching(root, "claims/*.json")))
         if damaged:
-            sweep.note(
+            cleanup.note(
                 f"Every wheel stays, as these claims are damaged: {', '.join(damaged)}. "
                 "Run `tffleet rollout` with each inventory that uses this wheelhouse, and then delete them."
             )
         kept = {*needed, *_ids_in(own), *(held if doubtful or damaged else ())}
-        kept |= _claimed_by_others(root, claim, set(held) - kept, sweep)
+        kept |= _claimed_by_others(root, claim, set(held) - kept, cleanup)
         kept.update(filter(None, [build_of(manifest) for manifest in manifests if manifest["id"] in kept]))
         for build_id in held:
             dated = matching(folder_of(root, build_id), MANIFEST_FILE) or [folder_of(root, build_id)]
-            if build_id in kept or not sweep.is_old(dated[0]):
+            if build_id in kept or not cleanup.is_old(dated[0]):
                 kept.add(build_id)
             else:
-                sweep.remove("wheels", folder_of(root, build_id), aside=root)
+                cleanup.remove("wheels", folder_of(root, build_id), aside=root)
         for log in matching(root, "logs/*.log", "comparisons/*.json"):
-            if os.path.splitext(os.path.basename(log))[0] not in kept and sweep.is_old(log):
-                sweep.remove("logs", log, aside=root)
+            if os.path.splitext(os.path.basename(log))[0] not in kept and cleanup.is_old(log):
+                cleanup.remove("logs", log, aside=root)
         # These are filled with no lock held, so only their age tells.
         for incoming in matching(root, ".incoming-*", "logs/.incoming-*"):
-            if Sweep(0, True).is_old(incoming, DAY):
-                sweep.remove("temporary files", incoming, aside=root)
-        sweep.remove_leftovers(root)
+            if Cleanup(0, True).is_old(incoming, DAY):
+                cleanup.remove("temporary files", incoming, aside=root)
+        cleanup.remove_leftovers(root)
     return sorted(kept)
 
 
-def _claimed_by_others(root: str, own: Claim, unneeded: Set[str], sweep: Sweep) -> Set[str]:
+def _claimed_by_others(root: str, own: Claim, unneeded: Set[str], cleanup: Cleanup) -> Set[str]:
     claimed: Set[str] = set()
     for path in matching(root, "claims/*.json"):
         if path != _claim_file(root, own) and not _is_damaged(path):
@@ -88,7 +90,7 @@ def _claimed_by_others(root: str, own: Claim, unneeded: Set[str], sweep: Sweep) 
             ids = _ids_in(other["hosts"])
             claimed |= ids
             if ids & unneeded:
-                sweep.note(f"Kept for {other['by']}: {', '.join(sorted(ids & unneeded))}. Its claim is {path}.")
+                cleanup.note(f"Kept for {other['by']}: {', '.join(sorted(ids & unneeded))}. Its claim is {path}.")
     return claimed
 
 

@@ -6,10 +6,10 @@ import json
 import statistics
 from typing import Dict, List, Optional, Tuple
 
+from ..environment.accounts import THIS_USER, Account
+from ..environment.layout import clean_environment
 from ..errors import FleetError
-from ..install.accounts import THIS_USER, Account
 from ..install.failures import failure
-from ..install.layout import clean_environment
 from ..process import attempt
 from ..records.base import TypedDict
 from ..storage import write_text

@@ -1,9 +1,12 @@
-"""Names the cause of a command's failure on a target."""
+"""Turns what ends a step on a host into an error: a command that failed, or a controller that has gone away."""
 
+import select
 import signal
 
 from ..errors import FleetError
 from ..process import KILLED, Finished
+
+_STDOUT = 1
 
 
 def failure(what: str, finished: Finished, cause: str, remedy: str) -> FleetError:
@@ -35,3 +38,15 @@ def failure(what: str, finished: Finished, cause: str, remedy: str) -> FleetErro
 
 def _signal_name(number: int) -> str:
     return next((known.name for known in signal.Signals if known == number), f"signal {number}")
+
+
+def controller_has_gone() -> bool:
+    """Whether nothing reads this module's answer any more. Without a terminal, sshd sends no signal for that."""
+    poll = select.poll()
+    poll.register(_STDOUT, 0)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0))
+
+
+def stop_if_gone() -> None:
+    if controller_has_gone():
+        raise FleetError("cancelled", "The controller went away before the switch.", "Run the same command again.")

@@ -1,22 +1,22 @@
-"""Which installs an environment, a user's venv or a process has a use for."""
+"""Tells which installs are still needed by an environment, a user's venv or a running process."""
 
 import contextlib
 import fcntl
 import os
 from typing import Dict, Iterable, List, Mapping, NamedTuple, Optional, Set
 
+from ..environment.generations import generations_of, kept_of
+from ..environment.layout import IN_USE_FILE, pointers_near, pointers_under, read_text
+from ..environment.pointer import named_in
+from ..environment.state import states_in
 from ..files import is_inside, matching
 from ..home import Home
-from .generations import builds_of, kept_of
-from .layout import IN_USE_FILE, pointers_near, pointers_under, read_text
-from .ledger import states_in
-from .pointer import named_in
-from .venvs import needed_by, registry_doubt, venvs_in
+from ..users.venvs import needed_by, registry_doubt, venvs_in
 
 Keeps = Mapping[str, int]  # tf_keep by an environment's path; 0 for one that is being uninstalled
 
 
-class Claims(NamedTuple):
+class KeptInstalls(NamedTuple):
     folders: Set[str]  # real paths
     doubt: Optional[str]  # why there may be more
     remedy: str = "A rollout to that environment writes it anew."
@@ -27,14 +27,14 @@ def installs_in_use(store: Home, keeps: Optional[Keeps] = None, for_venvs: Optio
 
     `for_venvs` names the installs that users' venvs need, by default those in this store's registry.
     """
-    folders, claims = matching(store.installs, "*"), claims_on(store, keeps or {})
+    folders, claims = matching(store.installs, "*"), kept_installs(store, keeps or {})
     names = needed_by(venvs_in(store), store) if for_venvs is None else for_venvs
     claimed = {folder for folder in folders if claims.doubt or os.path.realpath(folder) in claims.folders}
     claimed |= {folder for folder in folders if os.path.basename(folder) in names}
     return claimed | running_from(folder for folder in folders if folder not in claimed)
 
 
-def claims_on(store: Home, keeps: Keeps) -> Claims:
+def kept_installs(store: Home, keeps: Keeps) -> KeptInstalls:
     by_path: Dict[str, int] = {os.path.realpath(path): keep for path, keep in keeps.items()}
     files = states_in(store)
     states = [state for both in files.values() for state in both]
@@ -44,8 +44,8 @@ def claims_on(store: Home, keeps: Keeps) -> Claims:
     folders: List[str] = []
     for state in states:
         keep = by_path.get(os.path.realpath(state["path"]), state["keep"])
-        builds = [*kept_of(state, keep), *builds_of(state["change"] or {})] if keep else []
-        folders += [build["folder"] for build in builds]
+        generations = [*kept_of(state, keep), *generations_of(state["change"] or {})] if keep else []
+        folders += [generation["folder"] for generation in generations]
     known = [state["path"] for state in states]
     for pointer in (*pointers_near(store), *(found for path in (*keeps, *known) for found in pointers_under(path))):
         named = named_in(pointer)
@@ -57,8 +57,8 @@ def claims_on(store: Home, keeps: Keeps) -> Claims:
     claimed, unknown = set(map(os.path.realpath, folders)), registry_doubt(store)
     if unknown and not doubts:
         remedy = "A venv writes its file anew when it is next used. If the venv is gone, delete the file."
-        return Claims(claimed, f"{unknown}, and a user's venv may be pinned", remedy)
-    return Claims(claimed, doubts[0] if doubts else None)
+        return KeptInstalls(claimed, f"{unknown}, and a user's venv may be pinned", remedy)
+    return KeptInstalls(claimed, doubts[0] if doubts else None)
 
 
 def running_from(folders: Iterable[str]) -> Set[str]:

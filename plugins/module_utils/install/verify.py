@@ -1,4 +1,4 @@
-"""Runs a build on its host as a user would, without making it live."""
+"""Runs a generation on its host as a user would, without making it live."""
 
 import base64
 import glob
@@ -8,25 +8,20 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import Dict, List, Optional
 
+from ..environment.accounts import THIS_USER, account_for, barrier_to, is_for_all, nobody
+from ..environment.drift import clear_broken_mark, damage_in, mark_broken, working_interpreter
+from ..environment.layout import BYPASS, Interpreter, Place, clean_environment, pip_in, site_of
+from ..environment.pointer import activation_code
+from ..environment.state import read_state
+from ..environment.stock import stock_folders
 from ..errors import FleetError
 from ..home import Home
 from ..process import Finished, attempt
-from ..records.install import Build, Checks
+from ..records.install import Checks, Generation
 from ..storage import write_json, write_text
+from ..users.embedding import turn_on_onednn
 from . import checks as program
-from .accounts import THIS_USER, account_for, nobody
-from .condition import working_interpreter
-from .contents import damage_in
-from .controller import has_gone, stop_if_gone
-from .failures import failure
-from .findings import forget, remember
-from .installers import pip_in
-from .layout import BYPASS, Interpreter, Place, clean_environment, site_of
-from .ledger import read_state
-from .pointer import activation
-from .reach import barrier_to, is_for_all
-from .refit import turn_on_onednn
-from .stock import stock_folders
+from .failures import controller_has_gone, failure, stop_if_gone
 from .sweep import cases, full, lite, lite_model
 
 _TIME_LIMIT = 1800  # CUDA may compile every kernel for a GPU that the wheel has no code for
@@ -39,70 +34,77 @@ _COMPLAINT = re.compile(r"(\S+) \S+ (?:requires|has requirement) ([\w.-]+).*")
 _OF_THE_FILES = ("verification-failed", "python-dependency", "abi-mismatch", "import-from-source-tree")
 
 
-def verify(build: Build, kind: str, interpreter: Interpreter, checks: Checks, live: bool = False) -> List[str]:
+def verify(
+    generation: Generation, kind: str, interpreter: Interpreter, checks: Checks, live: bool = False
+) -> List[str]:
     """Raise if the build does not work. Returns what it breaks among the packages that users added."""
-    if build["id"] and not live:
-        turn_on_onednn(build["folder"], build["expected"]["mkl"])
+    if generation["id"] and not live:
+        turn_on_onednn(generation["folder"], generation["expected"]["mkl"])
     account = account_for(interpreter.path, kind)
     with account.scratch("tffleet-verify-") as scratch:
-        environment = _environment(scratch, build, kind, interpreter, live)
-        command = _write_program(scratch, build, interpreter, checks, live, sweep=True)
+        environment = _environment(scratch, generation, kind, interpreter, live)
+        command = _write_program(scratch, generation, interpreter, checks, live, sweep=True)
         with account.borrowing(scratch), ThreadPoolExecutor(1) as pool:
-            pip_check = pool.submit(_pip_check, build, [*account.launcher(), interpreter.path], scratch, environment)
-            _judge(build, _run([*account.launcher(), *command], scratch, environment))
+            pip_check = pool.submit(
+                _pip_check, generation, [*account.launcher(), interpreter.path], scratch, environment
+            )
+            _judge(generation, _run([*account.launcher(), *command], scratch, environment))
             conflicts = pip_check.result()
     if is_for_all(kind, interpreter.sites[0]) and nobody() != THIS_USER:
-        _verify_as_nobody(build, kind, interpreter, checks, live)
+        _verify_as_nobody(generation, kind, interpreter, checks, live)
     return conflicts
 
 
-def _verify_as_nobody(build: Build, kind: str, interpreter: Interpreter, checks: Checks, live: bool) -> None:
+def _verify_as_nobody(generation: Generation, kind: str, interpreter: Interpreter, checks: Checks, live: bool) -> None:
     """Root can read anything. The GPU and tf_verify_script are left out: they may need rights that real users have."""
     account = nobody()
     with account.scratch("tffleet-verify-") as scratch:
         own = {"PATH": os.defpath, "CUDA_VISIBLE_DEVICES": "-1"}
-        environment = {**_environment(scratch, build, kind, interpreter, live), **own}
-        plain = build.copy()
-        plain["expected"] = {"mkl": build["expected"]["mkl"], "cuda": False, "gpu": False}
+        environment = {**_environment(scratch, generation, kind, interpreter, live), **own}
+        plain = generation.copy()
+        plain["expected"] = {"mkl": generation["expected"]["mkl"], "cuda": False, "gpu": False}
         command = _write_program(
             scratch, plain, interpreter, {"model": checks["model"], "script": None}, live, sweep=False
         )
         with account.borrowing(scratch):
             finished = _run([*account.launcher(), *command], scratch, environment)
     if finished.status != 0 or program.PASSED not in finished.stdout:
-        needed = [interpreter.path, site_of(build["folder"]), *build["libraries"]]
+        needed = [interpreter.path, site_of(generation["folder"]), *generation["libraries"]]
         closed = "".join(
             f" They cannot enter {folder}." for folder in sorted(set(filter(None, map(barrier_to, needed))))
         )
         raise FleetError(
             "verification-failed",
-            f"{build['package']} {build['version']} works for root, and not for other users.{closed}\n{finished.tail}",
+            f"{generation['package']} {generation['version']} works for root, and not for other users."
+            f"{closed}\n{finished.tail}",
             "Let all users read what is named here, or choose a tf_python and a tf_home that they can reach.",
         )
 
 
 def _run(command: List[str], scratch: str, environment: Dict[str, str]) -> Finished:
-    finished = attempt(command, scratch, environment, _TIME_LIMIT, has_gone)
+    finished = attempt(command, scratch, environment, _TIME_LIMIT, controller_has_gone)
     stop_if_gone()
     return finished
 
 
-def _environment(scratch: str, build: Build, kind: str, interpreter: Interpreter, live: bool) -> Dict[str, str]:
+def _environment(
+    scratch: str, generation: Generation, kind: str, interpreter: Interpreter, live: bool
+) -> Dict[str, str]:
     # Nothing here may turn on what users would lack. Growth only keeps the GPU's memory free for their running jobs.
     environment = {**clean_environment(), "TF_FORCE_GPU_ALLOW_GROWTH": "true", "PIP_CONFIG_FILE": os.devnull}
     if kind == "system":
         environment["PYTHONNOUSERSITE"] = "1"  # this user's own packages are not everyone's
-    if live or not build["id"]:
+    if live or not generation["id"]:
         environment["PYTHONDONTWRITEBYTECODE"] = "1"  # looking changes nothing
     if not live:
         # What the pointer would do, for this interpreter and for any that tf_verify_script starts.
-        write_text(f"{scratch}/sitecustomize.py", f"import os, sys\n{activation(build, kind, interpreter)}\n")
+        write_text(f"{scratch}/sitecustomize.py", f"import os, sys\n{activation_code(generation, kind, interpreter)}\n")
         environment.update({BYPASS: "1", "PYTHONPATH": scratch})
     return environment
 
 
 def _write_program(
-    scratch: str, build: Build, interpreter: Interpreter, checks: Checks, live: bool, sweep: bool
+    scratch: str, generation: Generation, interpreter: Interpreter, checks: Checks, live: bool, sweep: bool
 ) -> List[str]:
     with open(f"{scratch}/check.tflite", "wb") as file:
         file.write(base64.b64decode(checks["model"]))
@@ -111,11 +113,13 @@ def _write_program(
         script = f"{scratch}/tf_verify_script.py"
         write_text(script, checks["script"])
     order = {
-        "package": build["package"],
-        "version": build["version"],
-        "expected": build["expected"],
-        "site": os.path.dirname(os.path.dirname(build["folder"])) if live and not build["id"] else build["folder"],
-        "hidden": [] if live else stock_folders(interpreter, build["package"]),
+        "package": generation["package"],
+        "version": generation["version"],
+        "expected": generation["expected"],
+        "site": os.path.dirname(os.path.dirname(generation["folder"]))
+        if live and not generation["id"]
+        else generation["folder"],
+        "hidden": [] if live else stock_folders(interpreter, generation["package"]),
         "model": f"{scratch}/check.tflite",
         "script": script,
         "sweep": sweep,
@@ -129,10 +133,10 @@ def _write_program(
     return [interpreter.path, f"{scratch}/tffleet_checks.py", f"{scratch}/order.json"]
 
 
-def _judge(build: Build, finished: Finished) -> None:
+def _judge(generation: Generation, finished: Finished) -> None:
     if finished.status == 0 and program.PASSED in finished.stdout:
         return
-    what = f"Verifying {build['package']} {build['version']}"
+    what = f"Verifying {generation['package']} {generation['version']}"
     if finished.status > 0 and program.PASSED in finished.stdout:
         # Diagnosis would blame the harmless warnings that TensorFlow printed on its way here.
         message = f"{what}: tf_verify_script ended with status {finished.status}.\n{finished.tail}"
@@ -147,14 +151,14 @@ def _judge(build: Build, finished: Finished) -> None:
     raise error
 
 
-def _pip_check(build: Build, python: List[str], scratch: str, environment: Dict[str, str]) -> List[str]:
-    if build["id"] is None:
+def _pip_check(generation: Generation, python: List[str], scratch: str, environment: Dict[str, str]) -> List[str]:
+    if generation["id"] is None:
         return []
-    command = [*python, pip_in(build["folder"]), "check", "--disable-pip-version-check", "--no-cache-dir"]
+    command = [*python, pip_in(generation["folder"]), "check", "--disable-pip-version-check", "--no-cache-dir"]
     finished = _run(command, scratch, environment)
     if finished.status != 0 and not finished.stdout.strip():
         raise failure("`pip check`", finished, "verification-failed", _REMEDY)
-    metadata = glob.glob(os.path.join(glob.escape(site_of(build["folder"])), "*.dist-info"))
+    metadata = glob.glob(os.path.join(glob.escape(site_of(generation["folder"])), "*.dist-info"))
     ours = {_canonical(os.path.basename(path).split("-")[0]) for path in metadata}
     complaints = [match for match in map(_COMPLAINT.fullmatch, finished.stdout.splitlines()) if match]
     fatal = [match.group() for match in complaints if _canonical(match.group(1)) in ours]
@@ -165,7 +169,7 @@ def _pip_check(build: Build, python: List[str], scratch: str, environment: Dict[
             "Resolve the dependencies anew with tf_refresh, bounded by tf_constraints if need be.",
         )
     # A stock package that the switch sets aside no longer counts.
-    others = (match for match in complaints if not _canonical(match.group(1)).startswith(build["package"]))
+    others = (match for match in complaints if not _canonical(match.group(1)).startswith(generation["package"]))
     return [match.group() for match in others if _canonical(match.group(2)) in ours]
 
 
@@ -192,8 +196,8 @@ def record_health(home: Home, place: Place, checks: Checks) -> None:
     except FleetError as error:
         if not (live and live["id"]) or error.cause == "cancelled" or read_state(place)["live"] != live:
             raise
-        remember(home, place, live["folder"], error.cause)
+        mark_broken(home, place, live["folder"], error.cause)
         if error.cause in _OF_THE_FILES or damage_in(live["folder"]):
             raise FleetError(error.cause, error.message, "Run `tffleet build`, which installs it anew.") from error
         raise
-    forget(home, place)
+    clear_broken_mark(home, place)

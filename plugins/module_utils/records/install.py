@@ -1,15 +1,15 @@
-"""What should be installed in an environment, and what is."""
+"""Describes what should be installed in an environment, and what is."""
 
 from typing import Any, Dict, List, Optional
 
 from .base import TypedDict
 from .needs import CudaNeed, Providers, PythonNeed
-from .users import Offer, ScriptTrial, Users
+from .users import ScriptTrial, Users, UserSetup
 
 STATE_FORMAT = 1
 
 
-class Whereabouts(TypedDict):
+class EnvironmentQuery(TypedDict):
     """What the probe needs to find an environment."""
 
     kind: str  # tf_install
@@ -34,11 +34,11 @@ class Expected(TypedDict):
     gpu: bool
 
 
-class _BuildLater(TypedDict, total=False):
+class _GenerationLater(TypedDict, total=False):
     wheel: str  # its SHA-256
 
 
-class Build(_BuildLater):
+class Generation(_GenerationLater):
     """A build in an environment. A stock package that was set aside has no id."""
 
     id: Optional[str]
@@ -68,9 +68,9 @@ class _ChangeLater(TypedDict, total=False):
 
 
 class Change(_ChangeLater):
-    live: Build
-    previous: Optional[Build]
-    staged: Optional[Build]
+    live: Generation
+    previous: Optional[Generation]
+    staged: Optional[Generation]
     event: Event
 
 
@@ -86,20 +86,20 @@ class State(_StateLater):
     path: str
     pointer: Optional[str]  # the .pth file
     making: bool  # tffleet began to create the environment and has not finished
-    live: Optional[Build]
-    previous: Optional[Build]
-    staged: Optional[Build]
+    live: Optional[Generation]
+    previous: Optional[Generation]
+    staged: Optional[Generation]
     change: Optional[Change]  # a switch under way; it counts once the pointer names its build
     history: List[Event]
     # A file may lack the rest.
-    earlier: List[Build]  # the other generations, the latest first
+    earlier: List[Generation]  # the other generations, the latest first
     keep: int  # tf_keep
     rejected: List[str]  # the builds that rollbacks have left since the last install, each as ID-CONTENT
     hold: Optional[Event]  # who keeps those off, and since when
 
 
 class _InstalledLater(TypedDict, total=False):
-    earlier: List[Build]
+    earlier: List[Generation]
     rejected: List[str]
     hold: Optional[Event]
     switches: List[Event]  # the last two, the latest last
@@ -116,9 +116,9 @@ class Installed(_InstalledLater):
     interpreter: Optional[str]
     python: Optional[str]  # its version, 3.11, if it runs
     writable: bool
-    live: Optional[Build]
-    previous: Optional[Build]
-    staged: Optional[Build]  # only if its files are whole
+    live: Optional[Generation]
+    previous: Optional[Generation]
+    staged: Optional[Generation]  # only if its files are whole
     last: Optional[Event]
     drift: List[str]
     pip_line: Optional[str]
@@ -138,7 +138,7 @@ class _WantedLater(TypedDict, total=False):
     brings_cuda: bool  # NVIDIA's libraries are among its dependencies
     unpacked: bool  # in this run, while its canary had not passed
     tried: ScriptTrial  # on another host, in this run
-    offer: Offer
+    offer: UserSetup
     stop_on_conflicts: bool
     keep: int
     group: Optional[str]

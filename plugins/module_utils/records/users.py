@@ -1,11 +1,11 @@
-"""What an environment's users are offered, and what they have added."""
+"""Describes what is set up for an environment's users, and what they have added."""
 
 from typing import Dict, List, Optional
 
 from .base import TypedDict
 
 
-class Offer(TypedDict):
+class UserSetup(TypedDict):
     name: str  # of the environment
     modulefiles: Optional[str]  # tf_modulefiles
     kernel: bool  # tf_jupyter_kernel
@@ -85,7 +85,7 @@ class _UsersLater(TypedDict, total=False):
 
 
 class Users(_UsersLater):
-    offer: Optional[Offer]  # None unless all of it is in place, and fits the live build
+    offer: Optional[UserSetup]  # None unless all of it is in place, and fits the live build
     files: List[str]  # this host's modulefile and kernels
     stale: bool  # launchers, tffleet-venv or the trial of users' packages are not the live build's
     added: List[Package]  # in the environment's own site-packages

@@ -10,9 +10,9 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from ...module_utils.errors import FleetError
-from ...module_utils.install.resident.distributions import family_of
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Installed
+from ...module_utils.users.embedded.distributions import family_of
 from ..wording import folded
 
 HEADINGS = ("Package", "Version", "Hosts", "Environment", "Where")

@@ -34,7 +34,7 @@ from ...module_utils.records.manifest import (
 from ..planning.reading import wheelhouses_of
 from ..planning.survey import Survey
 from ..rollout.pending import chosen
-from ..rollout.wanted import is_build_of
+from ..rollout.wanted import is_install_of
 from ..wheelhouse.store import Wheelhouse
 from .packages import environments_of, own_packages
 
@@ -96,7 +96,7 @@ class _Bill:
         properties = _properties({"path": installed["path"], "python": installed["python"], "build": installed["id"]})
         versions = own_packages(installed)
         parts = []
-        if live and manifest and is_build_of(live, manifest):
+        if live and manifest and is_install_of(live, manifest):
             parts, properties = self._wheels_of(manifest), [*properties, *_history(manifest)]
         elif live and live["id"]:
             versions += users["installs"].get(os.path.basename(live["folder"]), {}).items() if users else ()

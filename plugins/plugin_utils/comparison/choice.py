@@ -5,7 +5,7 @@ from typing import Any
 
 from packaging.version import Version
 
-from ...module_utils.records.install import Build
+from ...module_utils.records.install import Generation
 from ..planning.plan import Plan
 from ..recipe.target import Target
 from ..release.stock import project_for
@@ -25,7 +25,7 @@ def samples(run: Run) -> dict[str, list[Target]]:
     return chosen
 
 
-def stock_requirement(build: Build, architecture: str) -> str:
+def stock_requirement(build: Generation, architecture: str) -> str:
     """PyPI lacks some releases, such as tflite-runtime 2.14.1, so an earlier one of the series will do."""
     version = Version(build["version"])
     name = project_for(build["package"], version, architecture, build["expected"]["cuda"])

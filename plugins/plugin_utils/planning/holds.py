@@ -13,8 +13,8 @@ from typing import Any
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from ...module_utils.environment.generations import STOCK, generations_of, has_rolled_back, name_of
 from ...module_utils.errors import FleetError
-from ...module_utils.install.generations import STOCK, builds_of, has_rolled_back, name_of
 from ...module_utils.records.install import Installed
 from ...module_utils.records.manifest import Manifest, build_of
 from ...module_utils.redaction import public
@@ -85,7 +85,7 @@ def _holds_in(installed: Installed, manifests: Mapping[str, Manifest], stored: I
     event, live = installed.get("hold"), installed["live"]
     if not (event and live):
         return ()
-    at_hand = {name_of(build): build for build in builds_of(installed)}
+    at_hand = {name_of(build): build for build in generations_of(installed)}
     known = {item.name: item for hold in stored for item in (hold.left, hold.instead)}
 
     def identity(name: str) -> Identity:
@@ -155,7 +155,7 @@ def _as_adopted(target: Target, manifest: Manifest, hold: Hold, survey: Survey) 
     """tf_mkl and tf_cuda describe the wheel that is held. This one must do what it did before, with its own CUDA."""
     facts = survey.known(target.host)
     installed = facts["installs"].get(target.name) if facts else None
-    known = (build for build in (builds_of(installed) if installed else ()) if build["id"] == manifest["id"])
+    known = (build for build in (generations_of(installed) if installed else ()) if build["id"] == manifest["id"])
     has_cuda = canonicalize_name(manifest["package"]) in ("tensorflow", "tensorflow-gpu")
     expected = next((build["expected"] for build in known), {"mkl": False, "cuda": has_cuda})
     cuda = target.cuda if expected["cuda"] else None

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ...module_utils.environment.generations import STOCK
 from ...module_utils.errors import FleetError
-from ...module_utils.install.generations import STOCK
 from ..preflight.adopted import adoption_problems, built_wheel_problems
 from ..preflight.install import install_problems
 from ..preflight.stock import stock_wheel_runs

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.install import Whereabouts
+from ...module_utils.records.install import EnvironmentQuery
 from ...module_utils.records.manifest import Manifest
 from ...module_utils.records.source import Patch
 from ...module_utils.storage import sha256_of
@@ -135,7 +135,7 @@ def probe_arguments(settings: HostSettings, compilers: Sequence[str]) -> dict[st
     }
 
 
-def probe_request(settings: HostSettings) -> dict[str, Whereabouts]:
+def probe_request(settings: HostSettings) -> dict[str, EnvironmentQuery]:
     return {
         name: {"kind": environment.install, "path": environment.install_path, "pythons": list(environment.python)}
         for name, environment in settings.environments.items()

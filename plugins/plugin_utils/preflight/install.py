@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from packaging.tags import Tag, compatible_tags, cpython_tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
-from ...module_utils.install.layout import OWN_PREFIX
+from ...module_utils.environment.layout import OWN_PREFIX
 from ...module_utils.probe.location import SCRATCH
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Installed

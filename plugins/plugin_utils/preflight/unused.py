@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...module_utils.install.layout import OWN_PREFIX
+from ...module_utils.environment.layout import OWN_PREFIX
 from ...module_utils.records.facts import Facts
 from ..problems import Problem
 from ..settings.model import Settings

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ...module_utils.install.generations import STOCK, name_of
-from ...module_utils.records.install import Build
+from ...module_utils.environment.generations import STOCK, name_of
+from ...module_utils.records.install import Generation
 from ...module_utils.records.manifest import Manifest, build_of, content_of
 from .constraints import constraints_of
 
@@ -38,7 +38,7 @@ class Identity:
         return cls(f"{manifest['id']}-{content_of(manifest)}", origin, wheel, manifest["version"], *packages)
 
     @classmethod
-    def on_host(cls, name: str, build: Build | None, manifests: Mapping[str, Manifest]) -> "Identity":
+    def on_host(cls, name: str, build: Generation | None, manifests: Mapping[str, Manifest]) -> "Identity":
         """The host may have removed the build, and the manifest of its id may be that of another result by now."""
         manifest = manifests.get(name.partition("-")[0])
         known = cls.of(manifest) if manifest else cls("", name.partition("-")[0])
@@ -48,7 +48,7 @@ class Identity:
         return cls(name, known.origin, wheel, version, known.extras, known.constraints)
 
     @classmethod
-    def of_generation(cls, build: Build, manifests: Mapping[str, Manifest]) -> "Identity":
+    def of_generation(cls, build: Generation, manifests: Mapping[str, Manifest]) -> "Identity":
         return cls.on_host(name_of(build), build, manifests)
 
 

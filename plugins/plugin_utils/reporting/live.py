@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 
-from ...module_utils.install.generations import STOCK, name_of
+from ...module_utils.environment.generations import STOCK, name_of
 from ...module_utils.records.install import Installed
 from ...module_utils.records.live import LiveEnvironment, LiveHost
 from ...module_utils.records.manifest import Manifest

@@ -6,19 +6,25 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...module_utils.install.kernels import kernel_name
-from ...module_utils.install.launchers import VENV_MAKER, makes_venvs
-from ...module_utils.install.layout import OWN_PREFIX
-from ...module_utils.install.modulefiles import module_name
-from ...module_utils.install.resident.distributions import canonical
-from ...module_utils.install.stock import import_name
+from ...module_utils.environment.layout import OWN_PREFIX
+from ...module_utils.environment.stock import import_name
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.manifest import Manifest
+from ...module_utils.users.embedded.distributions import canonical
+from ...module_utils.users.modulefiles_and_kernels import kernel_name, module_name
+from ...module_utils.users.user_setup import VENV_MAKER, makes_venvs
 from ..problems import HostOutcome
 from ..recipe.target import Target
-from ..rollout.conflicts import Contents, conflicts_with, installed_contents, markers_of, new_among, wanted_contents
-from ..rollout.foresight import conflicts_ahead
+from ..rollout.conflicts import (
+    Contents,
+    conflicts_ahead,
+    conflicts_with,
+    installed_contents,
+    new_among,
+    wanted_contents,
+)
 from ..rollout.wanted import environment_path
+from ..wheelhouse.resolver import markers_of
 from ..wording import folded
 
 # The states in which a row is about the wanted build, though the probe may have found another.

@@ -1,4 +1,4 @@
-"""What the actions on environments share: a host's trouble is an outcome for the summary."""
+"""Holds what the actions on environments share. They report a host's trouble as an outcome, and do not fail."""
 
 import base64
 import contextlib
@@ -114,11 +114,11 @@ def checks_with(script: str | None) -> Checks:
     return {"model": base64.b64encode(_MODEL.read_bytes()).decode(), "script": script}
 
 
-def environment_of(name: str, installed: Installed) -> dict[str, str | None]:
+def environment_arguments(name: str, installed: Installed) -> dict[str, str | None]:
     return {"name": name, "kind": installed["kind"], "path": installed["path"], "python": installed["interpreter"]}
 
 
-def place_of(installed: Installed) -> dict[str, str | None]:
+def place_arguments(installed: Installed) -> dict[str, str | None]:
     """The arguments of `place_at`."""
     kind, path, store = installed["kind"], installed["path"], installed["store"]
     return {"kind": kind, "path": path, "store": store, "python": installed["interpreter"]}

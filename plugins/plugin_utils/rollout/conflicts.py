@@ -1,22 +1,33 @@
-"""Which of users' packages a build breaks, as far as the probe's facts tell."""
+"""Finds the users' packages that a wheel would break, and stops a switch for them under tf_stop_on_conflicts."""
 
 import contextlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.version import InvalidVersion
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
 
-from ...module_utils.install.offer import breakage_text
-from ...module_utils.install.resident.compatibility import unmet
-from ...module_utils.install.resident.distributions import canonical, family_of, is_always_exact
-from ...module_utils.records.install import Build
+from ...module_utils.errors import FleetError
+from ...module_utils.records.facts import Facts
+from ...module_utils.records.install import Generation
 from ...module_utils.records.manifest import Manifest, content_of
 from ...module_utils.records.users import Package, Users, Venv
-from ..wheelhouse.resolver import Machine as Machine
-from ..wheelhouse.resolver import markers_of as markers_of
+from ...module_utils.users.embedded.compatibility import unmet
+from ...module_utils.users.embedded.distributions import canonical, family_of, is_always_exact
+from ...module_utils.users.trial import breakage_text
+from ...module_utils.wheels.result import read_metadata
+from ..problems import HostOutcome
+from ..recipe.target import Target
+from ..release.requirements import constraints_for
+from ..wheelhouse.requests import is_wheel_file
+from ..wheelhouse.resolver import Machine as Markers
+from ..wheelhouse.resolver import markers_of
+from ..wheelhouse.store import Wheelhouse
+from .action import EnvironmentAction, environment_arguments
 
 
 class Conflict(NamedTuple):
@@ -41,7 +52,7 @@ def wanted_contents(manifest: Manifest) -> Contents:
     return Contents(f"{manifest['id']}-{content_of(manifest)}", {canonical(name[0]): name[1] for name in names})
 
 
-def installed_contents(users: Users, build: Build | None) -> Contents:
+def installed_contents(users: Users, build: Generation | None) -> Contents:
     """Empty for a stock package."""
     name = os.path.basename(build["folder"]) if build and build["id"] else ""
     return Contents(name, users["installs"].get(name, {}))
@@ -57,7 +68,7 @@ def overriding(venv: str | None, packages: Iterable[Package]) -> set[str]:
     return {package["name"] for package in packages if venv and not is_always_exact(package["name"])}
 
 
-def conflicts_with(build: Contents, users: Users, machine: Machine) -> list[Conflict]:
+def conflicts_with(build: Contents, users: Users, machine: Markers) -> list[Conflict]:
     if not build.versions:  # of a stock package, only what venvs have found for themselves is known
         judged = (venv for venv in users["venvs"] if venv.get("judged") == build.install)
         return [conflict for venv in judged for conflict in _holding_back(venv, build, users, machine)]
@@ -69,7 +80,7 @@ def conflicts_with(build: Contents, users: Users, machine: Machine) -> list[Conf
     return found + [conflict for venv in users["venvs"] for conflict in _holding_back(venv, build, users, machine)]
 
 
-def _holding_back(venv: Venv, build: Contents, users: Users, machine: Machine) -> list[Conflict]:
+def _holding_back(venv: Venv, build: Contents, users: Users, machine: Markers) -> list[Conflict]:
     """A venv that has started since the switch has judged for itself. Otherwise its requirements foretell that."""
     if venv.get("judged") == build.install:
         return [Conflict(venv["path"], item["name"], None, item["reason"]) for item in venv["broken"]]
@@ -80,7 +91,7 @@ def _holding_back(venv: Venv, build: Contents, users: Users, machine: Machine) -
 
 
 def _unmet_in(
-    venv: str | None, packages: list[Package], build: Contents, users: Users, machine: Machine
+    venv: str | None, packages: list[Package], build: Contents, users: Users, machine: Markers
 ) -> list[Conflict]:
     own = overriding(venv, packages)
     versions = {other: version for name, version in build.versions.items() for other in family_of(name) or [name]}
@@ -100,10 +111,109 @@ def new_among(after: Iterable[Conflict], before: Iterable[Conflict]) -> list[Con
     return [conflict for conflict in after if (conflict.venv, conflict.package) not in old]
 
 
-def applying(requirements: Iterable[str], machine: Machine) -> Iterator[Requirement]:
+def applying(requirements: Iterable[str], machine: Markers) -> Iterator[Requirement]:
     for text in requirements:
         # pip passes over such metadata too
         with contextlib.suppress(InvalidRequirement, InvalidVersion, UndefinedComparison, UndefinedEnvironmentName):
             needed = Requirement(text)
             if not needed.marker or needed.marker.evaluate(machine):
                 yield needed
+
+
+def conflicts_ahead(target: Target, users: Users, machine: Markers) -> list[Conflict]:
+    bounds: dict[str, SpecifierSet] = {}
+    for brought in applying(_brought(target), machine):
+        bounds[_name(brought)] = bounds.get(_name(brought), SpecifierSet()) & brought.specifier
+    known = {*bounds, *users["supplied"]}
+    for limit in applying(target.settings.constraints, machine):
+        if _name(limit) in known:  # a constraint alone brings nothing
+            bounds[_name(limit)] = bounds.get(_name(limit), SpecifierSet()) & limit.specifier
+    found = []
+    for venv, packages in packages_of(users):
+        built = set(bounds) - overriding(venv, packages)
+        for package in (package for package in packages if package["name"] not in built):
+            for needed in applying(package["requires"], machine):
+                name = _name(needed)
+                if name in built and not _can_be_met(bounds[name] & needed.specifier):
+                    reason = (
+                        f"{package['name']} {package['version']} has requirement {name}{needed.specifier},"
+                        f" but the build will have {name}{bounds[name]}."
+                    )
+                    found.append(Conflict(venv, package["name"], name, reason))
+    return found
+
+
+def _name(requirement: Requirement) -> str:
+    name = canonical(requirement.name)
+    return (family_of(name) or [name])[0]
+
+
+def _brought(target: Target) -> Iterator[str]:
+    settings, path = target.settings, None
+    yield from settings.extras
+    if settings.wheel and is_wheel_file(settings.wheel):
+        path = settings.wheel
+    elif settings.wheel:
+        yield settings.wheel
+    elif target.build and (built := Wheelhouse(settings.wheelhouse).manifest(target.build)):
+        path = os.path.join(Wheelhouse(settings.wheelhouse).folder(target.build), built["wheel"]["name"])
+    else:
+        with contextlib.suppress(InvalidVersion):  # a branch or a commit
+            yield f"{settings.package}=={Version(settings.version or '')}"
+    if path:
+        with contextlib.suppress(FleetError, OSError):  # the plan reports a wheel that cannot be read
+            wheel = read_metadata(path)
+            yield from (f"{wheel.package}=={wheel.version}", *wheel.requirements)
+            yield from constraints_for(wheel.package, wheel.version, target.python["version"])
+
+
+def _can_be_met(specifiers: SpecifierSet) -> bool:
+    """If any version will do, then one will that is at or just above a bound."""
+    candidates = ["0"]
+    for specifier in specifiers:
+        with contextlib.suppress(InvalidVersion):
+            version = Version(specifier.version.removesuffix(".*"))
+            *head, last = version.release
+            above = ((*version.release, 0, 0, 0, 1), (*head, last + 1))
+            candidates += [str(version), *(".".join(map(str, release)) for release in above)]
+    return any(specifiers.contains(candidate, prereleases=True) for candidate in candidates)
+
+
+def stopped_by_conflicts(
+    action: EnvironmentAction, target: Target, facts: Facts, manifest: Manifest
+) -> HostOutcome | None:
+    installed = facts["installs"].get(target.name)
+    if not (target.settings.stop_on_conflicts and target.settings.switch and installed and installed["interpreter"]):
+        return None
+    free = HostOutcome(target.host, target.name, target.id, "failed")
+
+    def judged() -> HostOutcome:
+        users = installed.get("users")
+        if not action.check_mode:  # a build may have taken hours since the probe
+            environment = environment_arguments(target.name, installed)
+            users = action.step("conflicts", home=facts["home"], environment=environment)["users"]
+        if not users:
+            return free
+        builds = (wanted_contents(manifest), installed_contents(users, installed["live"]))
+        machine = markers_of(installed["python"], facts["architecture"])
+        after, before = (conflicts_with(build, {**users, "venvs": []}, machine) for build in builds)
+        # What failed to import may have been mended since, so the host tries that again.
+        new = [conflict for conflict in new_among(after, before) if conflict.dependency or action.check_mode]
+        return stopped(free, map(str, new), action.check_mode) if new else free
+
+    outcome = action.attempt(free, judged)
+    return None if outcome is free else outcome
+
+
+def stopped(row: HostOutcome, conflicts: Iterable[str], check_mode: bool = False) -> HostOutcome:
+    texts = list(conflicts)
+    return replace(
+        row,
+        state="would stop" if check_mode else "stopped",
+        cause="python-dependency",
+        # The message reaches the wheelhouse's pages, so only the conflicts name the packages.
+        message="The live install stays, as this build would break packages that were added to the environment.",
+        remedy="`tffleet rollout --check` names them. Upgrade or remove them, bound the build's with tf_constraints, "
+        "or switch all the same with `-e tf_stop_on_conflicts=false`.",
+        details=row.details | {"conflicts": texts},
+    )

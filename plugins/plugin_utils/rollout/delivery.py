@@ -1,13 +1,15 @@
-"""Has a host install a build, and sends it the wheels that it asks for."""
+"""Has a host install a wheel, and sends it the files that it asks for."""
 
 import contextlib
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ...module_utils.errors import FleetError
+from ...module_utils.install.unpack import BUNDLE_FILE
 from ...module_utils.records.install import Wanted
-from ...module_utils.records.manifest import Manifest
+from ...module_utils.records.manifest import Manifest, files_of
 from ...module_utils.records.users import ScriptTrial
 from ...module_utils.storage import digest_of, locked
 from ..internals.action import FleetAction
@@ -15,8 +17,9 @@ from ..recipe.target import Target, verify_script
 from ..run import Drawer, Run
 from ..wheelhouse.store import Wheelhouse
 from .action import checks_with
-from .parcels import parcels
 from .wanted import name_for
+
+_LARGE = 8 << 20
 
 
 def rollout_folder(run: Run) -> Path:
@@ -74,9 +77,29 @@ def _supplied(step: str, action: FleetAction, target: Target, manifest: Manifest
     for _ in range(2):
         if "lacking" in result:
             folder = Wheelhouse(target.settings.wheelhouse).folder(manifest["id"])
-            request["delivery"] = action.send(parcels(folder, manifest, result["lacking"], rollout_folder(run)))
+            request["delivery"] = action.send(_pack(folder, manifest, result["lacking"], rollout_folder(run)))
             result = action.call(step, arguments, target.settings.network_env)
     if "lacking" in result:
         message = f"{result['lacking'][0]} did not reach this host."
         raise FleetError("wheel-damaged", message, "Run the same command again.")
     return result
+
+
+def _pack(folder: Path, manifest: Manifest, lacking: list[str], scratch: Path) -> dict[str, Path]:
+    """Files to send, by their names on the host. Hosts that lack the same wheels share one bundle."""
+    files = files_of(manifest)
+    wheels = {files[path]["sha256"]: folder / path for path in lacking}
+    for wheel in wheels.values():
+        if not wheel.is_file():
+            raise FleetError("wheel-damaged", f"The wheelhouse has lost {wheel}.", "Run `tffleet build`.")
+    small = {name: wheel for name, wheel in wheels.items() if wheel.stat().st_size < _LARGE}
+    if len(small) < 2:
+        return wheels
+    bundle = scratch / f"{digest_of(sorted(small))}.zip"
+    with locked(f"{bundle}.lock"):
+        if not bundle.exists():
+            with zipfile.ZipFile(bundle.with_suffix(".part"), "w", strict_timestamps=False) as archive:
+                for name, wheel in small.items():
+                    archive.write(wheel, name)
+            bundle.with_suffix(".part").rename(bundle)
+    return {name: wheel for name, wheel in wheels.items() if name not in small} | {BUNDLE_FILE: bundle}

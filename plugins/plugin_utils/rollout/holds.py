@@ -1,12 +1,12 @@
-"""What a run does to holds, and how the wheelhouses' copies of them follow."""
+"""Works out what a run does to holds, and keeps the wheelhouses' copies of them up to date."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.install.generations import ROLLED_BACK, builds_of, name_of
-from ...module_utils.install.ledger import event
-from ...module_utils.records.install import Build
+from ...module_utils.environment.generations import ROLLED_BACK, generations_of, name_of
+from ...module_utils.environment.state import new_event
+from ...module_utils.records.install import Generation
 from ...module_utils.wheelhouse import read_live
 from ..planning.holds import Holds
 from ..recipe.holds import Hold, Identity
@@ -31,11 +31,11 @@ def placed_now(run: Run) -> Drawer[tuple[Hold, ...]]:
     return Drawer(run.folder / "holds")
 
 
-def note_rollback(run: Run, host: str, environment: str, goal: Identity | Build, by: str) -> tuple[Hold, ...]:
+def note_rollback(run: Run, host: str, environment: str, goal: Identity | Generation, by: str) -> tuple[Hold, ...]:
     """Return the holds that the environment has now, the latest first."""
     installed, setting = run.facts[host]["installs"][environment], settings_of(run, host, environment).wheelhouse
     at_hand, live, shared = (
-        {name_of(old): old for old in builds_of(installed)},
+        {name_of(old): old for old in generations_of(installed)},
         installed["live"],
         run.shared.get(setting),
     )
@@ -43,7 +43,7 @@ def note_rollback(run: Run, host: str, environment: str, goal: Identity | Build,
     found = (Wheelhouse(setting).manifest(name.partition("-")[0]) for name in {*names, *at_hand})
     manifests = {manifest["id"]: manifest for manifest in found if manifest} | (shared.manifests if shared else {})
     instead = goal if isinstance(goal, Identity) else Identity.of_generation(goal, manifests)
-    at = event(ROLLED_BACK, None, by)["at"]
+    at = new_event(ROLLED_BACK, None, by)["at"]
     holds = tuple(
         Hold(Identity.on_host(name, at_hand.get(name), manifests), instead, by, at)
         for name in dict.fromkeys(names)

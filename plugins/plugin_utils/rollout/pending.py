@@ -1,4 +1,4 @@
-"""Which hosts have something to do in this run."""
+"""Finds the hosts and environments that have something to do in this run."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -11,8 +11,7 @@ from ..recipe.target import Target
 from ..run import Run
 from ..settings.model import Settings
 from ..wheelhouse.store import Wheelhouse
-from .offer import needs_offer
-from .wanted import is_current
+from .wanted import is_current, needs_user_setup
 
 
 class Due(NamedTuple):
@@ -37,10 +36,10 @@ class Staying(NamedTuple):
 
     @property
     def privileged(self) -> bool:
-        return (self.needs_step or needs_offer(self.target, self.installed)) and needs_privilege(self.installed)
+        return (self.needs_step or needs_user_setup(self.target, self.installed)) and needs_privilege(self.installed)
 
 
-class Order(NamedTuple):
+class RolloutOrder(NamedTuple):
     hosts: list[str]  # the canaries come first, so that they get the first forks
     canaries: dict[str, str]  # for each build that no host runs yet, the first of its hosts by name
     proven: set[str]  # the builds that need no canary, since a host of this run has them verified
@@ -84,7 +83,7 @@ class Pending:
         """The host's targets that are not current and have no outcome yet."""
         return self._open_among(host, self._servable(host))
 
-    def order(self) -> Order:
+    def order(self) -> RolloutOrder:
         hosts: list[str] = []
         first: dict[str, str] = {}
         proven: set[str] = set()
@@ -96,7 +95,7 @@ class Pending:
             for build_id in _installed_ids(still_open):
                 first.setdefault(build_id, host)
         canaries = {build_id: host for build_id, host in first.items() if build_id not in proven}
-        return Order(list(dict.fromkeys([*canaries.values(), *hosts])), canaries, proven)
+        return RolloutOrder(list(dict.fromkeys([*canaries.values(), *hosts])), canaries, proven)
 
     def rollbacks(self, host: str) -> dict[str, Installed]:
         installs = self._run.facts[host]["installs"] if self._run.probed(host) else {}
@@ -121,7 +120,7 @@ class Pending:
             if manifest:
                 current = is_current(target, facts, manifest)
                 yield Due(target, manifest, needs_privilege(installed)), current
-                if current and installed and (target.restraint or needs_offer(target, installed)):
+                if current and installed and (target.restraint or needs_user_setup(target, installed)):
                     yield Staying(target, installed), False
             elif installed and (target.settings.pin or (target.restraint and not target.id)):
                 yield Staying(target, installed), False

@@ -1,18 +1,18 @@
-"""What a target should have, and whether it has it."""
+"""Works out what a target should have, and whether its environment has that."""
 
 import os
 from dataclasses import replace
 
-from ...module_utils.install.generations import is_rejected
-from ...module_utils.install.layout import OWN_PREFIX
-from ...module_utils.install.stock import import_name
+from ...module_utils.environment.generations import is_rejected
+from ...module_utils.environment.layout import OWN_PREFIX
+from ...module_utils.environment.stock import import_name
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.install import Build, Installed, UnderHold, Wanted
+from ...module_utils.records.install import Generation, Installed, UnderHold, Wanted
 from ...module_utils.records.manifest import Manifest, brings_cuda, content_of
+from ...module_utils.records.users import UserSetup
 from ..recipe.cuda import providers_for
 from ..recipe.target import Target, as_built, machine_of
 from ..wheelhouse.store import pip_line
-from .offer import offer_of
 
 
 def environment_path(target: Target, facts: Facts) -> str:
@@ -44,12 +44,13 @@ def is_current(target: Target, facts: Facts, manifest: Manifest) -> bool:
     if not target.settings.switch:
         candidates.append(installed["staged"])
     return any(
-        build and is_build_of(build, manifest) and not changes_since(build, target, facts) for build in candidates
+        generation and is_install_of(generation, manifest) and not changes_since(generation, target, facts)
+        for generation in candidates
     )
 
 
-def is_build_of(build: Build, manifest: Manifest) -> bool:
-    return os.path.basename(build["folder"]) == name_for(manifest)
+def is_install_of(generation: Generation, manifest: Manifest) -> bool:
+    return os.path.basename(generation["folder"]) == name_for(manifest)
 
 
 def name_for(manifest: Manifest) -> str:
@@ -61,14 +62,14 @@ def was_rolled_back_from(installed: Installed, manifest: Manifest) -> bool:
     return is_rejected(installed, name_for(manifest))
 
 
-def other_build(target: Target, manifest: Manifest) -> Target:
+def for_other_wheel(target: Target, manifest: Manifest) -> Target:
     """For a build that the inventory does not want. tf_verify_script was written for the one that it does."""
     return as_built(replace(target, settings=replace(target.settings, verify_script=None)), manifest)
 
 
-def changes_since(build: Build, target: Target, facts: Facts) -> list[str]:
+def changes_since(generation: Generation, target: Target, facts: Facts) -> list[str]:
     """How the host has changed since this build was verified on it."""
-    then = build["machines"].get(facts["hostname"])
+    then = generation["machines"].get(facts["hostname"])
     if then is None:
         return ["this build has not been verified on this host"]
     now = machine_of(target, facts)
@@ -105,7 +106,7 @@ def wanted_of(target: Target, facts: Facts, manifest: Manifest, by: str) -> Want
         "by": by,
         "keep": settings.keep,
         "group": settings.group,
-        "offer": offer_of(target),
+        "offer": user_setup_of(target),
         "stop_on_conflicts": settings.stop_on_conflicts,
         "pip_line": pip_line_for(target, manifest),
         "under_hold": under_hold(target),
@@ -125,3 +126,22 @@ def under_hold(target: Target) -> UnderHold | None:
 
 def pip_line_for(target: Target, manifest: Manifest) -> str | None:
     return pip_line(target.settings.wheelhouse_url, manifest) if target.settings.wheelhouse_url else None
+
+
+def user_setup_of(target: Target) -> UserSetup:
+    return {"name": target.name, "modulefiles": target.settings.modulefiles, "kernel": target.settings.jupyter_kernel}
+
+
+def lacks_user_setup(target: Target, installed: Installed) -> bool:
+    """Whether a modulefile or a kernel is not as the settings ask. Where nothing is live there is nothing to offer."""
+    users, setup = installed.get("users"), user_setup_of(target)
+    if not (installed["live"] and users) or users["offer"] == setup:
+        return False
+    return bool(setup["modulefiles"] or setup["kernel"] or users["files"])
+
+
+def needs_user_setup(target: Target, installed: Installed) -> bool:
+    """What no setting asks for, such as tffleet-venv in an install that lacks it, is no reason to ask for root."""
+    users = installed.get("users")
+    unasked = bool(users and users["stale"] and installed["writable"])
+    return target.settings.switch and not installed["error"] and (unasked or lacks_user_setup(target, installed))

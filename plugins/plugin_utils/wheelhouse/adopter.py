@@ -10,8 +10,8 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from ...module_utils.environment.stock import import_name
 from ...module_utils.errors import FleetError
-from ...module_utils.install.stock import import_name
 from ...module_utils.records.manifest import BYTECODE_FILE, Adopted, Manifest, WheelFile, files_of
 from ...module_utils.redaction import public
 from ...module_utils.storage import has_sha256, link_or_copy, locked

@@ -1,6 +1,6 @@
 import click
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.clean.report import by_kind, total_line
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.clean import by_kind, total_line
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import readable
 from tffleet.display.console import print_json, print_note, print_table
 from tffleet.display.plan import print_problems

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.generations import checked_id
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.generations import checked_id
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.history import HEADINGS, history_rows
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.pending import declared_name
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.status import HEADINGS, history_rows
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.display.console import print_json, print_table
 from tffleet.display.progress import watched

@@ -20,8 +20,8 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queue import submission_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import read_statuses
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.steps import Steps
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.cleanup import DAY, Cleanup
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.host import clean_host
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.sweep import DAY, Sweep
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import ensure_checkout
@@ -148,7 +148,7 @@ def test_a_damaged_record_is_made_again_and_clean_takes_nothing_for_it(builder, 
             os.utime(path, (DAY, DAY))
         damage(Path(builder.folder.root, name), way)
 
-        clean_host(builder.home, [], [], sweep := Sweep(0 if is_killed else 14, check_mode=False))
+        clean_host(builder.home, [], [], sweep := Cleanup(0 if is_killed else 14, check_mode=False))
         assert sweep.result["freed"] == [], name
         builder.is_killed = False
         builder.build()
@@ -172,7 +172,7 @@ def test_a_poll_does_not_offer_a_result_that_only_its_hashes_show_to_be_damaged(
 def test_a_damaged_result_does_not_keep_clean_from_freeing_the_build(builder):
     builder.build()
     damage(Path(builder.folder.result, WHEEL), "emptied")
-    clean_host(builder.home, [], [], Sweep(0, check_mode=False))
+    clean_host(builder.home, [], [], Cleanup(0, check_mode=False))
     assert not os.path.exists(builder.folder.checkout)
 
 
@@ -192,7 +192,7 @@ def test_a_newer_format_is_refused_and_kept(builder, name):
     write_json(os.path.join(builder.folder.root, name), {"format": 2})
     with pytest.raises(FleetError, match="has format 2"):
         builder.build()
-    clean_host(builder.home, [], ["a1"], Sweep(0, check_mode=False))
+    clean_host(builder.home, [], ["a1"], Cleanup(0, check_mode=False))
     assert os.path.exists(os.path.join(builder.folder.root, name))
 
 

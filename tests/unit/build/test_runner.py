@@ -12,8 +12,8 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import watch
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import read_statuses
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.submit import cancel, submit
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.cleanup import Cleanup
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.host import clean_host
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.sweep import Sweep
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
 from tests.support.builder import WAYS, damage, hours_from_now
@@ -150,7 +150,7 @@ def test_a_running_build_whose_files_are_all_damaged_is_kept_apart_and_can_be_ca
     damage(folder.submission, "cut")
     start("b")
     damage(folder.runner_lock, way)
-    assert clean_host(home, [], [], sweep := Sweep(0, check_mode=False)) == []
+    assert clean_host(home, [], [], sweep := Cleanup(0, check_mode=False)) == []
     assert sweep.result["freed"] == []
 
     assert cancel(home, ["a"], check_mode=False) == ["a"]

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.cleanup import DAY, Cleanup
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.host import clean_host
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.sweep import DAY, Sweep
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.uninstall import Uninstall
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import note_store
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.stores import note_store
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import locked
 
 
@@ -49,7 +49,7 @@ class Host:
             os.utime(file, (then, then), follow_symlinks=False)
 
     def clean(self, needed=(), days=14, check=False):
-        sweep = Sweep(days, check)
+        sweep = Cleanup(days, check)
         self.in_use = clean_host(Home(str(self.root)), [], needed, sweep)
         return sweep.result
 

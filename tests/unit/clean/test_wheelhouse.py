@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.sweep import DAY, Sweep
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.cleanup import DAY, Cleanup
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.wheelhouse import clean_wheelhouse, record_claim
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import locked, write_text
@@ -25,7 +25,7 @@ def claim(by="me", **hosts):
 
 
 def left(root, own=None, needed=(), unknown=(), days=0):
-    clean_wheelhouse(str(root), own or claim(), needed, unknown, Sweep(days, False))
+    clean_wheelhouse(str(root), own or claim(), needed, unknown, Cleanup(days, False))
     names = "".join(sorted(path.name for path in (root / "builds").iterdir()))
     for folder in ("logs", "comparisons"):
         assert "".join(sorted(path.stem for path in (root / folder).iterdir())) == names

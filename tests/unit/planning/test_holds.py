@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.clean.needs import to_keep
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.clean import to_keep
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.holds import known_holds
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.holds import Identity

@@ -6,7 +6,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.table import ROWS
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import report_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Past
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.standing import standing
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.status import status_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.front_page import front_page
 from tests.support.example_fleet import MADE, installed, manifest, status_row, survey_of
 from tests.support.facts import host_facts
@@ -73,7 +73,7 @@ def test_the_plan_and_status_say_why_a_live_wheel_must_be_replaced(live, manifes
     assert f"{live['id'][:16]} must be replaced: it quantizes wrongly" in problem.message
     assert [build.cached for build in plan.builds] == [False]
     plan, facts = running(live["id"], manifests, "status", **settings)
-    row = standing(plan.targets[0], facts, None)
+    row = status_of(plan.targets[0], facts, None)
     assert row.details["fault"] == problem.message
     assert "quantizes wrongly" in row.message
 
@@ -81,7 +81,7 @@ def test_the_plan_and_status_say_why_a_live_wheel_must_be_replaced(live, manifes
 @pytest.mark.parametrize("state", ["outdated", "broken"])
 def test_the_report_says_why_it_must_be_replaced(state):
     plan, facts = running(OLD["id"], [OLD], "status")
-    row = status_row("a", BUILD.id) | standing(plan.targets[0], facts, None).details | {"state": state}
+    row = status_row("a", BUILD.id) | status_of(plan.targets[0], facts, None).details | {"state": state}
     survey = survey_of({"a": facts}, manifests={OLD["id"]: OLD})
     content = report_of({"hosts": [row]}, survey, [], MADE, Past({}, {}))
     assert [(task["state"], task["command"]) for task in content["tasks"]] == [("broken", "tffleet build -l a")]

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.toolchain import build_environment
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import Interpreter
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import Interpreter
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.verify import verify
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import toolchain
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.shelf import Shelf

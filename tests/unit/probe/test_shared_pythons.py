@@ -9,8 +9,8 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils import files
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import interpreters
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.environment import base_python
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import facts
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.installers import base_python
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import pythons
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import python as provision
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.survey import survey
@@ -32,7 +32,7 @@ def machine(monkeypatch):
     (root / "admin").chmod(0o700)
     monkeypatch.setattr(files, "SYSTEM_PATH", ())
     monkeypatch.setattr(pythons, "conda_prefixes", list)
-    for module in (interpreters, provision):
+    for module in (facts, provision):
         monkeypatch.setattr(module, "conda_client", lambda _: None)
     monkeypatch.delenv("PYENV_ROOT", raising=False)
     monkeypatch.setenv("HOME", str(root / "admin"))
@@ -56,7 +56,7 @@ def test_a_private_python_serves_only_a_private_environment(machine, kind, path,
 
 
 def test_a_version_that_only_the_admin_has_is_provisioned(machine, monkeypatch):
-    monkeypatch.setattr(interpreters, "conda_client", lambda _: "micromamba")
+    monkeypatch.setattr(facts, "conda_client", lambda _: "micromamba")
     assert probed(machine, "3.9")["named_pythons"]["3.9"] is None
     home, wanted = Home(str(machine / "tffleet")), {"python": {"version": "3.9", "abi": "cp39", "path": None}}
     with pytest.raises(FleetError, match="no conda client to fetch one"):

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.supplies import _needed
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.builder import _needed
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import cuda_merge
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda_extras import provide_extras

@@ -4,15 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import HostOutcome
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout import admission
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.admission import Admission
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout import canary
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.canary import CanaryGate
 
 
 def through(folder, endings, limit=None, proven=False):
     """What becomes of hosts that arrive in turn and would end like this."""
     states = []
     for ending in endings:
-        outcome = Admission(folder, limit, lambda: None if proven else "").admit(
+        outcome = CanaryGate(folder, limit, lambda: None if proven else "").admit(
             lambda state=ending: HostOutcome("lab", "", "a", state)
         )
         states.append(outcome.state if isinstance(outcome, HostOutcome) else "held")
@@ -39,14 +39,14 @@ def test_a_canary_goes_first_and_failures_are_limited(tmp_path, endings, options
 
 def test_a_canary_that_was_stopped_lets_nobody_through(tmp_path):
     stopped = HostOutcome("lab", "", "a", "stopped", "python-dependency")
-    assert Admission(tmp_path, None, lambda: "").admit(lambda: stopped) == stopped
+    assert CanaryGate(tmp_path, None, lambda: "").admit(lambda: stopped) == stopped
     assert through(tmp_path, ["failed", "ok"]) == ["failed", "held"]
 
 
 def test_the_limit_holds_when_all_hosts_start_at_once(tmp_path):
     start, writing = threading.Barrier(8), threading.Lock()
 
-    class OneWriter(Admission):  # hosts are threads here, and a Shelf names its temporary file by process
+    class OneWriter(CanaryGate):  # hosts are threads here, and a Shelf names its temporary file by process
         def _note(self, seat, outcome):
             with writing:
                 return super()._note(seat, outcome)
@@ -65,7 +65,7 @@ def test_a_host_that_comes_before_the_canary_prepares_and_waits_for_its_verdict(
     steps, prepared = [], threading.Event()
 
     def arrive(host, install, prepare):
-        return Admission(tmp_path, None, lambda: "pc1").admit(install, host, prepare)
+        return CanaryGate(tmp_path, None, lambda: "pc1").admit(install, host, prepare)
 
     def step(text, state):
         steps.append(text)
@@ -80,6 +80,6 @@ def test_a_host_that_comes_before_the_canary_prepares_and_waits_for_its_verdict(
 
 
 def test_a_canary_that_never_comes_holds_nobody_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(admission, "_SECONDS_RESERVED", 0.2)
-    gate = Admission(tmp_path, None, lambda: "pc1")
+    monkeypatch.setattr(canary, "_SECONDS_RESERVED", 0.2)
+    gate = CanaryGate(tmp_path, None, lambda: "pc1")
     assert gate.admit(lambda: HostOutcome("pc2", "", "a", "ok"), "pc2").state == "ok"

@@ -5,12 +5,15 @@ import os
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import (
+    Place,
+    known_stores,
+    note_store,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.group import group_of, share
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.environment import refuse_foreign_folder
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import Place
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.stores import known_stores, note_store
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.installers import refuse_foreign_folder
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.pending import chosen
 from tests.support.machine import require_root
 

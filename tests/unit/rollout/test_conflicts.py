@@ -3,13 +3,13 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.conflicts import (
     Contents,
+    conflicts_ahead,
     conflicts_with,
-    markers_of,
     new_among,
 )
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.foresight import conflicts_ahead
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.offer import needs_offer, offer_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.wanted import needs_user_setup, user_setup_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import Settings
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.resolver import markers_of
 from tests.support.users import package
 
 MACHINE = markers_of("3.11", "x86_64")
@@ -101,5 +101,7 @@ def test_a_wheel_file_tells_what_it_will_bring(tmp_path):
 def test_an_install_of_the_first_release_needs_root_only_for_what_a_setting_asks(settings, writable, needed):
     wanted = target(**settings)
     installed = {"live": {"id": "a"}, "error": None, "writable": writable}
-    assert needs_offer(wanted, {**installed, "users": {"offer": None, "files": [], "stale": True}}) == needed
-    assert not needs_offer(wanted, {**installed, "users": {"offer": offer_of(wanted), "files": [], "stale": False}})
+    assert needs_user_setup(wanted, {**installed, "users": {"offer": None, "files": [], "stale": True}}) == needed
+    assert not needs_user_setup(
+        wanted, {**installed, "users": {"offer": user_setup_of(wanted), "files": [], "stale": False}}
+    )

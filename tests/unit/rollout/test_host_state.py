@@ -2,9 +2,9 @@ import json
 import shutil
 from pathlib import Path
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import locate
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import locate
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.state import read_installs
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.facts import read_installs
 
 SAMPLE = Path(__file__).parents[2] / "data/formats/host-state-1.json"
 VENV = {"kind": "venv", "path": None, "pythons": ["python3"]}

@@ -1,11 +1,11 @@
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.sharing import network_place
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import network_place
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.runtime import libraries_in
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import content_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.preflight.install import install_problems
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target, machine_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.standing import standing
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.status import status_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.wanted import is_current
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import Settings
 from tests.support.facts import host_facts, python
@@ -123,14 +123,14 @@ def test_a_changed_machine_is_drift(changes, drift):
     wanted = target(cuda=CUDA)
     installs = {"default": installed(verified_on(host_facts(driver="550.1"), wanted))}
     facts = host_facts(**{"driver": "550.1", "installs": installs, **changes})
-    assert standing(wanted, facts, manifest()).details["drift"] == drift
+    assert status_of(wanted, facts, manifest()).details["drift"] == drift
     assert is_current(wanted, facts, manifest()) == (not drift)
 
 
 def test_a_refreshed_result_of_the_same_recipe_is_not_current():
     facts = host_facts(installs={"default": installed(verified_on(host_facts(), target()))})
     assert not is_current(target(), facts, manifest(sha256="2"))
-    assert standing(target(), facts, manifest(sha256="2")).state == "outdated"
+    assert status_of(target(), facts, manifest(sha256="2")).state == "outdated"
 
 
 def test_a_network_folder_has_one_name_wherever_it_is_mounted():

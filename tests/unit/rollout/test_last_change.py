@@ -6,8 +6,10 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import Problem
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.goal import reason_to_stay
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.last_change import builds_to_leave
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.rollback import (
+    generations_to_leave,
+    reason_to_stay,
+)
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.run import Assignments, Roster, Run
 from tests.support.plans import host_settings
 
@@ -53,7 +55,7 @@ def environment(text, names_runs):
     ],
 )
 def test_only_the_last_change_is_undone(fleet, expected, names_runs):
-    assert sorted(builds_to_leave(("default", environment(text, names_runs)) for text in fleet)) == expected
+    assert sorted(generations_to_leave(("default", environment(text, names_runs)) for text in fleet)) == expected
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import offer_files
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout import Interpreter
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import Interpreter
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.users import modulefiles_and_kernels
 
 
 @pytest.mark.parametrize("has_lmod", [False, True])
@@ -12,13 +12,17 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.layout 
 )
 def test_a_modulefile_gets_its_version_file_or_is_refused(tmp_path, monkeypatch, has_lmod, name, is_plain):
     monkeypatch.delenv("LMOD_CMD", raising=False)
-    monkeypatch.setattr(offer_files, "_PROFILES", str(tmp_path))
+    monkeypatch.setattr(modulefiles_and_kernels, "_PROFILES", str(tmp_path))
     (tmp_path / "site.sh").write_text(f"{'' if has_lmod else '# '}. /usr/share/lmod/lmod/init/sh\n")
     modulefile = tmp_path / name / "tensorflow/tffleet"
     modulefile.parent.mkdir(parents=True)
 
-    obstacle = offer_files.obstacle_to(str(modulefile), "text", Interpreter("", "", [], None, "/e/bin", "/e"))
+    obstacle = modulefiles_and_kernels.obstacle_to(
+        str(modulefile), "text", Interpreter("", "", [], None, "/e/bin", "/e")
+    )
     if has_lmod and not is_plain:
         assert "Lmod misreads" in obstacle.message
     else:
-        assert obstacle is None and list(offer_files.defaults_due(str(modulefile))) == [f"{modulefile.parent}/.version"]
+        assert obstacle is None and list(modulefiles_and_kernels.defaults_due(str(modulefile))) == [
+            f"{modulefile.parent}/.version"
+        ]

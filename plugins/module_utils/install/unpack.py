@@ -1,0 +1,299 @@
+"""Receives a wheel and its dependencies on a host, and unpacks them into a generation's folder.
+
+The entry is `unpack`. Nothing here changes which generation is live.
+"""
+
+import contextlib
+import glob
+import hashlib
+import http.client
+import os
+import shutil
+import stat
+import subprocess
+import tempfile
+import urllib.parse
+import zipfile
+from typing import IO, Dict, Iterator, List, NamedTuple, Optional
+
+from ..environment.accounts import THIS_USER, Account, account_for
+from ..environment.drift import force_to_disk, record_contents
+from ..environment.generations import KEEP
+from ..environment.layout import (
+    IN_USE_FILE,
+    SCRATCH_PREFIX,
+    Interpreter,
+    Place,
+    clean_environment,
+    site_of,
+    wheels_folder,
+)
+from ..environment.owners import as_admin
+from ..errors import FleetError, without_credentials
+from ..fetch.download import open_stream
+from ..files import matching
+from ..group import share_new
+from ..home import Home
+from ..process import attempt
+from ..records.install import State, Wanted
+from ..records.manifest import INSTALLERS_FOLDER, Manifest, WheelFile, content_of, files_of, is_optional
+from ..storage import has_sha256, remove_files, write_text
+from ..users.embedded.imports import MODULES_FILE, modules_of
+from ..users.embedding import embed
+from ..wheels.bytecode import plant_bytecode
+from ..wheels.bytecode_program import NEVER_IMPORTED
+from .installers import Installers, make_environment
+
+BUNDLE_FILE = "bundle.zip"  # small wheels travel together, each named by its SHA-256 as the large ones are
+_PLANTED_FILE = "bytecode-planted"
+_FEW_MODULES = 1500
+
+
+class WheelSource(NamedTuple):
+    """Where wheels that the host lacks can be had."""
+
+    delivery: Optional[str]  # a folder that the controller has filled
+    url: Optional[str]  # of the build's folder in the wheelhouse
+
+
+class Needed(NamedTuple):
+    """What is to be made anew."""
+
+    folder: bool  # the build's
+    environment: bool
+
+
+def folder_for(place: Place, manifest: Manifest) -> str:
+    return os.path.join(os.path.realpath(place.store.installs), f"{manifest['id']}-{content_of(manifest)}")
+
+
+def receive(place: Place, manifest: Manifest, supply: WheelSource, needed: Needed) -> List[str]:
+    """Returns the files that are still to be delivered."""
+    files = {
+        path: file
+        for path, file in files_of(manifest).items()
+        if needed.folder or (needed.environment and os.path.dirname(path) == INSTALLERS_FOLDER)
+    }
+    return WheelCache(place.store).obtain(files, supply)
+
+
+def unpack(home: Home, place: Place, state: State, wanted: Wanted, manifest: Manifest, needed: Needed) -> Place:
+    state["name"], state["keep"] = wanted["name"], wanted.get("keep", KEEP)
+    if not any(needed):
+        return place
+    wheels, folder = WheelCache(place.store), folder_for(place, manifest)
+    installers = Installers([wheels.path(file) for file in manifest["installers"]], _new_scratch(place.store))
+    if needed.environment:
+        place = make_environment(home, place, state, wanted, installers)
+    if needed.folder:
+        files = [wheels.path(file) for file in (manifest["wheel"], *manifest["dependencies"])]
+        bytecode = wheels.path(manifest["bytecode"]) if "bytecode" in manifest else None
+        with _keeping_lock(folder, installers.scratch):
+            interpreter = interpreter_of(place, wanted)
+            _fill(folder, files, bytecode, interpreter, installers, account_for(interpreter.path, place.kind))
+        share_new(folder)
+    return place
+
+
+@contextlib.contextmanager
+def _keeping_lock(folder: str, scratch: str) -> Iterator[None]:
+    """Processes that run from a folder which is replaced keep their lock on it."""
+    lock, saved = os.path.join(folder, IN_USE_FILE), os.path.join(scratch, "saved-lock")
+    with contextlib.suppress(OSError):
+        os.link(lock, saved)
+    yield
+    if os.path.exists(saved):
+        os.replace(saved, lock)
+
+
+def interpreter_of(place: Place, wanted: Wanted) -> Interpreter:
+    if place.interpreter is None or wanted["python"]["version"] not in (None, place.interpreter.version):
+        raise FleetError(
+            "bad-setting",
+            f"{place.path} has no Python {wanted['python']['version']} that runs.",
+            "Set tf_python to the environment's own, choose another tf_install_path, or remove the environment.",
+        )
+    return place.interpreter
+
+
+class WheelCache:
+    def __init__(self, store: Home) -> None:
+        self.root = wheels_folder(store)
+
+    def path(self, file: WheelFile) -> str:
+        return os.path.join(self.root, file["sha256"], os.path.basename(file["name"]))
+
+    def obtain(self, files: Dict[str, WheelFile], supply: WheelSource) -> List[str]:
+        """Take what is lacking from the delivery or the URL, and return the paths of what is in neither."""
+        lacking, (delivery, url) = [], supply
+        for path, file in files.items():
+            if has_sha256(self.path(file), file["sha256"]) or (delivery and self._take_over(delivery, file)):
+                continue
+            try:
+                opening = _download(f"{url}/{urllib.parse.quote(path)}") if url else _delivered(delivery, file)
+                with contextlib.ExitStack() as stack:
+                    with as_admin():
+                        source = stack.enter_context(opening)
+                    if source:
+                        self._keep(source, file)
+                    else:
+                        lacking.append(path)
+            except FleetError:
+                if not is_optional(path):
+                    raise
+        return [] if delivery and all(map(is_optional, lacking)) else lacking
+
+    def keep_only(self, files: List[WheelFile]) -> None:
+        kept = {file["sha256"] for file in files}
+        for name in os.listdir(self.root) if os.path.isdir(self.root) else []:
+            if name not in kept:
+                shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)
+
+    def _take_over(self, delivery: str, file: WheelFile) -> bool:
+        """Spares the copy of a file that was delivered to this user on this file system."""
+        delivered = os.path.join(delivery, file["sha256"])
+        with contextlib.suppress(OSError):
+            status = os.lstat(delivered)
+            if stat.S_ISREG(status.st_mode) and status.st_uid == os.geteuid() and has_sha256(delivered, file["sha256"]):
+                os.makedirs(os.path.dirname(self.path(file)), exist_ok=True)
+                os.chmod(delivered, 0o644)
+                os.replace(delivered, self.path(file))
+                return True
+        return False
+
+    def _keep(self, source: IO[bytes], file: WheelFile) -> None:
+        os.makedirs(os.path.dirname(self.path(file)), exist_ok=True)
+        beside = self.path(file) + ".part"
+        try:
+            digest = hashlib.sha256()
+            with open(beside, "wb") as copy:
+                for block in iter(lambda: source.read(1 << 20), b""):
+                    digest.update(block)
+                    copy.write(block)
+            if digest.hexdigest() != file["sha256"]:
+                raise _damaged(f"{file['name']} reached this host with another SHA-256 than its manifest states.")
+            os.replace(beside, self.path(file))
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(beside)
+
+
+@contextlib.contextmanager
+def _delivered(delivery: Optional[str], file: WheelFile) -> Iterator[Optional[IO[bytes]]]:
+    alone, bundle = (os.path.join(delivery or "", name) for name in (file["sha256"], BUNDLE_FILE))
+    if delivery and os.path.exists(alone):
+        with open(alone, "rb") as source:
+            yield source
+    elif delivery and os.path.exists(bundle):
+        try:
+            with zipfile.ZipFile(bundle) as archive:
+                yield archive.open(file["sha256"]) if file["sha256"] in archive.namelist() else None
+        except (zipfile.BadZipFile, EOFError) as error:
+            raise _damaged(f"{file['name']} reached this host damaged ({error}).") from error
+    else:
+        yield None
+
+
+@contextlib.contextmanager
+def _download(url: str) -> Iterator[Optional[IO[bytes]]]:
+    try:
+        with open_stream(url, 60) as response:
+            yield response
+    except (OSError, http.client.HTTPException) as error:
+        if isinstance(error, OSError) and error.errno and not isinstance(error, (ConnectionError, TimeoutError)):
+            raise  # the disk's fault
+        raise FleetError(
+            "download-failed",
+            f"{without_credentials(url)}: {error}.",
+            "Serve the wheelhouse at tf_wheelhouse_url, or unset that to send the files from the controller.",
+        ) from error
+
+
+def _damaged(message: str) -> FleetError:
+    return FleetError(
+        "wheel-damaged",
+        message,
+        "Run the same command again. If tf_wheelhouse_url is set, it must serve the files of tf_wheelhouse.",
+    )
+
+
+def _new_scratch(store: Home) -> str:
+    """A folder beside the installs. The caller holds the lock, so any other such folder is of no more use."""
+    clear_scratch(store)
+    os.makedirs(store.installs, exist_ok=True)
+    return tempfile.mkdtemp(dir=store.installs, prefix=SCRATCH_PREFIX)
+
+
+def clear_scratch(store: Home) -> None:
+    for folder in matching(store.installs, SCRATCH_PREFIX + "*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _fill(
+    folder: str,
+    wheels: List[str],
+    bytecode: Optional[str],
+    interpreter: Interpreter,
+    installers: Installers,
+    account: Account,
+) -> None:
+    beside = os.path.join(installers.scratch, "new")
+    site = site_of(beside)
+    os.makedirs(site)
+    installers.install(interpreter.path, wheels, site, account)
+    installers.unpack_pip(beside)  # for `pip check`, also when there is no wheelhouse
+    for record in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "RECORD")):
+        with open(os.path.join(os.path.dirname(record), MODULES_FILE), "w", encoding="utf-8") as file:
+            file.write("".join(f"{name}\n" for name in modules_of(os.path.dirname(record))))
+        # A user's pip would delete the files listed here when it installs another version of the package.
+        os.unlink(record)
+        open(record, "w").close()
+    remove_files(os.path.join(site, ".lock"))  # uv's
+    embed(beside)
+    with account.borrowing(installers.scratch):
+        planted = bool(bytecode and plant_bytecode(bytecode, [*account.launcher(False), interpreter.path], beside))
+        if not planted and account != THIS_USER:  # which cannot write there later
+            attempt([*account.launcher(), *_compileall(site, interpreter)], beside, installers.environment)
+    if planted or account != THIS_USER:
+        write_text(os.path.join(beside, _PLANTED_FILE), "")
+    write_text(os.path.join(beside, IN_USE_FILE), "")
+    record_contents(beside)
+    if os.path.lexists(folder):  # it is damaged, and may be live
+        force_to_disk(beside)
+        os.rename(folder, os.path.join(installers.scratch, "damaged"))
+    os.rename(beside, folder)
+
+
+def compile_bytecode(folder: str, kind: str, interpreter: Interpreter) -> None:
+    """For users who cannot write it themselves, where the build has brought none.
+
+    Verification has compiled all that importing the package reads. The rest would take longer than the whole rollout,
+    so for a large install it is left to a process that runs on at the lowest priority.
+    """
+    if os.path.exists(os.path.join(folder, _PLANTED_FILE)) or account_for(interpreter.path, kind) != THIS_USER:
+        return
+    site = site_of(folder)
+    command = _compileall(site, interpreter)
+    if sum(name.endswith(".py") for _, _, names in os.walk(site) for name in names) <= _FEW_MODULES:
+        attempt(command, "/", clean_environment())  # packages ship files for other Pythons, which do not compile
+        return
+    subprocess.Popen(
+        command,
+        cwd="/",
+        env=clean_environment(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        preexec_fn=_yield_to_all,
+    )
+
+
+def _compileall(site: str, interpreter: Interpreter) -> List[str]:
+    return [interpreter.path, "-m", "compileall", "-q", "-x", f"/site-packages/.*{NEVER_IMPORTED}", site]
+
+
+def _yield_to_all() -> None:
+    os.setpgid(0, 0)  # a session of its own would get a full share of the CPU where the kernel groups by session
+    os.nice(19)
+    with contextlib.suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))

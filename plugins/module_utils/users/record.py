@@ -1,0 +1,70 @@
+"""Reads and writes what tffleet records about an environment's users. It lies in site-packages, where venvs find it."""
+
+import os
+from typing import Dict, List, Optional
+
+from ..environment.layout import Interpreter
+from ..records.base import TypedDict
+from ..records.users import Breakage, Pin, ScriptTrial, UserSetup
+from ..storage import read_replaceable, write_json
+from .embedded.registry import FORMAT, USERS_FILE, former_names, generations_in
+
+
+class TrialRecord(ScriptTrial):
+    """Of one install's trial."""
+
+    broken: List[Breakage]
+
+
+class HostFiles(TypedDict):
+    offer: UserSetup
+    modulefile: Optional[str]
+    kernels: List[str]  # the paths of kernel.json
+
+
+class UsersRecord(TypedDict):
+    format: int
+    sites: List[str]
+    store: str
+    package: str
+    generations: List[Pin]  # the builds that were live and are still there, the live one last
+    # An earlier tffleet kept them here. Its venvs would take one of them in place of a pin that is gone.
+    builds: List[Pin]
+    identities: Dict[str, str]  # of the machines that it serves, by host name
+    successor: Optional[Dict[str, str]]  # the environment's new `python`, and the path of its venv `maker`
+    supplied: List[str]
+    trials: Dict[str, TrialRecord]  # by the install's folder
+    hosts: Dict[str, HostFiles]  # hosts that share an environment each have their own modulefile and kernel
+
+
+def record_path(interpreter: Interpreter) -> str:
+    return os.path.join(interpreter.sites[0], USERS_FILE)
+
+
+def read_record(interpreter: Interpreter) -> UsersRecord:
+    empty: UsersRecord = {
+        "format": FORMAT,
+        "sites": [],
+        "store": "",
+        "package": "",
+        "generations": [],
+        "builds": [],
+        "identities": {},
+        "successor": None,
+        "supplied": [],
+        "trials": {},
+        "hosts": {},
+    }
+    stored: UsersRecord = read_replaceable(record_path(interpreter), FORMAT) or empty
+    empty.update(stored)
+    empty["generations"], empty["builds"] = generations_in(empty), []
+    for name in former_names(empty):
+        if name in empty["hosts"]:
+            empty["hosts"].setdefault(os.uname().nodename, empty["hosts"].pop(name))
+    return empty
+
+
+def write_record(interpreter: Interpreter, record: UsersRecord) -> bool:
+    builds = [generation for generation in record["generations"] if os.path.isdir(generation["folder"])]
+    trials = {folder: findings for folder, findings in record["trials"].items() if os.path.isdir(folder)}
+    return write_json(record_path(interpreter), {**record, "generations": builds, "trials": trials})
