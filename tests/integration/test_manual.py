@@ -23,7 +23,8 @@ from tffleet.surveys import stored_survey
 
 DOCS = REPOSITORY / "docs"
 PAGES = {"../README.md": (REPOSITORY / "README.md").read_text()}
-PAGES |= {path.name: path.read_text() for path in sorted(DOCS.glob("*.md"))}
+PAGES["../CHANGELOG.md"] = (REPOSITORY / "CHANGELOG.md").read_text()
+PAGES |= {str(path.relative_to(DOCS)): path.read_text() for path in sorted(DOCS.rglob("*.md"))}
 BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 BLOCKS = [
     (page, language, textwrap.dedent(body)) for page, text in PAGES.items() for _, language, body in BLOCK.findall(text)
@@ -87,7 +88,8 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 
 def test_the_index_leads_to_every_page():
-    assert [page for page in PAGES if "README" not in page and f"]({page})" not in PAGES["README.md"]] == []
+    indexes = PAGES["README.md"] + PAGES["contributing.md"]
+    assert [page for page in PAGES if not page.startswith(("../", "README")) and f"]({page})" not in indexes] == []
 
 
 def test_the_page_on_json_has_exactly_the_keys_that_are_printed():

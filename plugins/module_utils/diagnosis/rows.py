@@ -1,4 +1,4 @@
-"""The kinds of row in the tables of what tools print. docs/failures.md says how to add one."""
+"""The kinds of row in the tables of what tools print. docs/contributing/diagnosis.md says how to add one."""
 
 from enum import IntEnum
 from typing import NamedTuple, Optional, Tuple

@@ -74,7 +74,7 @@ def install_packages(names: Sequence[str], family: Optional[str]) -> Tuple[List[
             raise FleetError(
                 "missing-tool",
                 f"This host lacks {', '.join(names)}, and has no package manager that tffleet knows.",
-                "Install them yourself. docs/provisioning.md has their names in other distributions.",
+                "Install them yourself. docs/hosts.md has their names in other distributions.",
             )
         return [], list(names)
     environment = {**os.environ, **_UNATTENDED}

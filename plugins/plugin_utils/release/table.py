@@ -3,7 +3,7 @@
 Pythons, compiler, Bazel, CUDA and cuDNN up to 2.18 are the "Tested build configurations" of TensorFlow's page
 "Build from source" (https://www.tensorflow.org/install/source, CC BY 4.0). The Bazel bounds are those of each
 release's configure.py and .bazelversion, as Spack's py-tensorflow package records them. Most limits are from there too.
-scripts/write-pages makes docs/releases.md of this file. docs/recipes.md says which rows rest on less.
+scripts/write-pages makes docs/releases.md of this file. docs/contributing/planning.md says which rows are unconfirmed.
 """
 
 from ...module_utils.diagnosis.cures import Fix, When
