@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.fact_store import FactStore
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.stored_facts import FactStore
 from benchmarks.measure import WITH_PEAK_MEMORY, in_turn, peak_megabytes, report
 from tests.support.controller import Controller
 from tests.support.facts import host_facts

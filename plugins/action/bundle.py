@@ -10,9 +10,9 @@ from ..plugin_utils.internals.action import FleetAction, say
 from ..plugin_utils.internals.arguments import required
 from ..plugin_utils.internals.link import Link
 from ..plugin_utils.inventory.load import load_settings
-from ..plugin_utils.planning.fact_store import FactStore
 from ..plugin_utils.planning.plan import Order
-from ..plugin_utils.planning.reading import probe_arguments, read_survey
+from ..plugin_utils.planning.stored_facts import FactStore
+from ..plugin_utils.planning.survey import probe_arguments, read_survey
 from ..plugin_utils.problems import BuildOutcome
 from ..plugin_utils.recipe.model import Recipe
 from ..plugin_utils.run import Assignments, Questions, Run, write_output

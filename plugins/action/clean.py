@@ -11,9 +11,9 @@ from ..plugin_utils.clean import Keep, claim_of, report_lines, report_of, to_kee
 from ..plugin_utils.internals.action import FleetAction, say
 from ..plugin_utils.internals.arguments import required
 from ..plugin_utils.inventory.load import load_settings
-from ..plugin_utils.planning.fact_store import FactStore
 from ..plugin_utils.planning.plan import Plan
-from ..plugin_utils.planning.reading import placed, read_survey
+from ..plugin_utils.planning.stored_facts import FactStore
+from ..plugin_utils.planning.survey import placed, read_survey
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.pending import settings_of
 from ..plugin_utils.run import Drawer, Run, write_output

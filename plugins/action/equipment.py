@@ -1,7 +1,7 @@
 from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction, say
-from ..plugin_utils.provision.equipment import equipment_of
+from ..plugin_utils.provision import equipment_of
 from ..plugin_utils.reporting.text import equipment_lines
 from ..plugin_utils.run import Assignments, Run
 

@@ -8,8 +8,7 @@ from ..plugin_utils.internals.action import ControllerAction, say
 from ..plugin_utils.planning.holds import known_holds
 from ..plugin_utils.planning.plan import Plan, assign_stewards
 from ..plugin_utils.planning.planner import make_plan
-from ..plugin_utils.planning.reading import placed
-from ..plugin_utils.planning.survey import Purpose, Survey
+from ..plugin_utils.planning.survey import Purpose, Survey, placed
 from ..plugin_utils.planning.updates import package_names
 from ..plugin_utils.problems import Problem
 from ..plugin_utils.recipe.target import Target

@@ -4,8 +4,8 @@ from ansible.errors import AnsibleConnectionFailure
 
 from ..module_utils.errors import FleetError
 from ..plugin_utils.internals.action import FleetAction
-from ..plugin_utils.planning.fact_store import FactStore
-from ..plugin_utils.planning.reading import named_compilers, probe_arguments
+from ..plugin_utils.planning.stored_facts import FactStore
+from ..plugin_utils.planning.survey import named_compilers, probe_arguments
 from ..plugin_utils.problems import Problem
 from ..plugin_utils.run import Questions, Run
 

@@ -2,8 +2,8 @@ from typing import Any
 
 from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.inventory.load import load_settings
-from ..plugin_utils.planning.reading import probe_arguments
-from ..plugin_utils.provision.request import request_for
+from ..plugin_utils.planning.survey import probe_arguments
+from ..plugin_utils.provision import request_for
 from ..plugin_utils.run import Run
 
 

@@ -6,7 +6,7 @@ from ..module_utils.errors import FleetError
 from ..module_utils.records.install import Generation, Installed
 from ..module_utils.records.manifest import Manifest
 from ..plugin_utils.problems import HostOutcome
-from ..plugin_utils.recipe.holds import Identity
+from ..plugin_utils.recipe.target import Identity
 from ..plugin_utils.rollout.action import LEFT_ALONE, EnvironmentAction, admin, checks_with, environment_arguments
 from ..plugin_utils.rollout.delivery import deliver
 from ..plugin_utils.rollout.holds import note_rollback

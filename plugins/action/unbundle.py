@@ -3,7 +3,7 @@ from typing import Any
 from ..module_utils.errors import FleetError
 from ..plugin_utils.bundle.store import Bundle
 from ..plugin_utils.internals.action import FleetAction
-from ..plugin_utils.planning.bundled import family_of
+from ..plugin_utils.planning.builds import family_of
 from ..plugin_utils.recipe.model import Recipe
 
 

@@ -39,9 +39,9 @@ from collections.abc import Callable
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils.errors import FleetError
-from ..plugin_utils.cpu.cpuinfo import cpu_from_cpuinfo, feature_lines
+from ..plugin_utils.cpu.catalog import cpu_named
 from ..plugin_utils.cpu.flags import flags_for
-from ..plugin_utils.cpu.names import cpu_named
+from ..plugin_utils.cpu.target import cpu_from_cpuinfo, feature_lines
 
 
 def cpu_flags(cpu: object, gcc: object = "12.2", clang: object = None) -> list[str]:

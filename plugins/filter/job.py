@@ -42,8 +42,8 @@ from ansible.errors import AnsibleFilterError
 
 from ..module_utils.errors import FleetError
 from ..module_utils.records.job import Job
-from ..plugin_utils.build.gate import job_of
 from ..plugin_utils.internals.loader import plain
+from ..plugin_utils.planning.gate import job_of
 
 
 def job(order: object, checkout: object, toolchain: object, companions: object = None) -> Job:

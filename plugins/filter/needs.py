@@ -37,8 +37,8 @@ from ansible.errors import AnsibleFilterError
 
 from ..module_utils.errors import FleetError
 from ..module_utils.records.needs import Needs
-from ..plugin_utils.build.gate import needs_of
 from ..plugin_utils.internals.loader import plain
+from ..plugin_utils.planning.gate import needs_of
 
 
 def needs(order: object, checkout: object = None, io: object = None) -> Needs:

@@ -36,7 +36,7 @@ from typing import Any
 
 from ..plugin_utils.comparison.choice import samples
 from ..plugin_utils.planning.plan import Plan
-from ..plugin_utils.planning.reading import placed
+from ..plugin_utils.planning.survey import placed
 from ..plugin_utils.run import Assignments, Closed, PartLookup, Parts, Run, play_hosts
 
 

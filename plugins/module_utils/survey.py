@@ -7,14 +7,11 @@ from .build.status import read_statuses
 from .files import text_of
 from .home import Home
 from .install.facts import choose_python, closed_pythons, read_installs, read_unnamed
-from .probe import machine, slurm, system
-from .probe.bazels import find_bazels
-from .probe.compilers import find_compilers, resolve_compiler
-from .probe.conda import conda_client
-from .probe.cuda import find_cuda
-from .probe.gpus import find_gpus
+from .probe import machine
+from .probe.cuda import find_cuda, find_gpus
 from .probe.location import resolve_build_home, resolve_home, user_name
 from .probe.pythons import find_pythons
+from .probe.tools import conda_client, find_bazels, find_compilers, resolve_compiler
 from .provision.packages import missing_packages
 from .records.facts import FACTS_FORMAT, Facts
 
@@ -48,9 +45,9 @@ def survey(
         "memory_mb": machine.usable_memory_mb()[0],
         "disk_mb": machine.free_mb(build_home.root),
         "tmp_mb": machine.free_mb(os.environ.get("TMPDIR") or "/tmp"),
-        "os": system.operating_system(),
-        "libc": system.libc_version(),
-        "libstdcxx": system.libstdcxx_version(),
+        "os": machine.operating_system(),
+        "libc": machine.libc_version(),
+        "libstdcxx": machine.libstdcxx_version(),
         "pythons": all_pythons,
         "named_pythons": named_pythons,
         "closed_pythons": closed_pythons(home, environments, named_pythons),
@@ -67,8 +64,8 @@ def survey(
         "cuda_paths": list(cuda_paths),
         "cuda": find_cuda(home, cuda_paths),
         "builds": read_statuses(build_home),
-        "slurmd": slurm.runs_slurmd(),
-        "sbatch": slurm.has_sbatch(),
+        "slurmd": machine.runs_slurmd(),
+        "sbatch": machine.has_sbatch(),
         "installs": installs,
         "unnamed": read_unnamed(home, installs),
     }

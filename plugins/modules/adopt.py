@@ -83,10 +83,8 @@ from urllib.parse import quote
 
 from ..module_utils.entry import run_module
 from ..module_utils.home import Home
-from ..module_utils.provision.environment import provide_environment
-from ..module_utils.provision.pip import private_environment
-from ..module_utils.provision.python import ensure_python, find_python
-from ..module_utils.provision.shelf import Shelf
+from ..module_utils.provision.python import ensure_python, find_python, private_environment, provide_environment
+from ..module_utils.provision.tool_cache import ToolCache
 from ..module_utils.records.manifest import DEPENDENCIES_FOLDER, WheelFile
 from ..module_utils.records.tools import Python
 from ..module_utils.wheels.bytecode import pack_bytecode
@@ -118,18 +116,18 @@ ARGUMENTS: Dict[str, Dict[str, object]] = {
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     home = Home(given["home"])
     if not check_mode:
-        return _answer(given, Shelf(home), ensure_python(home, given["python"]), given["folder"])
+        return _answer(given, ToolCache(home), ensure_python(home, given["python"]), given["folder"])
     if not given.get("alone"):
         return {"changed": True}
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         os.environ["PIP_NO_CACHE_DIR"] = "1"
-        shelf = Shelf(Home(scratch))
-        python = find_python(home, given["python"], headers=False) or ensure_python(shelf.home, given["python"])
-        return _answer(given, shelf, python, os.path.join(scratch, "wheels"))
+        cache = ToolCache(Home(scratch))
+        python = find_python(home, given["python"], headers=False) or ensure_python(cache.home, given["python"])
+        return _answer(given, cache, python, os.path.join(scratch, "wheels"))
 
 
-def _answer(given: Dict[str, Any], shelf: Shelf, base: Python, folder: str) -> Dict[str, object]:
-    python = provide_environment(shelf, base, (), ())["path"]
+def _answer(given: Dict[str, Any], cache: ToolCache, base: Python, folder: str) -> Dict[str, object]:
+    python = provide_environment(cache, base, (), ())["path"]
     if given.get("sources"):
         archive = pack_bytecode(folder, python, [given["sources"]], given["earlier"])
         return {"changed": True, "bytecode": archive and describe(archive)}

@@ -62,9 +62,8 @@ from ..module_utils.comparison.timing import race
 from ..module_utils.entry import run_module
 from ..module_utils.environment.accounts import account_for
 from ..module_utils.home import Home
-from ..module_utils.provision.environment import installed_in, provide_environment
-from ..module_utils.provision.python import ensure_python
-from ..module_utils.provision.shelf import Shelf
+from ..module_utils.provision.python import ensure_python, installed_in, provide_environment
+from ..module_utils.provision.tool_cache import ToolCache
 
 ARGUMENTS: Dict[str, Dict[str, object]] = {
     "rounds": {"type": "int", "default": 5},
@@ -83,16 +82,16 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     if check_mode:
         return {"skipped": True}
     home = Home(given["home"])
-    shelf = Shelf(home)
+    cache = ToolCache(home)
     requirements = [given["stock"], *given["constraints"]]
-    stock = provide_environment(shelf, ensure_python(home, given["need"]), requirements, ())["path"]
+    stock = provide_environment(cache, ensure_python(home, given["need"]), requirements, ())["path"]
     installed = installed_in(os.path.dirname(os.path.dirname(stock)))
     names = [given["package"] + suffix for suffix in ("", "_cpu", "_gpu")]
     wheel = next((line for line in installed if line.partition("==")[0] in names), given["stock"])
     account = account_for(given["python"], given["kind"])
     workloads, error = race(given["python"], stock, given["package"], given["model"], given["rounds"], account)
     verdict = {"wheel": wheel, "runs": error is None, "cause": error and error.cause}
-    return {"changed": bool(shelf.made), "stock": verdict, "workloads": workloads}
+    return {"changed": bool(cache.made), "stock": verdict, "workloads": workloads}
 
 
 if __name__ == "__main__":

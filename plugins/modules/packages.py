@@ -58,9 +58,8 @@ from typing import Any, Dict
 from ..module_utils.entry import run_module
 from ..module_utils.home import Home
 from ..module_utils.probe.location import resolve_home
-from ..module_utils.probe.system import operating_system
-from ..module_utils.provision.transaction import foresee_packages, install_packages
-from ..module_utils.provision.wishes import missing_of
+from ..module_utils.probe.machine import operating_system
+from ..module_utils.provision.system_install import install_packages, missing_of, packages_to_install
 
 
 def _ensure(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
@@ -70,7 +69,7 @@ def _ensure(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
         return result
     family = operating_system()["family"]
     if check_mode:
-        foreseen = foresee_packages(missing, family)
+        foreseen = packages_to_install(missing, family)
         return {**result, "changed": bool(foreseen), "installed": foreseen}
     installed, unavailable = install_packages(missing, family)
     notes = [f"No repository of this host offers {name}." for name in unavailable]

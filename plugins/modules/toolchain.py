@@ -96,14 +96,14 @@ from typing import Any, Dict
 from ..module_utils.entry import run_module
 from ..module_utils.home import Home
 from ..module_utils.probe.location import resolve_home
-from ..module_utils.provision.shelf import Shelf
+from ..module_utils.provision.tool_cache import ToolCache
 from ..module_utils.provision.toolchain import provide_toolchain
 
 
 def _provide(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
-    shelf = Shelf(Home(resolve_home(given["home"])), check_mode, given["coming"])
-    toolchain = provide_toolchain(shelf, given["needs"], given["providers"], given["refresh"])
-    return {"changed": bool(shelf.made), "made": shelf.made, "toolchain": toolchain, "notes": shelf.notes}
+    cache = ToolCache(Home(resolve_home(given["home"])), check_mode, given["coming"])
+    toolchain = provide_toolchain(cache, given["needs"], given["providers"], given["refresh"])
+    return {"changed": bool(cache.made), "made": cache.made, "toolchain": toolchain, "notes": cache.notes}
 
 
 def main() -> None:

@@ -15,8 +15,8 @@ from ..module_utils.records.facts import Facts
 from ..module_utils.records.install import Installed
 from ..module_utils.redaction import redacted
 from .internals.scope import Scope
-from .planning.fact_store import FactStore
 from .planning.planner import make_plan
+from .planning.stored_facts import FactStore
 from .planning.survey import Survey, held_by, held_in
 from .recipe.target import Target
 from .run import Run

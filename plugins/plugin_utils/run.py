@@ -22,10 +22,9 @@ from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import Facts
 from ..module_utils.storage import digest_of, write_json
 from .internals.scope import Scope
-from .planning.fact_store import FactStore
 from .planning.plan import Adoption, Order, Plan, Stewards
-from .planning.reading import read_survey, wheelhouses_of
-from .planning.survey import Purpose, Survey
+from .planning.stored_facts import FactStore
+from .planning.survey import Purpose, Survey, read_survey, wheelhouses_of
 from .problems import BuildOutcome, Equipment, HostOutcome, Problem
 from .recipe.target import Target
 from .settings.model import HostSettings

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts import Facts
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.fact_store import FactStore
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.reading import (
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.stored_facts import FactStore
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import (
+    Survey,
     read_survey,
     settings_with_builders,
 )
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
 from tffleet.options import Fleet
 
 

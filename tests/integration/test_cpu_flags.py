@@ -8,9 +8,8 @@ import subprocess
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.filter.cpu_flags import cpu_flags
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.catalog import DESIGNS
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.catalog import DESIGNS, cpu_named
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.features import FEATURES
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.names import cpu_named
 from tests.support.facts import CPUS, cpuinfo
 from tests.support.tools import conda_env
 

@@ -10,7 +10,7 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.pythons import describe_python
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.environment import make_venv
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.python import make_venv
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
 from tests.integration.workbench import KILLED, Workbench, pypi, standin
 from tests.support import standins, tools

@@ -9,10 +9,11 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as cuda_probe
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.conda import conda_client
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.system import libstdcxx_version
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda import ensure_runtime, provide_cuda
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.shelf import Shelf
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.machine import libstdcxx_version
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.tools import conda_client
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.runtime import ensure_runtime
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.toolkit import provide_cuda
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.tool_cache import ToolCache
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.toolchain import provide_toolchain
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.survey import survey
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.versions import numbers
@@ -102,7 +103,7 @@ def build_extension(toolchain, workspace):
 )
 def test_a_provisioned_toolchain_builds_an_extension_that_the_system_can_load(home, tmp_path, python, compiler, bazel):
     before = survey(home.root, ["python3"], [], [], {})
-    toolchain = provide_toolchain(Shelf(home), needs(python, compiler, bazel), PROVIDERS)
+    toolchain = provide_toolchain(ToolCache(home), needs(python, compiler, bazel), PROVIDERS)
 
     library = build_extension(toolchain, tmp_path / "workspace")
 
@@ -114,7 +115,7 @@ def test_a_provisioned_toolchain_builds_an_extension_that_the_system_can_load(ho
     assert toolchain["compiler"]["version"] in run(["readelf", "-p", ".comment", library]).stdout
     assert not any(line.startswith("numpy") for line in toolchain["requirements"])
 
-    again = Shelf(home)
+    again = ToolCache(home)
     assert (provide_toolchain(again, needs(python, compiler, bazel), PROVIDERS), again.made) == (toolchain, [])
     after = survey(home.root, ["python3"], [], [], {})
     assert (after["named_pythons"], after["named_compilers"]) == (before["named_pythons"], before["named_compilers"])
@@ -122,7 +123,7 @@ def test_a_provisioned_toolchain_builds_an_extension_that_the_system_can_load(ho
 
 
 def test_the_launcher_runs_bazel_7(home, tmp_path):
-    toolchain = provide_toolchain(Shelf(home), needs(None, "gcc 12", "7.4.1"), PROVIDERS)
+    toolchain = provide_toolchain(ToolCache(home), needs(None, "gcc 12", "7.4.1"), PROVIDERS)
     (tmp_path / "WORKSPACE").touch()
     command = [toolchain["bazel"]["path"], "--batch", "info", "--noenable_bzlmod", "release"]
     environment = {"PATH": os.pathsep.join(toolchain["path"]), "USER": "tf", "HOME": "/"}
@@ -135,7 +136,7 @@ def cuda_need(version, cudnn, nccl=None):
 
 @pytest.mark.parametrize(("provider", "cuda", "cudnn"), [("conda", "12.2", "8"), ("pypi", "13.0", "9")])
 def test_a_provisioned_nvcc_compiles_a_kernel(home, tmp_path, provider, cuda, cudnn):
-    libraries = provide_cuda(Shelf(home), cuda_need(cuda, cudnn, "2"), {**PROVIDERS, "cuda_provider": provider})
+    libraries = provide_cuda(ToolCache(home), cuda_need(cuda, cudnn, "2"), {**PROVIDERS, "cuda_provider": provider})
     (root,) = {library["root"] for library in libraries}
     source = "#include <cudnn.h>\n#include <cub/cub.cuh>\n__global__ void one(int* x) { *x = 1; }\n"
     (tmp_path / "one.cu").write_text(source + 'int main() { printf("%zu", cudnnGetVersion()); }')
@@ -163,5 +164,5 @@ def test_a_gpu_host_gets_run_time_libraries_that_load(home, provider, cuda, cudn
 
 def test_a_python_that_conda_forge_lacks_is_a_missing_tool_and_leaves_nothing(home):
     with pytest.raises(FleetError, match=r"missing-tool: conda-forge cannot supply python=3\.99"):
-        provide_toolchain(Shelf(home), needs("3.99", "gcc 12", tools.BAZEL), PROVIDERS)
+        provide_toolchain(ToolCache(home), needs("3.99", "gcc 12", tools.BAZEL), PROVIDERS)
     assert not os.path.exists(os.path.join(home.tools, "python", "3.99"))

@@ -21,11 +21,11 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queries i
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as cuda_probe
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.shelf import Shelf
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.tool_cache import ToolCache
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.toolchain import provide_toolchain
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import telling_files
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.gate import job_of, needs_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.stated import stated_bazel, stated_version
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.gate import job_of, needs_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.checkout import stated_bazel, stated_version
 from tests.support import bazels, tools
 from tests.support.debian_source import debian_checkout
 from tests.support.machine import REPOSITORY, SYSTEM_PATH, require, run
@@ -99,7 +99,7 @@ def job_for(folder, checkout, bazel, **settings):
     providers = {"bazel_mirror": bazels.mirror(bazel).as_uri(), "cuda_provider": "conda", "cuda_files": []}
     needs = needs_of(order, checkout)
     needs["requirements"] += ["numpy<2"] if settings.get("source") == "debian" else []  # its WORKSPACE is Lite's
-    return job_of(order, checkout, provide_toolchain(Shelf(home()), needs, providers))
+    return job_of(order, checkout, provide_toolchain(ToolCache(home()), needs, providers))
 
 
 @pytest.mark.parametrize(

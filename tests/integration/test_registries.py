@@ -14,12 +14,18 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Hom
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as probe
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.process import Finished
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import compiler
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda_jit import ensure_jit, jit_sources
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda_offers import sources_of, specs_for
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda_parts import TOOLKIT
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.managers import MANAGERS, Transaction
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.runtime import ensure_jit, jit_sources
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.sources import (
+    TOOLKIT,
+    sources_of,
+    specs_for,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.packages import native_choices
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.transaction import check_transaction
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.system_install import (
+    MANAGERS,
+    Transaction,
+    check_transaction,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.versions import numbers
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release import table
 from tests.support import tools

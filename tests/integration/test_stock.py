@@ -10,7 +10,8 @@ from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.features import Cpu
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release import stock, table
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.preflight import stock
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release import table
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.versions import within
 from tests.support import arm, builds, gpu, standins
 from tests.support.machine import run

@@ -3,11 +3,11 @@
 from types import SimpleNamespace
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.target import target_cpu
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cuda.choice import cuda_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.instructions.compose import instructions_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.preflight.builder import builder_problems
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.preflight.target import target_problems
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.compiler import compiler_for
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.cuda import cuda_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.model import Recipe
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.python import python_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.known import release_for

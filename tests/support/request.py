@@ -6,9 +6,9 @@ from types import SimpleNamespace
 from ansible_collections.tffleet.tensorflow.plugins.filter.job import job
 from ansible_collections.tffleet.tensorflow.plugins.filter.needs import needs
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.target import target_cpu
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cuda.choice import cuda_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.instructions.compose import instructions_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.compiler import compiler_for
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.cuda import cuda_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.model import Recipe
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.python import python_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.known import release_for

@@ -11,7 +11,7 @@ from ..errors import FleetError
 from ..files import names_in, text_of
 from ..home import Home
 from ..process import attempt, run
-from ..provision.system_libraries import plain_name
+from ..provision.packages import plain_name
 from ..records.job import Job
 from ..records.status import Finding
 from ..redaction import redacted

@@ -16,8 +16,7 @@ from ..errors import FleetError
 from ..files import text_of
 from ..home import BuildFolder, is_held
 from ..probe.location import is_local
-from ..probe.machine import common_cpuinfo
-from ..probe.system import libc_version
+from ..probe.machine import common_cpuinfo, libc_version
 from ..process import NOT_FOUND, Finished, as_typed, attempt
 from ..records.job import Job
 from ..records.status import IN_THE_QUEUE, Options, Submission

@@ -17,7 +17,7 @@ from ..errors import FleetError
 from ..files import text_of
 from ..home import BuildFolder, Home, is_active, is_held, locked_within
 from ..probe.location import user_name
-from ..probe.system import libc_version
+from ..probe.machine import libc_version
 from ..process import Finished, attempt
 from ..records.status import STATUS_FORMAT, BuildStatus, Options, Submission
 from ..storage import remove_files, write_json

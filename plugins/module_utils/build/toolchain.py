@@ -7,7 +7,7 @@ from typing import Any, Dict, List, Mapping, Sequence
 from ..home import Caches, Home
 from ..probe.location import user_name
 from ..process import attempt
-from ..provision.compiler import CROSS_PREFIX
+from ..provision.packages import CROSS_PREFIX
 from ..records.job import Job
 from ..storage import write_text
 from ..versions import numbers

@@ -12,13 +12,11 @@ from ..build.toolchain import pip_environment
 from ..errors import FleetError
 from ..files import FINISHED, is_inside, matching, names_in
 from ..home import Caches, Home
-from ..probe.bazels import behind_wrapper, find_bazels
-from ..probe.conda import conda_package_version
+from ..probe.tools import behind_wrapper, conda_package_version, find_bazels
 from ..process import run
-from ..provision.bazel import shelve_bazel
-from ..provision.environment import VIRTUALENV
-from ..provision.pip import private_environment, python_with_pip
-from ..provision.shelf import Shelf
+from ..provision.bazel import cached_bazel
+from ..provision.python import VIRTUALENV, private_environment, python_with_pip
+from ..provision.tool_cache import ToolCache
 from ..records.job import Job
 from ..records.needs import Needs
 from ..records.source import Origin, Source
@@ -115,7 +113,7 @@ def pack_bazel(home: Home, version: str, mirror: Optional[str], scratch: str) ->
         shutil.copy(single, os.path.join(folder, "bin", f"bazel-{version}"))
         os.symlink(f"bazel-{version}", os.path.join(folder, "bin", "bazel"))
     else:
-        folder = shelve_bazel(Shelf(home), version, mirror)
+        folder = cached_bazel(ToolCache(home), version, mirror)
     # The builder writes the marker itself, once all the rest is there.
     return "bazel", version, _tar(folder, f"{scratch}/bazel.tar", [FINISHED])
 

@@ -8,8 +8,8 @@ from ..errors import FleetError
 from ..fetch.archive import unpack
 from ..files import text_of
 from ..home import Caches, Home
-from ..probe.bazels import find_bazels
-from ..provision.shelf import Shelf
+from ..probe.tools import find_bazels
+from ..provision.tool_cache import ToolCache
 from ..source.debian.store import DebianStore
 from ..storage import has_sha256, locked, staged, write_text
 from .layout import Delivery, Part
@@ -49,7 +49,7 @@ class Receiver:
 
     def _put(self, part: Part, path: str) -> None:
         if part["kind"] == "bazel":
-            Shelf(self._home).provide("bazel", _inside("", part["name"]), lambda folder: unpack(path, folder))
+            ToolCache(self._home).provide("bazel", _inside("", part["name"]), lambda folder: unpack(path, folder))
         elif part["kind"] == "debian":
             store = self._debian_store(part)
             with locked(store.lock):

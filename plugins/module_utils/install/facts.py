@@ -28,8 +28,8 @@ from ..environment.state import examine_state, states_in
 from ..errors import FleetError
 from ..group import group_of
 from ..home import Home
-from ..probe.conda import conda_client
 from ..probe.pythons import names_a_version, resolve_python
+from ..probe.tools import conda_client
 from ..records.install import EnvironmentQuery, Installed, State
 from ..records.tools import Python
 from ..users.user_setup import read_users

@@ -22,8 +22,7 @@ from ..files import matching
 from ..group import share_new
 from ..home import Home, is_anothers
 from ..process import attempt
-from ..provision.environment import link_libpython
-from ..provision.python import ensure_python
+from ..provision.python import ensure_python, link_libpython
 from ..records.install import State, Wanted
 from ..storage import remove_files, write_text
 from .failures import failure

@@ -34,7 +34,7 @@ from ..environment.stock import aside_generation, discard_aside, import_name, st
 from ..errors import FleetError
 from ..group import share, umask_in
 from ..home import Home, locked_within
-from ..provision.runtime import brought_libraries, runtime_libraries
+from ..provision.cuda.runtime import brought_libraries, runtime_libraries
 from ..records.install import Change, Checks, Generation, State, Wanted
 from ..records.manifest import Manifest
 from ..storage import remove_files, write_text

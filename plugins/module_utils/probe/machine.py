@@ -1,16 +1,34 @@
-"""The processor, memory and disk that this user may use."""
+"""Reads a host's processor, memory, disk, operating system and C libraries, and whether it belongs to Slurm."""
 
 import math
 import os
 import re
+import shutil
 from typing import Iterator, List, Optional, Tuple
 
-from ..files import text_of
+from ..files import matching, text_of
+from ..records.facts import OperatingSystem
 
 _MB = 1 << 20
 _FEATURES = re.compile(r"^((?:flags|Features)\s*:)(.*)$", re.MULTILINE)
 # These move from one reading to the next, and would make stored facts differ for no reason.
 _UNSTEADY = re.compile(r"^(cpu MHz|bogomips)\s*:.*\n?", re.MULTILINE | re.IGNORECASE)
+
+# A word of os-release's ID or ID_LIKE, and its family. Rebuilds and derivatives name their parent in ID_LIKE.
+FAMILIES = {
+    "debian": "debian",
+    "ubuntu": "debian",
+    "raspbian": "debian",
+    "fedora": "redhat",
+    "rhel": "redhat",
+    "centos": "redhat",
+    "suse": "suse",
+    "opensuse": "suse",
+    "sles": "suse",
+}
+
+# Where /proc hides root's processes, the daemon's file still shows.
+_PID_FILES = ("run/slurmd.pid", "run/slurm*/slurmd.pid")
 
 
 def common_cpuinfo(text: str) -> str:
@@ -92,3 +110,40 @@ def _cgroups(controller: str, root: str) -> Iterator[str]:
 def _number(path: str) -> Optional[int]:
     text = text_of(path).strip()
     return int(text) if text.isdigit() else None
+
+
+def operating_system(root: str = "/") -> OperatingSystem:
+    text = text_of(os.path.join(root, "etc/os-release")) or text_of(os.path.join(root, "usr/lib/os-release"))
+    values = {name: value.strip().strip("\"'") for name, value in re.findall(r"^(\w+)=(.*)$", text, re.MULTILINE)}
+    name = values.get("ID", "linux")
+    family = next((FAMILIES[word] for word in (name, *values.get("ID_LIKE", "").split()) if word in FAMILIES), None)
+    return {"id": name, "version": values.get("VERSION_ID", ""), "family": family}
+
+
+def libc_version() -> Optional[str]:
+    try:
+        return (os.confstr("CS_GNU_LIBC_VERSION") or "").split()[1]
+    except (OSError, ValueError, IndexError):
+        return None
+
+
+def library_folders(root: str = "/") -> List[str]:
+    return matching(root, f"usr/lib/{os.uname().machine}-linux-gnu", "usr/lib/arm-linux-gnu*", "usr/lib64", "usr/lib")
+
+
+def libstdcxx_version(root: str = "/") -> Optional[str]:
+    for folder in library_folders(root):
+        # libstdc++.so.6.0.N is the first to have the symbol version GLIBCXX_3.4.N.
+        found = re.search(r"\.so\.6\.0\.(\d+)$", os.path.realpath(os.path.join(folder, "libstdc++.so.6")))
+        if found:
+            return f"3.4.{found.group(1)}"
+    return None
+
+
+def runs_slurmd(root: str = "/") -> bool:
+    names = (text_of(path) for path in matching(root, "proc/[0-9]*/comm"))
+    return bool(matching(root, *_PID_FILES)) or "slurmd\n" in names
+
+
+def has_sbatch() -> bool:
+    return shutil.which("sbatch") is not None

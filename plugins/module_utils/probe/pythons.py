@@ -20,7 +20,7 @@ from ..home import Home
 from ..process import attempt
 from ..records.facts import Python
 from ..versions import satisfies
-from .conda import conda_prefixes
+from .tools import conda_prefixes
 
 Usable = Callable[[Python], bool]
 

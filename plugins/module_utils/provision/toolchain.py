@@ -7,39 +7,36 @@ from ..files import is_inside
 from ..records.needs import Needs, Providers, Toolchain
 from ..records.tools import Compiler, CudaLibrary, Python
 from .bazel import provide_bazel
-from .compiler import provide_compiler
-from .cuda import check_host_compiler, provide_cuda
-from .cuda_extras import provide_extras
-from .cuda_merge import merged
-from .environment import installed_in, provide_environment
-from .launcher import cxx_program, launched
-from .linker import provide_lld
-from .python import provide_python
-from .shelf import Shelf, WouldMake
+from .compiler import cxx_program, launched, provide_compiler, provide_lld
+from .cuda.toolkit import check_host_compiler, merged, provide_cuda, provide_extras
+from .python import installed_in, provide_environment, provide_python
+from .tool_cache import ToolCache, WouldMake
 
 # The distribution's folders come first: /usr/local/bin is where people link ccache as gcc.
 _SYSTEM_PATH = ("/usr/bin", "/bin", "/usr/local/bin")
 
 
-def provide_toolchain(shelf: Shelf, needs: Needs, providers: Providers, refresh: bool = False) -> Optional[Toolchain]:
-    """None in check mode if anything is missing; `shelf.made` then names it. A tool that is not needed is None."""
+def provide_toolchain(
+    cache: ToolCache, needs: Needs, providers: Providers, refresh: bool = False
+) -> Optional[Toolchain]:
+    """None in check mode if anything is missing; `cache.made` then names it. A tool that is not needed is None."""
     tools: Any = {"python": None, "compiler": None, "bazel": None, "cuda": [], "requirements": [], "environment": {}}
     binutils: List[str] = []
-    with shelf.foreseeing():
-        if needs["compiler"] and not (needs.get("default_compiler") and "compiler" in shelf.coming):
-            real = provide_compiler(shelf, needs["compiler"], needs.get("sysroot"))
+    with cache.foreseeing():
+        if needs["compiler"] and not (needs.get("default_compiler") and "compiler" in cache.coming):
+            real = provide_compiler(cache, needs["compiler"], needs.get("sysroot"))
             binutils = _compiler_folders(real)
-            lld = provide_lld(shelf, real) if needs.get("lld") and real["kind"] == "clang" else None
+            lld = provide_lld(cache, real) if needs.get("lld") and real["kind"] == "clang" else None
             tools["compiler"] = launched(
-                shelf, real, needs.get("headers", []), needs.get("system_libraries", False), lld
+                cache, real, needs.get("headers", []), needs.get("system_libraries", False), lld
             )
-    with shelf.foreseeing():
-        tools["cuda"] = _whole_cuda(shelf, needs, providers)
-    with shelf.foreseeing(f"launcher/bazel-{needs['bazel']}"):
-        tools["bazel"] = needs["bazel"] and provide_bazel(shelf, needs["bazel"], providers["bazel_mirror"])
-    with shelf.foreseeing("environment"):
-        tools["python"] = needs["python"] and _environment(shelf, needs, refresh)
-    if shelf.check_mode and (shelf.made or shelf.coming):
+    with cache.foreseeing():
+        tools["cuda"] = _whole_cuda(cache, needs, providers)
+    with cache.foreseeing(f"launcher/bazel-{needs['bazel']}"):
+        tools["bazel"] = needs["bazel"] and provide_bazel(cache, needs["bazel"], providers["bazel_mirror"])
+    with cache.foreseeing("environment"):
+        tools["python"] = needs["python"] and _environment(cache, needs, refresh)
+    if cache.check_mode and (cache.made or cache.coming):
         return None
     folders = [os.path.dirname(tools[name]["path"]) for name in ("python", "bazel") if tools[name]]
     if tools["python"]:
@@ -56,18 +53,18 @@ def provide_toolchain(shelf: Shelf, needs: Needs, providers: Providers, refresh:
     return cast(Toolchain, tools)
 
 
-def _environment(shelf: Shelf, needs: Needs, refresh: bool) -> Python:
-    if any(name.startswith("python:") for name in shelf.coming):
+def _environment(cache: ToolCache, needs: Needs, refresh: bool) -> Python:
+    if any(name.startswith("python:") for name in cache.coming):
         raise WouldMake
-    base = provide_python(shelf, needs["python"], headers="python-headers" not in shelf.coming)
-    return provide_environment(shelf, base, needs["requirements"], needs["bare_requirements"], refresh)
+    base = provide_python(cache, needs["python"], headers="python-headers" not in cache.coming)
+    return provide_environment(cache, base, needs["requirements"], needs["bare_requirements"], refresh)
 
 
-def _whole_cuda(shelf: Shelf, needs: Needs, providers: Providers) -> List[CudaLibrary]:
-    libraries = provide_cuda(shelf, needs["cuda"], providers) if needs["cuda"] else []
+def _whole_cuda(cache: ToolCache, needs: Needs, providers: Providers) -> List[CudaLibrary]:
+    libraries = provide_cuda(cache, needs["cuda"], providers) if needs["cuda"] else []
     if libraries and needs.get("cuda_extras"):
-        libraries += provide_extras(shelf, libraries, needs.get("cuda_extras", []), providers["cuda_provider"])
-    return merged(shelf, libraries) if libraries and needs.get("cuda_merged") else libraries
+        libraries += provide_extras(cache, libraries, needs.get("cuda_extras", []), providers["cuda_provider"])
+    return merged(cache, libraries) if libraries and needs.get("cuda_merged") else libraries
 
 
 def _compiler_folders(compiler: Compiler) -> List[str]:

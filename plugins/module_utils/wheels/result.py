@@ -12,7 +12,7 @@ from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Sequence, Tup
 
 from ..errors import FleetError
 from ..logins import for_pip
-from ..probe.system import libc_version
+from ..probe.machine import libc_version
 from ..process import attempt, run
 from ..records.job import Job
 from ..records.manifest import (

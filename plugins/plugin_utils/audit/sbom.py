@@ -31,8 +31,7 @@ from ...module_utils.records.manifest import (
     build_of,
     update_of,
 )
-from ..planning.reading import wheelhouses_of
-from ..planning.survey import Survey
+from ..planning.survey import Survey, wheelhouses_of
 from ..rollout.pending import chosen
 from ..rollout.wanted import is_install_of
 from ..wheelhouse.store import Wheelhouse

@@ -8,9 +8,8 @@ from ..instructions.companions import GCS, companions_for, io_version_of, obstac
 from ..planning.plan import Order
 from ..problems import Problem
 from ..recipe.model import Recipe
-from ..release.checkout import release_of
+from ..release.checkout import PIP_PACKAGE, release_of
 from ..release.setup_script import required_packages
-from ..release.stated import PIP_PACKAGE
 from ..versions import number_of
 
 

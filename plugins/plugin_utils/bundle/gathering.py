@@ -10,15 +10,14 @@ from ...module_utils.home import Home
 from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.storage import digest_of
 from ...module_utils.versions import numbers
-from ..planning.builders import Choice, Demand
+from ..planning.builders import Choice
 from ..planning.builds import plan_build
 from ..planning.plan import Order
-from ..planning.requests import Request, Requests
+from ..planning.requests import Demand, Request, Requests
 from ..planning.survey import Survey
 from ..preflight.transport import tool_transport_problems
 from ..problems import BuildOutcome, Problem, overridden
-from ..recipe.faults import MENDED
-from ..recipe.model import Recipe
+from ..recipe.model import MENDED, Recipe
 from ..reporting.text import problem_lines
 from ..wording import folded, readable
 from .store import Bundle, described, entry_name

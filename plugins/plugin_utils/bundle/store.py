@@ -11,7 +11,7 @@ from ...module_utils.bundle.layout import Packed, Part
 from ...module_utils.errors import FleetError
 from ...module_utils.redaction import public
 from ...module_utils.storage import digest_of, has_sha256, locked, read_replaceable, sha256_of, write_json
-from ..planning.bundled import Inputs, family_of
+from ..planning.builds import Inputs, family_of
 
 BUNDLE_FORMAT = 1
 # These change no download.

@@ -7,8 +7,8 @@ from packaging.version import Version
 
 from ...module_utils.records.install import Generation
 from ..planning.plan import Plan
+from ..preflight.stock import project_for
 from ..recipe.target import Target
-from ..release.stock import project_for
 from ..run import Run
 
 

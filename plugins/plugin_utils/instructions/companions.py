@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ..cpu.native import portable_options
+from ..cpu.flags import portable_options
 from ..release import table
-from ..release.model import Release
+from ..release.known import Release
 from ..settings.model import Settings
 
 IO, GCS = "tensorflow_io", "tensorflow_io_gcs_filesystem"

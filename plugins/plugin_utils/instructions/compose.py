@@ -1,7 +1,7 @@
-"""How to build one recipe from one release: what to tell configure, and what to tell Bazel."""
+"""Puts together how one recipe is built from one release: what to provision, and what to tell configure and Bazel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...module_utils.diagnosis.cures import Fix
 from ...module_utils.errors import FleetError
@@ -9,16 +9,19 @@ from ...module_utils.records.facts import CudaLibrary
 from ...module_utils.records.needs import CompilerNeed, CudaNeed, PythonNeed
 from ...module_utils.records.source import Edit, Patch
 from ..cpu.flags import flags_for
+from ..cuda.choice import cuda_to_provide
 from ..problems import Problem
-from ..recipe.faults import faults_of
-from ..recipe.model import Recipe
-from ..release.model import Release
+from ..recipe.failures import known_fixes
+from ..recipe.model import Recipe, faults_of
+from ..release import table
+from ..release.known import Release
 from ..release.requirements import bounds_for
-from .answers import answers_for
+from ..release.table import UPSTREAM
+from ..versions import parts_of, within
+from .bazel import TARGETS, options_for, packaging_of
 from .checks import problems_of
+from .configure import answers_for
 from .context import Context
-from .fixes import fixes_for
-from .options import TARGETS, options_for, packaging_of
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ def instructions_for(
     """`libraries` and `bazel` are what the builder has, once it is provisioned."""
     settings = recipe.settings
     architecture = recipe.cpu.architecture if recipe.cpu else None
-    context = Context(settings, release, architecture, python, compiler, cuda, tuple(libraries))
+    context = Context(
+        settings, release, architecture, python, compiler, cuda_to_provide(cuda, release), tuple(libraries)
+    )
     fixes, problems = _usable_fixes(recipe, context)
     fixes += [fault.fix for fault in faults_of(recipe.inputs)]
     bazel = bazel or _bazel_for(context, fixes)
@@ -110,3 +115,24 @@ def _usable_fixes(recipe: Recipe, context: Context) -> tuple[list[Fix], list[Pro
 
 def _is_listed(commit: str, patches: Sequence[str]) -> bool:
     return any(len(patch) >= 7 and commit.startswith(patch.lower()) for patch in patches)
+
+
+def fixes_for(recipe: Recipe, context: Context) -> list[Fix]:
+    # The builder knows the version of a Python that the recipe has only by its path.
+    as_built = replace(recipe, python=context.python, cuda=context.cuda)
+    return known_fixes(as_built, context.release, context.compiler) + _for_an_older_bazel(context)
+
+
+def _for_an_older_bazel(context: Context) -> list[Fix]:
+    """configure has a variable that lifts its maximum, and none for its minimum."""
+    release, bazel = context.release, context.settings.bazel_version
+    if not bazel or not release.within(table.BAZEL_CONSTANTS) or within(bazel, f"{release.bazel_min}-"):
+        return []
+    diff = (
+        "--- a/configure.py\n+++ b/configure.py\n@@ -50,2 +50,2 @@\n"
+        f"-_TF_MIN_BAZEL_VERSION = '{release.bazel_min}'\n"
+        f"+_TF_MIN_BAZEL_VERSION = '{'.'.join(map(str, parts_of(bazel)))}'\n"
+        f" _TF_MAX_BAZEL_VERSION = '{release.bazel_max}'\n"
+    )
+    source = f"https://{UPSTREAM}/blob/v{release.version}/configure.py"
+    return [Fix(f"Let configure accept Bazel {bazel}", source=source, diff=diff)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...module_utils.records.facts import CudaLibrary
 from ...module_utils.records.needs import CompilerNeed, CudaNeed, PythonNeed
-from ..release.model import Release
+from ..release.known import Release
 from ..release.table import UPSTREAM
 from ..settings.model import Settings
 

@@ -5,14 +5,13 @@ from typing import Any
 
 from ...module_utils.errors import FleetError
 from ..cpu.target import target_cpu
+from ..cuda.choice import cuda_for
 from ..problems import refuse
 from ..recipe.compiler import compiler_for
-from ..recipe.cuda import cuda_for
 from ..recipe.model import Recipe
 from ..recipe.python import python_for
-from ..release.checkout import with_bazel
+from ..release.checkout import by_checkout_path, stated_bazel, stated_version, with_bazel
 from ..release.known import known_release, release_for
-from ..release.stated import by_checkout_path, stated_bazel, stated_version
 from ..settings.parse import parse_settings
 from ..versions import series_of
 from .compose import Instructions, instructions_for

@@ -15,8 +15,7 @@ from ...module_utils.wheelhouse import public_request
 from ..cpu.target import target_cpu
 from ..preflight.adopted import named_wheel
 from ..recipe.target import Target
-from ..release.known import release_for
-from ..release.model import Release
+from ..release.known import Release, release_for
 from ..release.requirements import cpu_constraints, is_bounded
 from ..settings.model import Settings
 from ..wheelhouse.requests import Request, id_for, meets

@@ -3,51 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.records.status import IN_THE_QUEUE
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
-from ..instructions.compose import Instructions, instructions_for
 from ..preflight.builder import builder_problems, serves
 from ..problems import Problem, overridden
-from ..recipe.compiler import compiler_for
-from ..recipe.cross import cross_obstacle, is_cross
-from ..recipe.model import Recipe
-from ..release.model import Release
+from ..recipe.compiler import compiler_for, cross_obstacle, is_cross
 from ..settings.model import Settings
 from ..wording import folded
-from .speed import part_left, savings_in, speed_of, usable_jobs, work_of
+from .estimates import part_left, savings_in, speed_of, usable_jobs, work_of
+from .requests import Demand
 from .survey import Survey
 
 BEGUN = ("done", "running", "queued", "interrupted")  # best first
 _REASONS_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Demand:
-    """One recipe and the hosts that want it."""
-
-    recipes: dict[str, Recipe]  # by host; equal in id, but each with that host's paths and settings
-    release: Release
-
-    @property
-    def recipe(self) -> Recipe:
-        return next(iter(self.recipes.values()))
-
-    @cached_property
-    def refresh(self) -> bool:
-        return any(recipe.settings.refresh for recipe in self.recipes.values())
-
-    @cached_property
-    def usual_build(self) -> tuple[Instructions, CompilerNeed]:
-        """How a builder with the release's own compiler would build it."""
-        recipe, compiler = self.recipe, compiler_for(self.recipe, self.release, None)
-        return instructions_for(recipe, self.release, recipe.python, compiler, recipe.cuda), compiler
 
 
 @dataclass(frozen=True)

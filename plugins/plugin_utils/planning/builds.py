@@ -1,34 +1,43 @@
-"""One build: its row in the plan, and the order for its builder."""
+"""Makes one build's row in the plan, and the order for its builder."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
+from urllib.parse import quote
 
+from ...module_utils.bundle.layout import Delivery
 from ...module_utils.diagnosis.cures import Fix
 from ...module_utils.errors import FleetError
+from ...module_utils.home import Home
 from ...module_utils.provision.packages import CROSS_COMPILER, packages_for
 from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.records.manifest import build_of
 from ...module_utils.records.needs import CompilerNeed, PythonNeed
 from ...module_utils.records.source import Source
 from ...module_utils.redaction import public
+from ...module_utils.storage import digest_of
 from ...module_utils.versions import leading
+from ..cuda.choice import providers_for
+from ..instructions.checks import system_packages_for
 from ..instructions.compose import Instructions, instructions_for
-from ..instructions.system_libs import system_packages_for
 from ..preflight.transport import is_archive, source_transport_problems
 from ..problems import Problem, overridden
 from ..recipe.compiler import compiler_facts, compiler_for, default_to_come, spare_of
-from ..recipe.cuda import providers_for
 from ..recipe.model import Recipe
 from ..recipe.python import python_on_builder
 from ..settings.declarations import BuilderSettings
 from ..settings.model import DECLARATIONS, Settings
-from .builders import Choice, Demand
-from .bundled import with_bundle
+from .builders import Choice
+from .estimates import savings_in
 from .plan import Order, PlannedBuild
-from .speed import savings_in
+from .requests import Demand
 from .survey import Survey
 
 _SHALLOW = Fix("Fetch the source without its history", source="https://git-scm.com/docs/shallow")
+
+# A build can use only what was gathered for the same values of these inputs of its recipe.
+_BINDING = ("package", "source", "ref", "python", "architecture")
+Inputs = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -211,3 +220,22 @@ def _order(
         "options": options | lists,
         "wheelhouse": recipe.settings.wheelhouse,
     }
+
+
+def with_bundle(order: Order, inputs: Inputs, folder: str | None) -> Order:
+    """Nothing that this changes enters the id."""
+    if not folder:
+        return order
+    delivery = Delivery(Home(order["home"]), family_of(inputs))
+    served = order.copy()
+    served["bundle"] = folder
+    served["source"] = order["source"].copy()
+    served["source"]["bundled"] = delivery.source
+    # As a URL, since pip splits the variable at spaces. The user's own folders may supply what the bundle lacks.
+    links = [f"file://{quote(delivery.wheels)}", order["environment"].get("PIP_FIND_LINKS", "")]
+    served["environment"] = order["environment"] | {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": " ".join(links).strip()}
+    return served
+
+
+def family_of(inputs: Inputs) -> str:
+    return digest_of([inputs[name] for name in _BINDING])

@@ -19,11 +19,10 @@ from ...module_utils.records.install import Installed
 from ...module_utils.records.manifest import Manifest, build_of
 from ...module_utils.redaction import public
 from ..cpu.features import Cpu
-from ..recipe.constraints import package_of
-from ..recipe.faults import unmended_in
-from ..recipe.holds import Hold, Identity, Restraint
-from ..recipe.target import Target, as_built
+from ..recipe.model import unmended_in
+from ..recipe.target import Hold, Identity, Restraint, Target, as_built
 from ..release.known import release_for
+from ..release.requirements import package_of
 from ..settings.model import Settings
 from ..wheelhouse.failures import install_key
 from .adoption import adopted_id, request_of

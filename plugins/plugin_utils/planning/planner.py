@@ -9,18 +9,17 @@ from ...module_utils.errors import FleetError
 from ..preflight.adopted import adoption_problems, built_wheel_problems
 from ..preflight.install import install_problems
 from ..preflight.stock import stock_wheel_runs
-from ..preflight.target import target_problems
+from ..preflight.target import target_problems, unused_settings
 from ..preflight.transport import cuda_transport_problems, package_transport_problems
-from ..preflight.unused import unused_settings
 from ..problems import Problem, overridden
 from ..recipe.target import Target
 from ..settings.model import DEFAULT_ENVIRONMENT
 from .adoption import plan_adoptions, version_of
-from .builders import Builders, Choice, Demand
+from .builders import Builders, Choice
 from .builds import Planned, plan_build
-from .hours import Forecast
+from .estimates import Forecast
 from .plan import Order, Placement, Plan
-from .requests import Request, Requests, fault_of
+from .requests import Demand, Request, Requests, fault_of
 from .survey import Purpose, Survey
 from .updates import plan_updates, update_problems
 

@@ -1,33 +1,36 @@
-"""Settings and facts give each host its requests: one for each environment and Python."""
+"""Resolves each host's settings and facts into requests, one for each environment and Python."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 from packaging.version import Version
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.manifest import build_of
+from ...module_utils.records.manifest import Manifest, build_of
+from ...module_utils.records.needs import CompilerNeed
+from ...module_utils.redaction import public
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
+from ..cuda.choice import cuda_for
+from ..instructions.compose import Instructions, instructions_for
 from ..preflight.adopted import wheel_of_version
 from ..preflight.stock import STOCK, choose_stock
 from ..problems import Problem
-from ..recipe.cuda import cuda_for
-from ..recipe.faults import faults_of, unmended_in
-from ..recipe.model import Recipe
+from ..recipe.compiler import compiler_for
+from ..recipe.model import Recipe, compile_key, faults_of, unmended_in
 from ..recipe.python import python_for
 from ..recipe.target import Target
-from ..release.known import release_for
-from ..release.model import Release
+from ..release.known import Release, release_for
 from ..settings.model import Settings
 from ..wheelhouse.failures import wish_of
 from ..wheelhouse.requests import keeps_to
 from .adoption import adopted_id, adopted_release
 from .holds import in_its_place, known_holds, restraint_of
-from .reuse import Reuse
 from .survey import Purpose, Survey, held_by
 from .updates import Updates
 
@@ -165,3 +168,73 @@ def _or_raise(values: Iterable[Value | FleetError]) -> tuple[Value, ...]:
             raise value
         good.append(value)
     return tuple(good)
+
+
+@dataclass(frozen=True)
+class Demand:
+    """One recipe and the hosts that want it."""
+
+    recipes: dict[str, Recipe]  # by host; equal in id, but each with that host's paths and settings
+    release: Release
+
+    @property
+    def recipe(self) -> Recipe:
+        return next(iter(self.recipes.values()))
+
+    @cached_property
+    def refresh(self) -> bool:
+        return any(recipe.settings.refresh for recipe in self.recipes.values())
+
+    @cached_property
+    def usual_build(self) -> tuple[Instructions, CompilerNeed]:
+        """How a builder with the release's own compiler would build it."""
+        recipe, compiler = self.recipe, compiler_for(self.recipe, self.release, None)
+        return instructions_for(recipe, self.release, recipe.python, compiler, recipe.cuda), compiler
+
+
+class Reuse:
+    """Earlier releases hashed all of tf_constraints, and the builds that they made keep their ids."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._stored: dict[str, list[Manifest]] = defaultdict(list)
+        for manifest in survey.described.values():
+            if "ref" in manifest["recipe"]:
+                self._stored[compile_key(manifest["recipe"])].append(manifest)
+        self._found: dict[str, list[Manifest]] = {}
+        self._on_hosts = {key for facts in survey.facts.values() for key in (*facts["builds"], *_live_on(facts))}
+
+    def recipe_for(self, recipe: Recipe, facts: Facts | None) -> Recipe:
+        constraints, stored = recipe.settings.constraints, self._builds_of(recipe)
+        if recipe.settings.bundle:  # with no index at hand, only a build can resolve dependencies
+            stored = [manifest for manifest in stored if keeps_to(manifest, constraints)]
+        if not stored:
+            return recipe.apart if recipe.settings.bundle or recipe.apart.id in self._on_hosts else recipe
+        live = _live_on(facts) if facts else []
+        running = {build_of(self._survey.described[key]) or key for key in live if key in self._survey.described}
+
+        def preference(manifest: Manifest) -> tuple[bool, bool, bool, str]:
+            key = manifest["id"]
+            return key in self._survey.manifests, key in running, keeps_to(manifest, constraints), key
+
+        best = max(stored, key=preference)
+        return recipe if best["id"] == recipe.id else _hashed_as(recipe, best)
+
+    def _builds_of(self, recipe: Recipe) -> list[Manifest]:
+        """A manifest has its recipe's secrets masked, and then only its id tells whether they were these."""
+        if recipe.compile_key not in self._found:
+            shown = public(recipe.inputs)
+            self._found[recipe.compile_key] = [
+                manifest
+                for manifest in self._stored.get(compile_key(shown), [])
+                if shown == recipe.inputs or _hashed_as(recipe, manifest).id == manifest["id"]
+            ]
+        return self._found[recipe.compile_key]
+
+
+def _hashed_as(recipe: Recipe, manifest: Manifest) -> Recipe:
+    return replace(recipe, hashed=tuple(manifest["recipe"].get("constraints", ())))
+
+
+def _live_on(facts: Facts) -> list[str]:
+    return [installed["id"] for installed in facts["installs"].values() if installed["id"]]

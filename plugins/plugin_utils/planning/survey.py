@@ -1,17 +1,27 @@
-"""All that the planner may know. It is read first, so that planning does no I/O."""
+"""Reads all that the planner may know from the inventory and the controller's disk, so that planning does no I/O."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+import contextlib
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.install import Installed
+from ...module_utils.records.install import EnvironmentQuery, Installed
 from ...module_utils.records.manifest import Manifest
 from ...module_utils.records.source import Patch
+from ...module_utils.storage import sha256_of
+from ...module_utils.wheelhouse import is_whole, read_holds
+from ..internals.scope import Scope
+from ..inventory.load import load_settings
 from ..problems import Problem
-from ..settings.model import HostSettings
+from ..settings.model import HostSettings, Settings
+from ..settings.paths import shared_location
+from ..wheelhouse.requests import is_wheel_file
+from ..wheelhouse.store import Wheelhouse
 from ..wheelhouse.updater import Updated
 
 # `provision` equips hosts whether or not a build is due, `rollout` starts no build, and `status` only looks at hosts.
@@ -55,3 +65,140 @@ def held_in(installed: Installed) -> set[str]:
     users = installed.get("users")
     pinned = {name.partition("-")[0] for name in users.get("pinned", []) if name} if users else set()
     return {build["id"] for build in builds if build and build["id"]} | pinned
+
+
+def settings_with_builders(hosts: Sequence[Any], scope: Scope) -> dict[str, HostSettings]:
+    """The settings of these hosts, and of the hosts outside the limit that they name as builders."""
+    settings = load_settings(hosts, scope)
+    named = {name for names in named_builders(settings, scope.inventory).values() for name in names}
+    return settings | load_settings([scope.inventory.get_host(name) for name in sorted(named - settings.keys())], scope)
+
+
+def named_builders(settings: Mapping[str, HostSettings], inventory: Any) -> dict[str, list[str]]:
+    """The hosts behind each tf_builder. A name that the inventory lacks has none."""
+    named = {}
+    for wish in {item.builder for item in _distinct(settings.values())} - {"auto", "self"}:
+        if wish in inventory.hosts:
+            named[wish] = [wish]
+        else:
+            named[wish] = (
+                [str(host.name) for host in inventory.groups[wish].get_hosts()] if wish in inventory.groups else []
+            )
+    return named
+
+
+def read_survey(
+    hosts: Sequence[str],
+    settings: Mapping[str, HostSettings],
+    inventory: Any,
+    facts: Mapping[str, Facts],
+    absences: Mapping[str, Problem],
+    shared_manifests: Iterable[Manifest] = (),
+    purpose: Purpose = "plan",
+    shared_holds: Mapping[str, Mapping[str, Any]] | None = None,
+) -> Survey:
+    """`shared_holds` are those of the wheelhouses on named hosts that have answered, by tf_wheelhouse."""
+    inside = {host: settings[host] for host in hosts}
+    distinct = _distinct(inside.values())
+    named = named_builders(inside, inventory)
+    manifests: dict[str, Manifest] = {}
+    damaged: dict[str, Manifest] = {}
+    holds: dict[str, Any] = {}
+    for setting in sorted({item.wheelhouse for item in distinct}):
+        wheelhouse, theirs = Wheelhouse(setting), (shared_holds or {}).get(setting)
+        with contextlib.suppress(*([FleetError, OSError] if purpose == "rollback" else [])):
+            holds |= read_holds(str(wheelhouse.root)) if theirs is None else theirs
+            for item in wheelhouse.described():
+                (manifests if is_whole(str(wheelhouse.root), item) else damaged)[item["id"]] = item
+    return Survey(
+        hosts=hosts,
+        settings=settings,
+        facts=facts,
+        absences=absences,
+        named=named,
+        patches={entry: _read_patch(entry) for entry in {entry for item in distinct for entry in item.patches}},
+        wheel_files={
+            wheel: _hash_wheel(wheel) for wheel in {item.wheel or "" for item in distinct} if is_wheel_file(wheel)
+        },
+        manifests=manifests | {item["id"]: item for item in shared_manifests},
+        damaged=damaged,
+        holds=holds,
+        problems=list(_unknown_names(inside, named, inventory)),
+    )
+
+
+def _distinct(settings: Iterable[HostSettings]) -> set[Settings]:
+    return {item for host in settings for item in host.environments.values()}
+
+
+def _unknown_names(
+    settings: Mapping[str, HostSettings], named: Mapping[str, Sequence[str]], inventory: Any
+) -> Iterator[Problem]:
+    for host, own in settings.items():
+        for item in own.environments.values():
+            if not named.get(item.builder, True):
+                message = f"tf_builder is {item.builder!r}, and the inventory has no such host or group with hosts."
+                yield Problem("error", "bad-setting", message, "Use auto, self, or a name from the inventory.", host)
+            shared = shared_location(item.wheelhouse)
+            if shared and shared.host not in inventory.hosts:
+                message = f"tf_wheelhouse names the host {shared.host!r}, which is not in the inventory."
+                yield Problem("error", "bad-setting", message, "Add that host, or name a folder alone.", host)
+
+
+def _read_patch(entry: str) -> Patch | FleetError:
+    if re.fullmatch(r"[0-9a-fA-F]{7,40}", entry):
+        return {"name": entry, "text": None, "commit": entry.lower()}
+    try:
+        return {"name": Path(entry).name, "text": Path(entry).read_bytes().decode("utf-8"), "commit": None}
+    except (OSError, UnicodeDecodeError) as error:
+        remedy = "Name a patch file in UTF-8 on the controller, or a commit's hash."
+        return FleetError("bad-setting", f"tf_patches: cannot read {entry}: {error}.", remedy)
+
+
+def _hash_wheel(path: str) -> str | FleetError:
+    try:
+        return sha256_of(path)
+    except OSError as error:
+        return FleetError("bad-setting", f"tf_wheel: {error}.", "Name a wheel file on the controller.")
+
+
+def named_compilers(settings: Iterable[HostSettings]) -> list[str]:
+    """Any host may come to build for another, so each is asked about every tf_compiler of the run."""
+    return sorted({item.compiler for host in settings for item in host.environments.values() if item.compiler})
+
+
+def probe_arguments(settings: HostSettings, compilers: Sequence[str]) -> dict[str, Any]:
+    environments = settings.environments.values()
+    return {
+        "home": settings.base.home,
+        "pythons": sorted({python for item in environments for python in item.python}),
+        "compilers": list(compilers),
+        "cuda_paths": sorted({path for item in environments for path in item.cuda_paths}),
+        "environments": probe_request(settings),
+    }
+
+
+def probe_request(settings: HostSettings) -> dict[str, EnvironmentQuery]:
+    return {
+        name: {"kind": environment.install, "path": environment.install_path, "pythons": list(environment.python)}
+        for name, environment in settings.environments.items()
+    }
+
+
+def wheelhouses_of(settings: Iterable[HostSettings]) -> list[str]:
+    return sorted({item.wheelhouse for item in _distinct(settings)})
+
+
+def placed(wheelhouses: Iterable[str], hosts: Collection[str]) -> list[dict[str, str | None]]:
+    """Each with the host that it is on, if any; less those on a host that is not among `hosts`."""
+    places = ((name, shared_location(name)) for name in wheelhouses)
+    return [
+        {"wheelhouse": name, "host": place.host if place else None}
+        for name, place in places
+        if not place or place.host in hosts
+    ]
+
+
+def building_itself(settings: HostSettings) -> HostSettings:
+    own = {name: replace(item, builder="self") for name, item in settings.environments.items()}
+    return replace(settings, environments=own)

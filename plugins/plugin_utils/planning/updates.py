@@ -13,10 +13,8 @@ from packaging.version import Version
 from ...module_utils.errors import FleetError
 from ...module_utils.records.manifest import Manifest, UpdateRecord, content_of, update_of
 from ..problems import Problem
-from ..recipe.constraints import constraints_of
-from ..recipe.holds import Identity
-from ..recipe.target import Target
-from ..release.requirements import constraints_for
+from ..recipe.target import Identity, Target
+from ..release.requirements import constraints_for, constraints_of
 from ..wheelhouse.requests import outdates, versions_of
 from ..wheelhouse.updater import Update
 from .adoption import bounds_of_cpu

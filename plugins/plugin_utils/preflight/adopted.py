@@ -19,10 +19,10 @@ from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
 from ..problems import Problem
 from ..recipe.target import Target
-from ..release import stock
-from ..release.model import Release
+from ..release.known import Release
 from ..settings.model import Settings
 from ..versions import number_of, series_of
+from . import stock
 from .stock import content_settings
 
 

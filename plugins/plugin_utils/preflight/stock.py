@@ -1,25 +1,27 @@
-"""Whether the wheel from PyPI would run on a host, and whether it has all that the settings ask for."""
+"""Decides whether PyPI's wheel would run on a host, and whether it has all that the settings ask for."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from packaging.version import Version
 
-from ...module_utils.provision.cuda_parts import CUDNN_DROPPED, dotted
+from ...module_utils.errors import FleetError
+from ...module_utils.provision.cuda.sources import CUDNN_DROPPED, dotted
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.manifest import CUDA_EXTRA
 from ...module_utils.versions import numbers, satisfies
-from ..cpu.cpuinfo import cpu_from_cpuinfo
 from ..cpu.features import Cpu
-from ..recipe.cuda import capabilities_of, cuda_for
-from ..recipe.limits import cuda_row, cudnn_lacks
-from ..release import stock, table
-from ..release.model import Release
+from ..cpu.target import cpu_from_cpuinfo
+from ..cuda.choice import capabilities_of, cuda_for
+from ..cuda.table import cuda_row, cudnn_lacks, driver_floor
+from ..release import table
+from ..release.known import Release
+from ..release.table import StockWheel
 from ..settings.model import DECLARATIONS, Settings
 from ..versions import within
-from .combinations import driver_floor
 
 STOCK = "stock"  # the value of tf_wheel
 _DEFAULTS = Settings()
@@ -35,6 +37,14 @@ _CONTENT_FLAG = re.compile(
     r"-c\b|--(config|define|\w*opt|compilation_mode|(action|repo)_env|features|strip)\b|--(no)?[@/]"
 )
 
+# Each project on PyPI, and the value of tf_package that builds the same.
+PROJECTS = {
+    "tensorflow": "tensorflow",
+    "tensorflow-cpu": "tensorflow",
+    "tensorflow-gpu": "tensorflow",
+    "tflite-runtime": "tflite_runtime",
+}
+
 
 class Verdict(NamedTuple):
     """What `tf_wheel: stock` means for one environment."""
@@ -47,10 +57,10 @@ def stock_wheel_runs(release: Release, package: str, facts: Facts, python: str |
     """False also where there is no such wheel, and None for a ref that names no release. `python` is as in 3.11."""
     if release.assumed:
         return None
-    if python and python not in stock.pythons_of(package, release.number or release.version):
+    if python and python not in pythons_of(package, release.number or release.version):
         return False
     cpu = cpu_from_cpuinfo(facts["cpuinfo"], facts["architecture"])
-    return not stock.platform_obstacle(package, release.version, cpu, facts["libc"] or "")
+    return not platform_obstacle(package, release.version, cpu, facts["libc"] or "")
 
 
 def content_settings(settings: Settings) -> list[str]:
@@ -68,7 +78,7 @@ def choose_stock(
         return Verdict(replace(settings, wheel=None), obstacle)
     version = release.number
     assert version, "a ref that names no release is an obstacle"
-    name = stock.project_for(settings.package, version, cpu.architecture if cpu else "x86_64", bool(settings.cuda))
+    name = project_for(settings.package, version, cpu.architecture if cpu else "x86_64", bool(settings.cuda))
     if settings.cuda:
         settings = _with_stock_cuda(settings, release)
     if settings.cuda and within(version, table.STOCK_BRINGS_CUDA) and not _has_own_cuda(settings):
@@ -92,11 +102,11 @@ def _obstacles(
     if version is None or version.is_prerelease:
         yield f"tf_version {release.label} is no final release"
         return
-    if not stock.is_published(package, version):
+    if not is_published(package, version):
         yield f"PyPI has no {package} {version}"
-    if cpu and (error := stock.platform_obstacle(package, version, cpu, facts["libc"] or "" if facts else None)):
+    if cpu and (error := platform_obstacle(package, version, cpu, facts["libc"] or "" if facts else None)):
         yield error.message
-    if python and python not in stock.pythons_of(package, version):
+    if python and python not in pythons_of(package, version):
         yield f"PyPI has no wheel of {version} for Python {python}"
     has_xla = settings.xla and package == "tensorflow" and within(version, "2.0-")
     if asked := [name for name in content_settings(settings) if not (name == "tf_xla" and has_xla)]:
@@ -116,7 +126,7 @@ def _cuda_obstacles(settings: Settings, release: Release, version: Version, fact
         yield "PyPI's wheel is made without tf_nccl"
     need = cuda_for(_with_stock_cuda(settings, release), release, facts)
     assert need, "tf_cuda is set"
-    compiled = [numbers(capability) for capability in stock.capabilities_of(version)]
+    compiled = [numbers(capability) for capability in stock_capabilities(version)]
     for wanted in map(dotted, need["capabilities"] or capabilities_of(facts)):
         # Kernels run on later GPUs of their major version. Any other would have to compile them all at its first start.
         if not any(code <= numbers(wanted) and code[0] == numbers(wanted)[0] for code in compiled):
@@ -135,3 +145,48 @@ def _with_stock_cuda(settings: Settings, release: Release) -> Settings:
 
 def _has_own_cuda(settings: Settings) -> bool:
     return bool(settings.cuda_paths or settings.cuda_files or settings.cuda_provider in ("system", "conda"))
+
+
+def project_for(package: str, version: Version, architecture: str, cuda: bool) -> str:
+    if package != "tensorflow":
+        return package.replace("_", "-")
+    if within(version, table.STOCK_HAS_CUDA):
+        return "tensorflow-cpu" if architecture == "x86_64" and not cuda else "tensorflow"
+    return "tensorflow-gpu" if cuda else "tensorflow"
+
+
+def is_published(package: str, version: Version) -> bool:
+    return _among(version, table.STOCK_RELEASES[package])
+
+
+def pythons_of(package: str, version: Version) -> list[str]:
+    return [python for python, spans in table.STOCK_PYTHONS[package].items() if _among(version, spans)]
+
+
+def stock_capabilities(version: Version) -> list[str]:
+    """The GPUs for which the wheel has compiled kernels."""
+    return next(text.split() for span, text in table.STOCK_CAPABILITIES.items() if within(version, span))
+
+
+def platform_obstacle(package: str, version: Version, cpu: Cpu, libc: str | None) -> FleetError | None:
+    """Why PyPI's wheel does not run on such a machine. `libc` is None if it is unknown, and empty if it is no glibc."""
+    wheel, build = _wheel_for(package, version, cpu.architecture), "Set tf_wheel to stock, which builds where it must."
+    if not wheel:
+        return FleetError("wheel-not-supported", f"PyPI has no wheel of {version} for {cpu.architecture}", build)
+    if lacking := sorted(set(wheel.features.split()) - cpu.features):
+        message = f"PyPI's wheel needs {', '.join(lacking).upper()}, which this CPU lacks"
+        return FleetError("illegal-instruction", message, build)
+    if libc is not None and numbers(libc) < numbers(wheel.glibc):
+        message = f"PyPI's wheel needs glibc {wheel.glibc}, and this host has {libc or 'another C library'}"
+        return FleetError("libc-too-old", message, build)
+    return None
+
+
+@lru_cache(maxsize=256)
+def _wheel_for(package: str, version: Version, architecture: str) -> StockWheel | None:
+    rows = (row for row in table.STOCK_WHEELS if (row.package, row.architecture) == (package, architecture))
+    return next((row for row in rows if within(version, row.releases)), None)
+
+
+def _among(version: Version, spans: str) -> bool:
+    return any(within(version, span) for span in spans.split())

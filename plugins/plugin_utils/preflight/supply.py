@@ -4,27 +4,25 @@ from collections.abc import Iterator
 
 from ...module_utils.errors import FleetError
 from ...module_utils.home import Home
-from ...module_utils.provision.bazel_release import release_files
-from ...module_utils.provision.cuda import supply_remedy
-from ...module_utils.provision.cuda_jit import jit_sources
-from ...module_utils.provision.cuda_offers import provider_of
-from ...module_utils.provision.cuda_parts import can_run, judge
+from ...module_utils.provision.bazel import release_files
+from ...module_utils.provision.cuda.runtime import jit_sources
+from ...module_utils.provision.cuda.shortfall import can_run, judge
+from ...module_utils.provision.cuda.sources import provider_of
+from ...module_utils.provision.cuda.toolkit import supply_remedy
 from ...module_utils.provision.packages import DISPENSABLE, packages_for
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CompilerNeed, CudaNeed, Providers, PythonNeed
 from ...module_utils.source.debian import pins
 from ...module_utils.versions import numbers
+from ..cuda.choice import providers_for
 from ..instructions.compose import instructions_for
 from ..problems import Problem
-from ..recipe.compiler import ON_CONDA_FORGE, default_to_come
-from ..recipe.cuda import providers_for
+from ..recipe.compiler import NAMES, ON_CONDA_FORGE, default_to_come
 from ..recipe.distributions import packaged
-from ..recipe.fit import NAMES
-from ..recipe.limits import broken_limit
 from ..recipe.model import Recipe
 from ..recipe.python import python_on_builder
 from ..release import table
-from ..release.model import Release
+from ..release.known import Release, broken_limit
 from ..settings.model import Settings
 from ..wording import in_words
 

@@ -1,4 +1,4 @@
-"""The host compiler that a builder uses for a recipe."""
+"""Chooses a builder's compiler for a recipe, and says why a compiler cannot build it."""
 
 import posixpath
 import re
@@ -6,19 +6,25 @@ from collections.abc import Iterable, Iterator
 from typing import cast
 
 from ...module_utils.errors import FleetError
+from ...module_utils.provision.packages import CROSS_PREFIX
 from ...module_utils.records.facts import Compiler, Facts
 from ...module_utils.records.needs import CompilerNeed
-from ...module_utils.versions import numbers, satisfies
+from ...module_utils.versions import leading, numbers, satisfies
+from ..cpu.flags import assembler_needs
+from ..cuda.checks import host_compiler_problems
+from ..problems import Problem
 from ..release import table
-from ..release.model import Release
-from ..versions import within
-from .cross import cross_compiler, is_cross
+from ..release.known import Release, broken_limit
+from ..settings.model import Settings
+from ..versions import is_above, within
+from ..wording import in_words
 from .distributions import distribution_of, packaged
-from .fit import compiler_problems, tested_compiler
-from .limits import broken_limit
+from .failures import compiler_refusals
 from .model import Recipe
 
-_NAME = re.compile(r"(?:.*-)?(gcc|g\+\+|clang)(?:\+\+)?(?:[- ]?([0-9]{1,3}(?:\.[0-9]{1,3}){0,2}))?", re.IGNORECASE)
+_COMPILER_NAME = re.compile(
+    r"(?:.*-)?(gcc|g\+\+|clang)(?:\+\+)?(?:[- ]?([0-9]{1,3}(?:\.[0-9]{1,3}){0,2}))?", re.IGNORECASE
+)
 _LAUNCHER = re.compile(r"/(s?ccache|distcc|icecc)(/|$)")
 # Major versions. Only some distributions still have the older GCCs.
 ON_CONDA_FORGE = {"gcc": range(7, 16), "clang": range(9, 22)}
@@ -26,6 +32,16 @@ _SCARCE = (("gcc", "6"), ("gcc", "5"))
 # For a release that is tested with the other kind: the versions that most releases accept.
 _WHEN_UNTESTED = {"gcc": 12, "clang": 16}
 _FACTS_READ = ("compilers", "named_compilers", "conda", "is_root", "missing_packages")
+
+NAMES = {"gcc": "GCC", "clang": "Clang"}
+_DEBIAN_GCC = "12.2"  # Debian's patches and libraries replace all that the release's own limits are about
+_ANOTHER = "Set tf_compiler to another compiler."
+
+# From 7 on, Bazel chooses a toolchain by platform and no longer by --crosstool_top.
+_BAZELS = "3.7-6"
+# These name tools or libraries of the builder's own architecture, or run what was compiled.
+_NATIVE_SETTINGS = ("compiler", "system_libs", "tests", "cuda", "bundle")
+_NATIVE_BUILDER_SETTINGS = ("bundle", "remote_executor")
 
 
 def compiler_for(recipe: Recipe, release: Release, facts: Facts | None) -> CompilerNeed:
@@ -61,7 +77,7 @@ def best_compiler(
     # Root is not asked for where a compiler at hand will do.
     if own and (recipe.settings.system_libs or recipe.settings.bundle or not (facts["conda"] or facts["is_root"])):
         return own
-    offers = _offers(recipe, release, facts, kind)
+    offers = _obtainable(recipe, release, facts, kind)
     other = next(working((need, None) for need in offers), None)
     if not (own and other):
         return own or other
@@ -98,7 +114,7 @@ def _compilers_of(facts: Facts) -> list[Compiler]:
 
 
 def _requested(request: str, recipe: Recipe, release: Release, facts: Facts | None) -> CompilerNeed:
-    name = _NAME.fullmatch(posixpath.basename(request))
+    name = _COMPILER_NAME.fullmatch(posixpath.basename(request))
     kind, version = ("clang" if name[1].lower() == "clang" else "gcc", name[2]) if name else ("gcc", None)
     # A builder is probed for its own tf_compiler, which need not be the one of the host that it builds for.
     probed = facts is not None and request in facts["named_compilers"]
@@ -168,11 +184,11 @@ def _assumed(recipe: Recipe, release: Release, kind: str | None = None) -> Compi
 
 def _to_provision(recipe: Recipe, release: Release, kind: str | None = None) -> CompilerNeed:
     """Return the best on conda-forge that works, or the best of all if none does."""
-    offers = _offers(recipe, release, None, kind)
+    offers = _obtainable(recipe, release, None, kind)
     return next((need for need in offers if not compiler_problems(recipe, release, need)), offers[0])
 
 
-def _offers(recipe: Recipe, release: Release, facts: Facts | None, kind: str | None) -> list[CompilerNeed]:
+def _obtainable(recipe: Recipe, release: Release, facts: Facts | None, kind: str | None) -> list[CompilerNeed]:
     """List what conda-forge has, or without a conda client the distribution, the best first."""
     tested = tested_compiler(recipe, release)
     if facts and not facts["conda"]:
@@ -205,3 +221,84 @@ def _rank(recipe: Recipe, release: Release, need: CompilerNeed) -> tuple[bool, b
     other_kind, distance = _distance(kind, version, tested_compiler(recipe, release))
     too_late = broken_limit(release, kind, version, table.ERA_LIMITS) and not recipe.settings.system_libs
     return bool(too_late) or not is_known(recipe, release, need), other_kind, distance if kind == "clang" else 0
+
+
+def tested_compiler(recipe: Recipe, release: Release) -> tuple[str, str]:
+    if recipe.settings.source == "debian":
+        return "gcc", _DEBIAN_GCC
+    tested = release.tested(gpu=recipe.cuda is not None)
+    return tested.compiler_kind, tested.compiler_version
+
+
+def compiler_problems(
+    recipe: Recipe, release: Release, compiler: CompilerNeed, assembler: str | None = None
+) -> list[Problem]:
+    """Return the errors that no fix cures. Their remedies hold where tffleet itself has no better compiler to offer."""
+    kind, version = compiler["kind"], compiler["version"]
+    problems = [*_against_release(recipe, release, kind, version), *host_compiler_problems(recipe.cuda, kind, version)]
+    for row in compiler_refusals(recipe, release, compiler):
+        message = f"{NAMES[kind]} {version} cannot build this TensorFlow {release.label}. {row.wrong} See {row.source}"
+        problems.append(Problem("error", row.cause, message, row.remedy))
+    if assembler:
+        problems += _assembler(recipe, release, kind, version, assembler)
+    return problems
+
+
+def _against_release(recipe: Recipe, release: Release, kind: str, version: str) -> Iterator[Problem]:
+    limit = broken_limit(release, kind, version)
+    too_new = limit is not None and is_above(version, limit.versions)
+    if limit and not (too_new and recipe.settings.source == "debian"):
+        yield Problem(
+            "error",
+            "compiler-too-new-for-source" if too_new else "compiler-unsupported-flag",
+            f"TensorFlow {release.label} needs {NAMES[kind]} {in_words(limit.versions)}, not {version}: {limit.why}.",
+            "Set tf_compiler to such a compiler.",
+        )
+
+
+def _assembler(recipe: Recipe, release: Release, kind: str, version: str, assembler: str) -> Iterator[Problem]:
+    if not recipe.cpu:
+        return
+    needs = assembler_needs(recipe.cpu, kind, version)
+    unknown = [name for name, binutils in needs.items() if numbers(assembler) < numbers(binutils)]
+    limit = broken_limit(release, "binutils", assembler) if recipe.cpu.architecture == "x86_64" else None
+    if limit:
+        yield Problem(
+            "error",
+            "compiler-unsupported-flag",
+            f"{NAMES[kind]} {version} calls the assembler of binutils {assembler}, and TensorFlow {release.label} "
+            f"needs {in_words(limit.versions)}: {limit.why}.",
+            _ANOTHER,
+        )
+    elif unknown:
+        yield Problem(
+            "error",
+            "compiler-unsupported-flag",
+            f"{NAMES[kind]} {version} emits {', '.join(unknown)}, which its assembler, binutils {assembler}, lacks.",
+            f"{_ANOTHER} Or set tf_cpu to an older CPU.",
+        )
+
+
+def is_cross(recipe: Recipe, builder: Facts | None) -> bool:
+    return bool(builder and recipe.cpu and (builder["architecture"], recipe.cpu.architecture) == ("x86_64", "aarch64"))
+
+
+def cross_obstacle(recipe: Recipe, release: Release, builder: Facts, own: Settings) -> str | None:
+    """Say why this x86-64 builder, whose settings are `own`, cannot compile the recipe. None means that it can."""
+    settings = recipe.settings
+    if settings.package != "tflite_runtime":
+        return "cross-compiles only tflite_runtime, as the full wheel's build runs the code that it compiles"
+    if release.assumed or not within(settings.bazel_version or release.bazel, _BAZELS):
+        return "cross-compiles only known releases, with Bazel 3.7 to 6"
+    if builder["os"]["family"] != "debian":
+        return "is not Debian or Ubuntu, whose cross compilers come with a glibc"
+    asked = [name for name in _NATIVE_SETTINGS if getattr(settings, name)]
+    asked += [name for name in _NATIVE_BUILDER_SETTINGS if getattr(own, name)]
+    return f"cannot cross-compile with tf_{asked[0]}" if asked else None
+
+
+def cross_compiler(builder: Facts) -> CompilerNeed:
+    """The distribution's, which has the version of its default GCC."""
+    distribution, native = distribution_of(builder), builder["named_compilers"].get("gcc")
+    version = distribution.default_gcc if distribution else leading(native["version"], 1) if native else "12"
+    return {"kind": "gcc", "version": version, "path": f"{CROSS_PREFIX}gcc", "target": "aarch64"}

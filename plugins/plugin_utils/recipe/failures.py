@@ -5,8 +5,7 @@ from ...module_utils.diagnosis.rows import Signature
 from ...module_utils.diagnosis.signatures import SIGNATURES
 from ...module_utils.records.needs import CompilerNeed
 from ..release import table
-from ..release.model import Release
-from ..settings.model import Settings
+from ..release.known import Release, is_as_released
 from ..versions import within
 from .model import Recipe
 
@@ -31,16 +30,6 @@ def compiler_refusals(recipe: Recipe, release: Release, compiler: CompilerNeed) 
         and _holds(refusal.when, recipe, release, compiler)
         and (is_as_released(recipe.settings) or not refusal.in_source)
     ]
-
-
-def cuda_refusal(release: Release, cuda: str) -> Signature | None:
-    """Return the failure without a cure that the source as released meets with this CUDA, whatever compiles it."""
-    rows = ((row, refusal.when) for row, refusal in REFUSALS if not refusal.when.compiler)
-    return next((row for row, when in rows if release.within(when.releases) and _lies_in(cuda, when.cuda)), None)
-
-
-def is_as_released(settings: Settings) -> bool:
-    return table.UPSTREAM in settings.source and not settings.patches
 
 
 def _is_for(fix: Fix, release: Release) -> bool:

@@ -1,24 +1,34 @@
-"""A recipe: a request, resolved for one kind of target. Hosts with equal recipes share one build."""
+"""A recipe is all that decides what a wheel is. Hosts with equal recipes share one build.
 
+The faults that give wrong numbers follow from the inputs of an id, so an old wheel's manifest is judged like a recipe.
+"""
+
+import contextlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ...module_utils.errors import without_credentials
+from ...module_utils.errors import FleetError, without_credentials
 from ...module_utils.records.needs import CudaNeed, PythonNeed
 from ...module_utils.records.source import Patch
 from ...module_utils.source.patches import identity_of
 from ...module_utils.storage import digest_of
+from ..cpu.catalog import cpu_named
 from ..cpu.features import Cpu
+from ..release.requirements import shaping
+from ..release.table import WRONG_NUMBERS, WrongNumbers
 from ..settings.model import DECLARATIONS, Settings
 from ..versions import canonical_ref
-from .constraints import compile_key, shaping
-from .faults import MENDED, faults_of
 
 # Settings that enter the id as they are. One at its default is left out, so that a new setting changes no old id.
 _SHAPING = [name for name, about in DECLARATIONS.items() if about.shapes and not about.resolved]
 _DEFAULTS = Settings().to_json()
+
+MENDED = "mended"  # the input that lists the cures, and so gives a mended recipe a new id
+_FLAG = re.compile(r"(?:^|(?<=[\s=]))-m(arch=|no-)?([\w.-]+)")
+_NOT_FOR_THE_WHEEL = re.compile(r"--(?:per_file_|host_)\w+[= ]\S+")
 
 
 @dataclass(frozen=True)
@@ -106,3 +116,38 @@ def _public(value: Any) -> Any:
     if isinstance(value, list):
         return [_public(item) for item in value]
     return without_credentials(value) if isinstance(value, str) else value
+
+
+def compile_key(inputs: Mapping[str, Any]) -> str:
+    """Return a value that is equal for recipes which compile the same wheel."""
+    return digest_of({**inputs, "constraints": shaping(inputs.get("constraints", ()))})
+
+
+def faults_of(inputs: Mapping[str, Any]) -> list[WrongNumbers]:
+    if inputs.get("package") != "tensorflow":
+        return []
+    return [row for row in WRONG_NUMBERS if _compiles_for(row.features.split(), inputs)]
+
+
+def unmended_in(inputs: Mapping[str, Any]) -> list[WrongNumbers]:
+    return [row for row in faults_of(inputs) if row.key not in inputs.get(MENDED, ())]
+
+
+def _compiles_for(features: list[str], inputs: Mapping[str, Any]) -> bool:
+    """Whether the first feature is on, after the user's own flags. It goes off with any of the others."""
+    words = [
+        inputs.get("configure_env", {}).get("CC_OPT_FLAGS", ""),
+        *inputs.get("copts", ()),
+        *inputs.get("bazel_flags", ()),
+    ]
+    on = features[0] in (inputs.get("cpu_features") or ())
+    for prefix, name in _FLAG.findall(_NOT_FOR_THE_WHEEL.sub("", " ".join(words))):
+        if prefix == "no-":
+            on = on and name not in features
+        elif prefix == "arch=":
+            # A lesser -march does not undo the features that tffleet names one by one.
+            with contextlib.suppress(FleetError):
+                on = on or features[0] in cpu_named(name).features
+        else:
+            on = on or name == features[0]
+    return on

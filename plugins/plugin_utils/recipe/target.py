@@ -1,16 +1,124 @@
-"""A target: one environment on one host, and the wheel that belongs in it."""
+"""A target is one environment on one host with the wheel that belongs in it.
+
+A hold keeps a wheel that was rolled back from becoming a target's wheel again.
+"""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from ...module_utils.environment.generations import STOCK, name_of
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.install import Machine
-from ...module_utils.records.manifest import Manifest
+from ...module_utils.records.install import Generation, Machine
+from ...module_utils.records.manifest import Manifest, build_of, content_of
 from ...module_utils.records.needs import CudaNeed, PythonNeed
 from ...module_utils.storage import digest_of
+from ..release.requirements import constraints_of
 from ..settings.model import Settings
-from .holds import Restraint
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What tells a build from others, and what it has in common with those that differ only in their packages."""
+
+    name: str  # ID-CONTENT, or only the id while the content is unknown
+    origin: str  # the id of the recipe, or an adopted wheel's SHA-256
+    wheel: str | None = None  # its SHA-256
+    version: str | None = None
+    extras: tuple[str, ...] = ()  # tf_extra_packages, as a manifest shows them
+    constraints: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.name.partition("-")[0]
+
+    def __str__(self) -> str:
+        if self.name == STOCK:
+            return f"the stock package {self.version}"
+        return f"{self.version} ({self.id[:8]})" if self.version else f"build {self.id[:8]}"
+
+    @classmethod
+    def of(cls, manifest: Manifest) -> "Identity":
+        wheel = manifest["wheel"]["sha256"]
+        origin = build_of(manifest) or (manifest["id"] if manifest["built"] else wheel)
+        packages = (tuple(manifest.get("extra_packages", ())), tuple(constraints_of(manifest)))
+        return cls(f"{manifest['id']}-{content_of(manifest)}", origin, wheel, manifest["version"], *packages)
+
+    @classmethod
+    def on_host(cls, name: str, build: Generation | None, manifests: Mapping[str, Manifest]) -> "Identity":
+        """The host may have removed the build, and the manifest of its id may be that of another result by now."""
+        manifest = manifests.get(name.partition("-")[0])
+        known = cls.of(manifest) if manifest else cls("", name.partition("-")[0])
+        if known.name == name:
+            return known
+        wheel, version = (build.get("wheel"), build["version"]) if build else (None, None)
+        return cls(name, known.origin, wheel, version, known.extras, known.constraints)
+
+    @classmethod
+    def of_generation(cls, build: Generation, manifests: Mapping[str, Manifest]) -> "Identity":
+        return cls.on_host(name_of(build), build, manifests)
+
+
+@dataclass(frozen=True)
+class Hold:
+    left: Identity
+    instead: Identity  # what the rollback returned to
+    by: str
+    at: str  # ISO 8601, UTC
+
+    def covers(self, build: Identity) -> bool:
+        if build.name in (self.left.name, self.instead.name):
+            return build.name == self.left.name
+        traits = (
+            (build.id, self.left.id, self.instead.id),
+            (build.origin, self.left.origin, self.instead.origin),
+            (build.wheel, self.left.wheel, self.instead.wheel),
+        )
+        if any(own and own == left != instead for own, left, instead in traits):
+            return True
+        # The rollback kept the wheel and changed its packages. One more package does not bring those back.
+        has_more = set(build.extras) > set(self.left.extras) and build.constraints == self.left.constraints
+        return has_more and build.wheel is not None and build.wheel == self.left.wheel
+
+    def __str__(self) -> str:
+        return f"{self.left} was rolled back, and is on hold since {self.at[:10]} by {self.by}"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self, dict_factory=lambda pairs: {k: list(v) if isinstance(v, tuple) else v for k, v in pairs})
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Hold":
+        left, instead = (
+            replace(Identity(**item), extras=tuple(item["extras"]), constraints=tuple(item["constraints"]))
+            for item in (stored["left"], stored["instead"])
+        )
+        return cls(left, instead, stored["by"], stored["at"])
+
+    def shown(self) -> dict[str, Any]:
+        """Return the `hold` of the plan's and the summary's JSON."""
+        return {
+            "action": "rolled back",
+            "id": None if self.instead.name == STOCK else self.instead.id,
+            "version": self.instead.version,
+            "by": self.by,
+            "at": self.at,
+            "held": self.left.id,
+            "held_version": self.left.version,
+        }
+
+
+@dataclass(frozen=True)
+class Restraint:
+    """The holds that bind one environment. The first keeps off what its inventory asks for."""
+
+    holds: tuple[Hold, ...]
+    wanted: str | None  # the id that the inventory asks for
+
+    @property
+    def note(self) -> str:
+        return f"{self.holds[0]}; `tffleet release` ends that"
 
 
 @dataclass(frozen=True)

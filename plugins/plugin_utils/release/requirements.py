@@ -1,13 +1,20 @@
-"""The Python packages that a release needs, to build and to run."""
+"""The Python packages that a release needs to build and to run, and the bounds that tf_constraints adds."""
 
+from collections.abc import Iterable, Sequence
+
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from ...module_utils.records.manifest import Manifest
 from ..cpu.features import Cpu
 from ..versions import within
 from . import table
-from .model import Release
-from .rows import Bound
-from .table import BOUNDS
+from .known import Release
+from .table import BOUNDS, Bound
+
+_TENSORFLOW = {"tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tensorflow-aarch64", "tf-nightly", "tf-nightly-cpu"}
+
+COMPILED_AGAINST = "numpy"
 
 
 def build_requirements(
@@ -24,9 +31,6 @@ def build_requirements(
         return requirements, []
     rows = [row for row in table.BUILD_PACKAGES if release.within(row.releases) and within(python or "3", row.pythons)]
     return [*requirements, *(row.text for row in rows if not row.bare)], [row.text for row in rows if row.bare]
-
-
-_TENSORFLOW = {"tensorflow", "tensorflow-cpu", "tensorflow-gpu", "tensorflow-aarch64", "tf-nightly", "tf-nightly-cpu"}
 
 
 def bounds_for(package: str, version: str, python_version: str | None, cpu: Cpu | None = None) -> list[Bound]:
@@ -61,3 +65,35 @@ def cpu_constraints(release: Release, python_version: str | None, cpu: Cpu | Non
 def constraints_for(package: str, version: str, python_version: str | None) -> list[str]:
     """The run-time bounds for a wheel, built or adopted."""
     return [bound.requirement for bound in bounds_for(package, str(version), python_version)]
+
+
+def package_of(requirement: str) -> str:
+    return canonicalize_name(Requirement(requirement).name)
+
+
+def shaping(constraints: Iterable[str]) -> list[str]:
+    return [text for text in constraints if package_of(text) == COMPILED_AGAINST]
+
+
+def constraints_of(manifest: Manifest) -> list[str]:
+    """Return the constraints within which a result's dependencies were resolved."""
+    recipe, built = manifest["recipe"], manifest.get("built")
+    if built and "constraints" in built:
+        return built["constraints"]
+    return list(next(iter(recipe.get("requests", ())), recipe).get("constraints", ()))
+
+
+def bounded(requirements: Sequence[str], constraints: Iterable[str]) -> list[str]:
+    """Return a build's own requirements within the constraints.
+
+    NumPy takes every bound. A tool such as setuptools takes only upper ones: a lower one is meant for the users' copy.
+    """
+    limits = [limit for limit in map(Requirement, constraints) if not limit.marker]
+    narrowed = []
+    for text in requirements:
+        requirement, name = Requirement(text), package_of(text)
+        specifiers = (item for limit in limits if canonicalize_name(limit.name) == name for item in limit.specifier)
+        added = ",".join(str(item) for item in specifiers if name == COMPILED_AGAINST or item.operator in ("<", "<="))
+        requirement.specifier &= added
+        narrowed.append(str(requirement) if added else text)
+    return narrowed

@@ -10,7 +10,7 @@ from ...module_utils.redaction import public
 from ..planning.builds import source_kind
 from ..planning.plan import Plan, PlannedBuild
 from ..planning.survey import Survey
-from ..recipe.faults import faults_of
+from ..recipe.model import faults_of
 from ..settings.model import DECLARATIONS
 
 _PACKAGING_SCRIPT = "//tensorflow/tools/pip_package:build_pip_package"

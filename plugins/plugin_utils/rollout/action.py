@@ -17,7 +17,7 @@ from ...module_utils.errors import FleetError
 from ...module_utils.records.install import Checks, Installed
 from ...module_utils.records.manifest import Stamp
 from ..internals.action import FleetAction, explained
-from ..planning.reading import wheelhouses_of
+from ..planning.survey import wheelhouses_of
 from ..problems import HostOutcome, on_controller
 from ..run import Run
 from ..wheelhouse.store import Wheelhouse

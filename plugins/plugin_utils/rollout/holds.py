@@ -9,7 +9,7 @@ from ...module_utils.environment.state import new_event
 from ...module_utils.records.install import Generation
 from ...module_utils.wheelhouse import read_live
 from ..planning.holds import Holds
-from ..recipe.holds import Hold, Identity
+from ..recipe.target import Hold, Identity
 from ..run import Assignments, Drawer, Run
 from ..wheelhouse.failures import install_key
 from ..wheelhouse.store import Wheelhouse

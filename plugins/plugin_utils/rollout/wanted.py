@@ -10,7 +10,7 @@ from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Generation, Installed, UnderHold, Wanted
 from ...module_utils.records.manifest import Manifest, brings_cuda, content_of
 from ...module_utils.records.users import UserSetup
-from ..recipe.cuda import providers_for
+from ..cuda.choice import providers_for
 from ..recipe.target import Target, as_built, machine_of
 from ..wheelhouse.store import pip_line
 

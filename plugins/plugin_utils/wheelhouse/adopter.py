@@ -16,9 +16,8 @@ from ...module_utils.records.manifest import BYTECODE_FILE, Adopted, Manifest, W
 from ...module_utils.redaction import public
 from ...module_utils.storage import has_sha256, link_or_copy, locked
 from ...module_utils.wheels.result import Metadata, describe, extras_of, manifest_of, read_metadata
-from ..recipe.constraints import constraints_of, package_of
 from ..recipe.target import Target
-from ..release.requirements import constraints_for
+from ..release.requirements import constraints_for, constraints_of, package_of
 from .requests import Request, id_for, is_wheel_file, keeps_to, serves
 from .resolver import Package, Packages, Resolver, by_name, least_change, markers_of
 from .store import Wheelhouse

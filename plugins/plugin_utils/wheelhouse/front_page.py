@@ -20,7 +20,7 @@ from ...module_utils.wheelhouse import Stock, read_stock, record_live, write_pag
 from ..cpu.catalog import designs_within
 from ..cpu.features import FEATURES
 from ..internals.action import FleetAction
-from ..recipe.faults import unmended_in
+from ..recipe.model import unmended_in
 from ..recipe.target import Target
 from ..settings.model import DECLARATIONS
 from ..settings.paths import shared_location

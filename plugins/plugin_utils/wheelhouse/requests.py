@@ -15,7 +15,7 @@ from ...module_utils.records.manifest import Manifest, build_of
 from ...module_utils.redaction import public
 from ...module_utils.storage import digest_of
 from ...module_utils.versions import numbers
-from ..recipe.constraints import constraints_of
+from ..release.requirements import constraints_of
 
 Request = dict[str, Any]  # the wheel as it was named, and what decides its dependencies
 

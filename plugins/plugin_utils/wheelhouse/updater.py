@@ -9,8 +9,8 @@ from packaging.version import Version
 from ...module_utils.errors import FleetError
 from ...module_utils.records.manifest import Manifest, UpdateRecord, build_of, content_of, update_of
 from ...module_utils.storage import digest_of, locked
-from ..recipe.constraints import constraints_of, package_of
 from ..recipe.target import Target
+from ..release.requirements import constraints_of, package_of
 from .adopter import Adopter
 from .requests import Request
 from .resolver import Package, Packages, Resolver, by_name, least_change

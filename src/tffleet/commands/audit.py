@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.audit.packages import HEADINGS, parse_wish, table_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.reading import wheelhouses_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import wheelhouses_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.paths import shared_location
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.commands.generations import checked_names, environment_option

@@ -8,8 +8,8 @@ import click
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import digest_of, write_json, write_text
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.fact_store import FactStore
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.stored_facts import FactStore
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import Problem
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import cache_folder

@@ -3,9 +3,9 @@ from typing import Any
 import click
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.fact_file import read_fact_file
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.plan import Plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.stored_facts import read_fact_file
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import Problem
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.explanation import explain_host

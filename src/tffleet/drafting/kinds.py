@@ -8,8 +8,8 @@ from typing import Any
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts import Facts
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.cpuinfo import cpu_from_cpuinfo
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.features import Cpu
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.target import cpu_from_cpuinfo
 
 _NOTABLE = ("sse4.1", "sse4.2", "avx", "avx2", "fma", "avx512f", "amx-tile", "neon", "sve")
 

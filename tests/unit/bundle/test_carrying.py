@@ -14,7 +14,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.bundle.layout i
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.bundle.receive import Receiver
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.bazels import find_bazels
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.tools import find_bazels
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import ensure_checkout
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.store import DebianStore
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text

@@ -11,12 +11,10 @@ from hypothesis import strategies as st
 from ansible_collections.tffleet.tensorflow.plugins.filter.cpu_flags import cpu_flags
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.versions import numbers
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.catalog import DESIGNS, features_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.cpuinfo import cpu_from_cpuinfo
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.catalog import DESIGNS, cpu_named, features_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.features import FEATURES, Cpu, usable
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.flags import flags_for
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.names import cpu_named
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.target import target_cpu
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.target import cpu_from_cpuinfo, target_cpu
 from tests.support.facts import CPUS, cpuinfo, host_facts
 
 

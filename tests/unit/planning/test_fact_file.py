@@ -5,8 +5,8 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.survey import survey
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning import fact_store
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.fact_file import read_fact_file
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning import stored_facts
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.stored_facts import read_fact_file
 from tests.support.facts import compiler, cpuinfo, gpu, host_facts, library, python
 from tests.support.machine import REPOSITORY
 from tests.support.plans import build_of, errors, plan_for
@@ -88,8 +88,8 @@ def test_whatever_the_file_lets_through_can_be_planned():
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(fact_store, "cache_folder", lambda: tmp_path / "cache")
-    return fact_store.FactStore(["hosts.yml"])
+    monkeypatch.setattr(stored_facts, "cache_folder", lambda: tmp_path / "cache")
+    return stored_facts.FactStore(["hosts.yml"])
 
 
 @pytest.mark.parametrize("text", ["", '{"format": 1, "hos', '{"format": 1}', "[]", '{"format": 99}'])
@@ -113,7 +113,7 @@ def test_facts_that_cannot_be_replaced_do_not_pass_for_new_ones(store, monkeypat
         raise OSError(28, "No space left on device")
 
     store.save("a", FULL)
-    monkeypatch.setattr(fact_store, "write_json", full)
+    monkeypatch.setattr(stored_facts, "write_json", full)
     store.save("a", host_facts())
     assert store.load("a") == {}
 

@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.clean import to_keep
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.holds import known_holds
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.holds import Identity
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Identity
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import plan_lines
 from tests.support.facts import gpu, host_facts
 from tests.support.plans import errors, host_settings, plan_for

@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.slurm import cores_in, without_nodes
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.slurm import runs_slurmd
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.machine import runs_slurmd
 from tests.support.facts import host_facts
 from tests.support.plans import build_of, errors, plan_for
 

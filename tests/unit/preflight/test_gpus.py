@@ -7,8 +7,8 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as probe
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda import provide_cuda
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.shelf import Shelf
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.toolkit import provide_cuda
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.tool_cache import ToolCache
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.table import ROWS
 from tests.support.facts import compiler, gpu, host_facts, library, python
 from tests.support.plans import build_of, errors, plan_for
@@ -208,7 +208,7 @@ def test_the_plan_and_provisioning_agree_on_a_builders_cuda(tmp_path, monkeypatc
 
     verdict = judged(facts, version="2.14.1", cuda="11.8", cudnn="8.7", cuda_paths=paths, cuda_provider="system")
     try:
-        provided = bool(provide_cuda(Shelf(home), verdict.cuda, {"cuda_provider": "system", "cuda_files": []}))
+        provided = bool(provide_cuda(ToolCache(home), verdict.cuda, {"cuda_provider": "system", "cuda_files": []}))
     except FleetError:
         provided = False
 

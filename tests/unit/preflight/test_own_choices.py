@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.gate import needs_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.limits import CUDAS
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cuda.table import CUDAS
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.gate import needs_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.table import ROWS
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.versions import within
 from tests.support.facts import compiler, python

@@ -12,7 +12,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.verify import verify
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import toolchain
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.shelf import Shelf
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.tool_cache import ToolCache
 from tests.support.facts import compiler, python
 
 
@@ -42,7 +42,7 @@ def test_a_build_finds_its_own_python_under_that_plain_name_and_no_link_to_ccach
         "requirements": [],
         "bare_requirements": [],
     }
-    tools = toolchain.provide_toolchain(Shelf(home), needs, {"bazel_mirror": None})
+    tools = toolchain.provide_toolchain(ToolCache(home), needs, {"bazel_mirror": None})
 
     environment = build_environment({"id": "a", "home": home.root, "toolchain": tools, "configure_env": {}}, {})
 

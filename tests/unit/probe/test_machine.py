@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import location, machine, system
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import location, machine
 from tests.support.trees import plant
 
 GB = 1 << 30
@@ -65,12 +65,12 @@ def test_a_folder_that_is_yet_to_be_made_has_the_space_of_its_disk(tmp_path):
     ],
 )
 def test_a_derivative_belongs_to_its_parents_family(tmp_path, text, family):
-    assert system.operating_system(str(plant(tmp_path, {"etc/os-release": text})))["family"] == family
+    assert machine.operating_system(str(plant(tmp_path, {"etc/os-release": text})))["family"] == family
 
 
 def test_the_glibcxx_level_comes_from_the_librarys_name(tmp_path):
     plant(tmp_path, {"usr/lib64/libstdc++.so.6": "-> libstdc++.so.6.0.25", "usr/lib64/libstdc++.so.6.0.25": ""})
-    assert system.libstdcxx_version(str(tmp_path)) == "3.4.25"
+    assert machine.libstdcxx_version(str(tmp_path)) == "3.4.25"
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,13 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils import files
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import gpus, pythons
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.bazels import find_bazels
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.compilers import (
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda, pythons
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.cuda import find_cuda
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.tools import (
     describe_compiler,
+    find_bazels,
     resolve_compiler,
 )
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.cuda import find_cuda
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts import Facts
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.survey import survey
 from tests.support.trees import cudnn_files, plant, python_files, toolkit_files
@@ -120,14 +120,14 @@ def test_bazels_are_recognised_without_being_run(home, tmp_path):
 def test_an_old_driver_gets_capabilities_from_the_names_of_its_gpus(home, tmp_path):
     rows = "418.39, GeForce GTX 1080 Ti\n418.39, Tesla V100-PCIE-32GB\n418.39, Graphics Device"
     plant(tmp_path, {"bin/nvidia-smi": f'#!/bin/sh\ncase "$1" in *compute_cap*) exit 2;; esac\necho "{rows}"'})
-    driver, found, _ = gpus.find_gpus(home)
+    driver, found, _ = cuda.find_gpus(home)
     assert (driver, [gpu["capability"] for gpu in found]) == ("418.39", ["6.1", "7.0", None])
 
 
 def test_the_kernel_module_speaks_where_nvidia_smi_cannot(tmp_path):
     version = "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  550.54.14  Release Build\n"
     plant(tmp_path, {"version": version, "gpus/0000:01:00.0/information": "Model: \t\t Tesla T4\nIRQ: 1\n"})
-    assert gpus.from_kernel(str(tmp_path)) == ("550.54.14", [{"name": "Tesla T4", "capability": "7.5"}])
+    assert cuda.from_kernel(str(tmp_path)) == ("550.54.14", [{"name": "Tesla T4", "capability": "7.5"}])
 
 
 def test_cuda_is_found_side_by_side_with_and_without_headers(home, tmp_path):
@@ -169,18 +169,18 @@ def test_a_driver_that_waits_for_a_reboot_is_reported_with_its_gpus(home, tmp_pa
     kernel = {"version": "NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.54.14  Thu Feb 22"}
     plant(tmp_path / "proc/driver/nvidia", kernel | {"gpus/0000:01:00.0/information": f"Model: \t\t {name}\n"})
     plant(tmp_path, {"bin/nvidia-smi": says(complaint) + "exit 18"})
-    assert gpus.find_gpus(home, str(tmp_path)) == ("550.54.14", [{"name": name, "capability": capability}], complaint)
+    assert cuda.find_gpus(home, str(tmp_path)) == ("550.54.14", [{"name": name, "capability": capability}], complaint)
 
 
 def test_nvidia_smi_on_a_machine_without_a_gpu_is_no_fault(home, tmp_path):
     plant(tmp_path, {"bin/nvidia-smi": says("NVIDIA-SMI has failed") + "exit 9"})
-    assert gpus.find_gpus(home, str(tmp_path)) == (None, [], None)
+    assert cuda.find_gpus(home, str(tmp_path)) == (None, [], None)
     plant(tmp_path / "sys/bus/pci/devices/0000:01:00.0", {"vendor": "0x10de\n", "class": "0x030200\n"})
-    assert gpus.find_gpus(home, str(tmp_path)).fault == "NVIDIA-SMI has failed"
+    assert cuda.find_gpus(home, str(tmp_path)).fault == "NVIDIA-SMI has failed"
 
 
 def test_a_jetsons_gpu_is_kept_with_and_without_nvidia_smi(home, tmp_path):
     plant(tmp_path, {"proc/device-tree/compatible": "nvidia,p3668-0000\0nvidia,tegra194\0"})
-    assert gpus.find_gpus(home, str(tmp_path)).gpus == [{"name": "NVIDIA tegra194", "capability": "7.2"}]
+    assert cuda.find_gpus(home, str(tmp_path)).gpus == [{"name": "NVIDIA tegra194", "capability": "7.2"}]
     plant(tmp_path, {"bin/nvidia-smi": says("[N/A], Orin (nvgpu), 8.7")})
-    assert gpus.find_gpus(home, str(tmp_path)) == (None, [{"name": "Orin (nvgpu)", "capability": "8.7"}], None)
+    assert cuda.find_gpus(home, str(tmp_path)) == (None, [{"name": "Orin (nvgpu)", "capability": "8.7"}], None)

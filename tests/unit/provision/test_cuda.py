@@ -8,11 +8,12 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as probe
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import cuda, wishes
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda_layout import place_of
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda_offers import provider_of
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda_parts import can_run, holdings_of
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.shelf import Shelf
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import system_install
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda import runtime, toolkit
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.fetch import place_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.shortfall import can_run, holdings_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.sources import provider_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.tool_cache import ToolCache
 from tests.support.machine import require, run
 from tests.support.trees import cudnn_files, plant, toolkit_files
 
@@ -33,9 +34,9 @@ def need(*roots, version="10.1", cudnn="7.4", nccl=None):
 
 
 def from_files(home, wanted, *files):
-    shelf = Shelf(home)
-    libraries = cuda.provide_cuda(shelf, wanted, {**NO_PROVIDER, "cuda_files": [str(file) for file in files]})
-    return {library["name"]: library for library in libraries}, shelf.made
+    cache = ToolCache(home)
+    libraries = toolkit.provide_cuda(cache, wanted, {**NO_PROVIDER, "cuda_files": [str(file) for file in files]})
+    return {library["name"]: library for library in libraries}, cache.made
 
 
 def test_what_the_host_has_is_used_as_it_is(home, tmp_path):
@@ -43,7 +44,7 @@ def test_what_the_host_has_is_used_as_it_is(home, tmp_path):
     root = plant(tmp_path / "cuda-10.1", toolkit_files("10.1") | cudnn_files("7.4.2"))
     found, made = from_files(home, need(other, root))
     assert ({library["root"] for library in found.values()}, made) == ({str(root)}, [])
-    assert cuda.ensure_runtime(home, need(other, root), NO_PROVIDER) == [f"{root}/lib64"]
+    assert runtime.ensure_runtime(home, need(other, root), NO_PROVIDER) == [f"{root}/lib64"]
 
 
 def test_the_cudnn_of_another_toolkit_does_not_count(home, tmp_path):
@@ -148,14 +149,20 @@ def test_a_provider_is_chosen_only_for_what_it_has(part, version, to_build, has_
 
 
 def test_the_package_manager_is_asked_only_for_what_is_missing(home, tmp_path):
-    assert wishes.cuda_wishes(home, need(nccl="2"), NO_PROVIDER) == ["cuda:10.1", "cudnn:7.4:10.1", "nccl:2:10.1"]
-    assert wishes.cuda_wishes(home, need(plant(tmp_path, toolkit_files("10.1"))), NO_PROVIDER) == ["cudnn:7.4:10.1"]
-    assert wishes.cuda_wishes(home, {**need(), "hermetic": True}, NO_PROVIDER) == []
+    assert system_install.cuda_packages(home, need(nccl="2"), NO_PROVIDER) == [
+        "cuda:10.1",
+        "cudnn:7.4:10.1",
+        "nccl:2:10.1",
+    ]
+    assert system_install.cuda_packages(home, need(plant(tmp_path, toolkit_files("10.1"))), NO_PROVIDER) == [
+        "cudnn:7.4:10.1"
+    ]
+    assert system_install.cuda_packages(home, {**need(), "hermetic": True}, NO_PROVIDER) == []
 
 
 def test_the_toolkits_own_limit_on_gcc_is_kept(tmp_path):
     plant(tmp_path, {"include/crt/host_config.h": "#if __GNUC__ > 6\n#error unsupported GNU version\n#endif\n"})
     libraries = [{"name": "cuda", "version": "9.0", "root": str(tmp_path), "headers": True}]
-    cuda.check_host_compiler(libraries, {"kind": "gcc", "version": "6.5.0", "path": "gcc"})
+    toolkit.check_host_compiler(libraries, {"kind": "gcc", "version": "6.5.0", "path": "gcc"})
     with pytest.raises(FleetError, match=r"compiler-too-new-for-cuda: CUDA 9\.0 accepts GCC up to 6"):
-        cuda.check_host_compiler(libraries, {"kind": "gcc", "version": "7.5.0", "path": "gcc"})
+        toolkit.check_host_compiler(libraries, {"kind": "gcc", "version": "7.5.0", "path": "gcc"})

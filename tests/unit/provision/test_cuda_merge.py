@@ -2,9 +2,9 @@ from pathlib import Path
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.builder import _needed
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import cuda_merge
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda_extras import provide_extras
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.shelf import Shelf
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda import toolkit
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.toolkit import provide_extras
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.tool_cache import ToolCache
 from tests.support.trees import cudnn_files, plant, toolkit_files
 
 
@@ -13,8 +13,8 @@ def library(name, root):
 
 
 def merge(tmp_path, **roots):
-    shelf = Shelf(Home(str(tmp_path / "home")))
-    (root,) = {item["root"] for item in cuda_merge.merged(shelf, [library(*row) for row in roots.items()])}
+    cache = ToolCache(Home(str(tmp_path / "home")))
+    (root,) = {item["root"] for item in toolkit.merged(cache, [library(*row) for row in roots.items()])}
     return Path(root)
 
 
@@ -39,7 +39,7 @@ def test_of_a_distributions_folders_only_nvidias_files_are_taken(tmp_path, monke
     others = ["include/stdio.h", "include/curses.h", "lib/x86_64-linux-gnu/libcurl.so.4", "bin/gcc"]
     own = ["include/x86_64-linux-gnu/cudnn_v9.h", "lib/x86_64-linux-gnu/libcudart.so.12", "bin/nvcc"]
     usr = plant(tmp_path / "usr", dict.fromkeys([*others, *own, "lib/x86_64-linux-gnu/libcuda.so.1"], ""))
-    monkeypatch.setattr(cuda_merge, "_SHARED_ROOTS", (str(usr),))
+    monkeypatch.setattr(toolkit, "_SHARED_ROOTS", (str(usr),))
     root = merge(tmp_path, cuda=usr)
     found = sorted(path.name for folder in ("bin", "include", "lib") for path in (root / folder).iterdir())
     assert found == ["cudnn.h", "libcudart.so", "libcudart.so.12", "nvcc"]
@@ -52,7 +52,7 @@ def test_cleaning_spares_what_a_merged_folder_links_to(tmp_path):
 
 
 def test_a_part_that_no_provider_has_is_told_and_one_that_the_toolkit_has_is_not_fetched(tmp_path):
-    shelf = Shelf(Home(str(tmp_path / "home")))
+    cache = ToolCache(Home(str(tmp_path / "home")))
     cuda = plant(tmp_path / "cuda", toolkit_files("12.5") | {"include/nvml.h": ""})
-    assert provide_extras(shelf, [library("cuda", cuda)], ["nvml", "nvdisasm"], "system") == []
-    assert (shelf.notes, shelf.made) == (["CUDA 12.5 on this host lacks nvdisasm."], [])
+    assert provide_extras(cache, [library("cuda", cuda)], ["nvml", "nvdisasm"], "system") == []
+    assert (cache.notes, cache.made) == (["CUDA 12.5 on this host lacks nvdisasm."], [])

@@ -6,7 +6,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.fetch.conda import NotOffered
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as probe
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import cuda, cuda_jit, cuda_providers
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda import fetch, runtime, toolkit
 from tests.support.trees import cudnn_files, jit_files, plant, toolkit_files
 
 AUTO = {"cuda_provider": "auto", "cuda_files": []}
@@ -21,12 +21,10 @@ class Registries:
         monkeypatch.setattr(probe, "_USUAL_ROOTS", ())
         for name in ("CUDA_HOME", "CUDA_PATH"):
             monkeypatch.delenv(name, raising=False)
-        for module in (cuda, cuda_jit, cuda_providers):
+        for module in (toolkit, runtime, fetch):
             monkeypatch.setattr(module, "conda_client", lambda _: "micromamba")
         for name in ("conda", "pypi"):
-            monkeypatch.setattr(
-                cuda_providers, f"fetch_from_{name}", lambda _, *rest, name=name: self._fetch(name, *rest)
-            )
+            monkeypatch.setattr(fetch, f"fetch_from_{name}", lambda _, *rest, name=name: self._fetch(name, *rest))
 
     def _fetch(self, provider, specs, root):
         self.asked.append((provider, specs[-1]))
@@ -47,7 +45,7 @@ def registries(tmp_path, monkeypatch):
 
 def test_a_cudnn_that_conda_forge_never_had_comes_from_pypi(registries):
     registries.answers = {"pypi": cudnn_files("8.7.0")}
-    cuda.ensure_runtime(registries.home, registries.need("11.8", "8.7"), AUTO)
+    runtime.ensure_runtime(registries.home, registries.need("11.8", "8.7"), AUTO)
     assert registries.asked == [("pypi", "nvidia-cudnn-cu11>=8.7,<8.8")]
 
 
@@ -55,21 +53,21 @@ def test_a_cudnn_that_conda_forge_never_had_comes_from_pypi(registries):
 def test_a_provider_that_fails_gives_way_to_the_next_and_is_not_asked_again(registries, failure):
     registries.answers = {"conda": failure, "pypi": cudnn_files("8.9.7")}
     for _ in range(2):
-        assert "12.2-pypi-" in cuda.ensure_runtime(registries.home, registries.need("12.2", "8.9"), AUTO)[-1]
+        assert "12.2-pypi-" in runtime.ensure_runtime(registries.home, registries.need("12.2", "8.9"), AUTO)[-1]
     assert [provider for provider, _ in registries.asked] == ["conda", "pypi"]
 
 
 def test_when_all_fail_the_error_quotes_them(registries):
     registries.answers = {"conda": ABSENT, "pypi": DOWN}
     with pytest.raises(FleetError, match=r"(?s)download-failed: This host lacks cudnn 8\.9.*no such package.*no route"):
-        cuda.ensure_runtime(registries.home, registries.need("12.2", "8.9"), AUTO)
+        runtime.ensure_runtime(registries.home, registries.need("12.2", "8.9"), AUTO)
 
 
 @pytest.mark.parametrize(("capability", "spec"), [("7.0", "cudnn>=9.3,<9.11"), ("7.5", "cudnn>=9.3,<10")])
 def test_a_later_cudnn_may_run_a_wheel_unless_it_dropped_the_gpu(registries, capability, spec):
     registries.answers = {"conda": ABSENT, "pypi": ABSENT}
     with pytest.raises(FleetError):
-        cuda.ensure_runtime(registries.home, registries.need("12.5", "9.3", capabilities=[capability]), AUTO)
+        runtime.ensure_runtime(registries.home, registries.need("12.5", "9.3", capabilities=[capability]), AUTO)
     assert registries.asked[2] == ("conda", spec)
 
 
@@ -86,11 +84,11 @@ def test_a_later_cudnn_may_run_a_wheel_unless_it_dropped_the_gpu(registries, cap
 )
 def test_ptxas_and_libdevice_are_fetched_unless_the_host_has_a_pair_that_serves(registries, own, fetched):
     registries.answers = {"conda": DOWN, "pypi": jit_files("12.3.107")}
-    ptxas, libdevice = cuda_jit.ensure_jit(registries.home, registries.need("12.3", "8.9", own), AUTO)
+    ptxas, libdevice = runtime.ensure_jit(registries.home, registries.need("12.3", "8.9", own), AUTO)
     assert ("12.3-pypi-" in ptxas, "12.3-pypi-" in libdevice, bool(registries.asked)) == (fetched,) * 3
 
 
 def test_with_no_way_out_an_older_ptxas_of_the_same_major_version_is_better_than_none(registries):
     registries.answers = {"conda": DOWN, "pypi": DOWN}
-    ptxas, _ = cuda_jit.ensure_jit(registries.home, registries.need("12.3", "8.9", jit_files("12.0.76")), AUTO)
+    ptxas, _ = runtime.ensure_jit(registries.home, registries.need("12.3", "8.9", jit_files("12.0.76")), AUTO)
     assert ptxas == str(registries.folder / "own/bin/ptxas")

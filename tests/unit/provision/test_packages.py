@@ -2,8 +2,8 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.process import Finished
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import packages, transaction
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.managers import MANAGERS, Transaction
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import packages, system_install
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.system_install import MANAGERS, Transaction
 from tests.support.trees import plant
 
 APT = """The following packages will be REMOVED:
@@ -88,7 +88,7 @@ def test_a_simulation_that_fails_is_not_an_empty_one(family):
 )
 def test_no_part_of_the_driver_is_installed(name):
     with pytest.raises(FleetError, match=f"GPU driver's {name}"):
-        transaction.check_transaction(["cuda"], Transaction(["gcc", name], []))
+        system_install.check_transaction(["cuda"], Transaction(["gcc", name], []))
 
 
 def test_a_name_that_apt_takes_for_a_regular_expression_is_not_offered():
@@ -99,9 +99,9 @@ def test_a_name_that_apt_takes_for_a_regular_expression_is_not_offered():
 def test_the_toolkit_is_not_taken_for_the_driver():
     names = ["cuda-driver-dev-12-2", "cuda-nvml-dev-12-2", "nvidia-cuda-toolkit", "libcudart11.0", "libnvjitlink12"]
     names += ["libnvidia-ml-dev", "nvidia-opencl-dev", "nvidia-openjdk-8-jre"]  # Debian's toolkit brings these
-    transaction.check_transaction(["cuda"], Transaction(names, []))
+    system_install.check_transaction(["cuda"], Transaction(names, []))
     with pytest.raises(FleetError, match="GPU driver's libnvidia-ml1"):
-        transaction.check_transaction(["cuda"], Transaction([*names, "libnvidia-ml1"], []))
+        system_install.check_transaction(["cuda"], Transaction([*names, "libnvidia-ml1"], []))
 
 
 def test_certificates_are_found_under_the_only_name_that_fedora_44_has(tmp_path, monkeypatch):
@@ -122,24 +122,24 @@ case "$*" in
   install*) echo "$@" > {tmp_path}/installed;;
 esac"""
     plant(tmp_path, {"apt-get": script})
-    monkeypatch.setattr(transaction, "system_program", lambda name: str(tmp_path / name))
+    monkeypatch.setattr(system_install, "system_program", lambda name: str(tmp_path / name))
     return tmp_path / "installed"
 
 
 def test_a_versioned_tool_that_is_not_offered_does_not_stop_the_rest(apt):
-    assert transaction.install_packages(["git", "gcc:6", "gcc:11"], "debian") == (["git", "g++-11"], ["gcc:6"])
+    assert system_install.install_packages(["git", "gcc:6", "gcc:11"], "debian") == (["git", "g++-11"], ["gcc:6"])
     assert apt.read_text().endswith("--no-remove git g++-11\n")
 
 
 def test_nothing_is_installed_if_a_package_would_go(apt):
     with pytest.raises(FleetError, match="would remove old-zip"):
-        transaction.install_packages(["git", "zip"], "debian")
+        system_install.install_packages(["git", "zip"], "debian")
     assert not apt.exists()
 
 
 def test_an_unknown_system_is_told_what_it_lacks():
     with pytest.raises(FleetError, match="lacks git"):
-        transaction.install_packages(["git"], None)
+        system_install.install_packages(["git"], None)
 
 
 @pytest.mark.parametrize("family", MANAGERS)

@@ -8,33 +8,37 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.pythons import describe_python
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.environment import (
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.python import (
     installed_in,
     provide_environment,
 )
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.shelf import Shelf, WouldMake, write_launcher
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.tool_cache import (
+    ToolCache,
+    WouldMake,
+    write_launcher,
+)
 from tests.support.machine import run
 from tests.support.tools import SYSTEM_PYTHON
 from tests.support.trees import plant
 
 
 def test_a_tool_that_many_ask_for_at_once_is_made_once(tmp_path):
-    shelves = [Shelf(Home(str(tmp_path))) for _ in range(8)]
+    caches = [ToolCache(Home(str(tmp_path))) for _ in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        folders = set(pool.map(lambda shelf: shelf.provide("tool", "1", os.mkdir), shelves))
-    assert (len(folders), [name for shelf in shelves for name in shelf.made]) == (1, ["tool/1"])
+        folders = set(pool.map(lambda cache: cache.provide("tool", "1", os.mkdir), caches))
+    assert (len(folders), [name for cache in caches for name in cache.made]) == (1, ["tool/1"])
 
 
 def test_what_a_killed_run_left_is_cleared_away(tmp_path):
     plant(tmp_path, {"tools/tool/1/half": ""})
-    assert "half" not in os.listdir(Shelf(Home(str(tmp_path))).provide("tool", "1", os.mkdir))
+    assert "half" not in os.listdir(ToolCache(Home(str(tmp_path))).provide("tool", "1", os.mkdir))
 
 
 def test_check_mode_names_the_tool_and_writes_nothing(tmp_path):
-    shelf = Shelf(Home(str(tmp_path)), check_mode=True)
+    cache = ToolCache(Home(str(tmp_path)), check_mode=True)
     with pytest.raises(WouldMake):
-        shelf.provide("tool", "1", os.mkdir)
-    assert (shelf.made, os.listdir(tmp_path)) == (["tool/1"], [])
+        cache.provide("tool", "1", os.mkdir)
+    assert (cache.made, os.listdir(tmp_path)) == (["tool/1"], [])
 
 
 def test_a_launcher_keeps_spaces_and_quotes(tmp_path):
@@ -56,9 +60,9 @@ def publish(folder, version):
 @pytest.mark.slow
 def test_an_environment_moves_on_only_when_a_refresh_finds_something_new(tmp_path, monkeypatch):
     def provide(requirement="tiny", refresh=False):
-        shelf = Shelf(Home(str(tmp_path)))
-        python = provide_environment(shelf, describe_python(SYSTEM_PYTHON), [requirement], [], refresh)
-        return str(Path(python["path"]).parent.parent), bool(shelf.made)
+        cache = ToolCache(Home(str(tmp_path)))
+        python = provide_environment(cache, describe_python(SYSTEM_PYTHON), [requirement], [], refresh)
+        return str(Path(python["path"]).parent.parent), bool(cache.made)
 
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.tffleet.tensorflow.plugins.filter.feature_flags import feature_flags
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.native import portable_options
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.flags import portable_options
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.requirements import constraints_for
 
 PYTHON_310_FIX = "14966ee409b89df5b9144a6d1a19359dd0bb1f68"

@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import network_place
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.runtime import libraries_in
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.runtime import libraries_in
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import content_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.preflight.install import install_problems
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target, machine_of

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.limits import CUDAS
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cuda.table import CUDAS
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.python import python_for, python_on_builder
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.table import ROWS
 from tests.support.facts import compiler, gpu, host_facts, library, python

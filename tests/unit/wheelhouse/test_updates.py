@@ -8,8 +8,8 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import digest_of, write_json
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.result import Metadata
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.updates import package_names
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.constraints import bounded
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.holds import Hold, Identity
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Hold, Identity
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.requirements import bounded
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.resolver import (
     Package,
     by_name,

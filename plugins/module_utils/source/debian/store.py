@@ -13,7 +13,7 @@ from ...errors import FleetError
 from ...fetch.archive import unpack_tree
 from ...fetch.conda import create_prefix
 from ...home import Home, locked_within
-from ...probe.conda import conda_client
+from ...probe.tools import conda_client
 from ...process import as_typed, attempt
 from ...storage import digest_of, locked, read_replaceable, staged, write_json
 from .apt import KEYRING, Download, Suite, host_mirror, obtain, require_apt

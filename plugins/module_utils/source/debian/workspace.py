@@ -9,7 +9,7 @@ from typing import Dict, Mapping
 from ...errors import FleetError
 from ...home import Home, locked_within
 from ...process import run
-from ...provision.compiler import CROSS_PREFIX
+from ...provision.packages import CROSS_PREFIX
 from ...records.job import Job
 from ...storage import digest_of, read_replaceable, staged, write_json, write_text
 from ..patches import give_wheel_action_a_path

@@ -9,8 +9,7 @@ from ....module_utils.records.facts import Facts
 from ....module_utils.redaction import public
 from ...planning.plan import Plan
 from ...planning.planner import make_plan
-from ...planning.reading import wheelhouses_of
-from ...planning.survey import Survey
+from ...planning.survey import Survey, wheelhouses_of
 from ...wheelhouse.store import Wheelhouse, read_comparisons
 from .builds import AT_HAND, builds_of
 from .hosts import environments_of, last_known, machine_of

@@ -1,0 +1,119 @@
+"""Works out what a role that provides one tool asks for, and reports what provisioning put where."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..module_utils.errors import FleetError
+from ..module_utils.home import Home
+from ..module_utils.provision.packages import PACKAGES
+from ..module_utils.records.facts import Facts, build_home_of
+from ..module_utils.records.needs import CudaNeed
+from ..module_utils.versions import numbers
+from .cpu.target import target_cpu
+from .cuda.choice import cuda_for, providers_for
+from .instructions.checks import system_packages_for
+from .instructions.compose import instructions_for
+from .preflight.transport import tool_transport_problems
+from .problems import Equipment, refuse
+from .recipe.compiler import compiler_for
+from .recipe.model import Recipe
+from .recipe.python import python_for
+from .release.known import known_release, release_for
+from .settings.model import HostSettings, Settings
+from .settings.parse import read
+from .versions import series_of
+
+Versions = Mapping[str, Any]  # the roles' variables, by tool
+
+Result = Mapping[str, Any]
+
+
+def request_for(tool: str, versions: Versions, own: HostSettings, facts: Facts) -> dict[str, Any]:
+    """Those parts of an order and of its needs that the role `provision` reads."""
+    refuse(own.problems, ())
+    everyone = list(own.environments.values())
+    # Of several environments, the first that uses the tool.
+    settings = _overridden(next((item for item in everyone if item.cuda or tool == "bazel"), everyone[0]), versions)
+    refuse([] if tool == "packages" else list(tool_transport_problems(settings)), settings.skip_checks)
+    needs: dict[str, Any] = {}
+    packages = []
+    if tool == "packages":
+        packages = [*PACKAGES, *system_packages_for([name for item in everyone for name in item.system_libs])]
+    elif tool == "bazel":
+        needs["bazel"] = settings.bazel_version or _bazel(settings, facts)
+    else:
+        needs["cuda"] = _cuda(tool, settings, facts)
+    order = {
+        "home": build_home_of(facts),
+        "packages": packages,
+        "python": None,
+        "compiler": None,
+        "cuda": needs.get("cuda"),
+        "providers": providers_for(settings, own.base),
+        "source": {"refresh": False},
+        "environment": own.base.network_env,
+    }
+    return {"order": order, "needs": needs}
+
+
+def _overridden(settings: Settings, versions: Versions) -> Settings:
+    for tool, value in versions.items():
+        name = "bazel_version" if tool == "bazel" else tool
+        reading = read(f"tf_{name}", value)
+        if not reading.good:
+            problem = reading.problems[0]
+            raise FleetError(problem.cause, problem.message.replace(f"tf_{name}", f"{tool}_version"), problem.remedy)
+        settings = replace(settings, **{name: reading.value}) if reading.value else settings
+    return settings
+
+
+def _is_named(settings: Settings) -> bool:
+    return bool(settings.version or settings.source == "debian")
+
+
+def _bazel(settings: Settings, facts: Facts) -> str:
+    if not _is_named(settings):
+        raise FleetError("bad-setting", "Neither bazel_version nor tf_version is set.", "Set one of them.")
+    release = release_for(settings)
+    if release.assumed and not series_of(settings.version or ""):
+        message = f"tf_version {settings.version} names no release, so only its checkout knows its Bazel."
+        raise FleetError("bad-setting", message, "Set bazel_version, or use the role configure.")
+    recipe = Recipe(settings, target_cpu(None, facts), None, python_for("python3", None), None)
+    return instructions_for(recipe, release, recipe.python, compiler_for(recipe, release, None), None).bazel
+
+
+def _cuda(tool: str, settings: Settings, facts: Facts) -> CudaNeed:
+    release = release_for(settings) if _is_named(settings) else known_release("")
+    version = settings.cuda or "auto"
+    if version == "auto" and not _is_named(settings):
+        found = (item["version"] for item in facts["cuda"] if item["name"] == "cuda")
+        version = next(found, "")
+        if not version:
+            message = "This host has no CUDA, and none of cuda_version, tf_cuda and tf_version says which is wanted."
+            raise FleetError("bad-setting", message, "Set cuda_version. cuDNN and NCCL are each made for one CUDA.")
+    need = cuda_for(replace(settings, cuda=version, cuda_hermetic=False), release, facts)
+    assert need, "tf_cuda is set"
+    if tool == "nccl" and numbers(need["nccl"] or "2") < (2,):
+        message = f"NCCL {need['nccl']} is not a library of its own: TensorFlow's build downloads it."
+        raise FleetError("bad-setting", message, "Set nccl_version to 2 or later, or leave out the role nccl.")
+    return {**need, "nccl": need["nccl"] or "2", "only": tool}
+
+
+def equipment_of(order: Result, packages: Result, source: Result, tools: Result, check_mode: bool) -> list[Equipment]:
+    home, added = Home(order["home"]), "would add" if check_mode else "added"
+    rows = [(" ".join(packages["installed"]), "system packages", added)] if packages.get("installed") else []
+    if "checkout" in source:
+        where = home.build(order["id"]).checkout
+        rows.append(
+            (f"the source of {order['source']['ref'] or 'Debian'}", where, added if source["changed"] else "ready")
+        )
+    rows += [(name.replace("/", " "), os.path.join(home.tools, name), added) for name in tools.get("made", ())]
+    toolchain = tools.get("toolchain") or {}
+    for name in ("bazel", "compiler", "python"):
+        if tool := toolchain.get(name):
+            rows.append((f"{tool.get('kind', name)} {tool['version']}", tool["path"], "ready"))
+    libraries = (item for item in toolchain.get("cuda", ()) if item["name"] in ("cuda", "cudnn", "nccl"))
+    rows += [(f"{item['name']} {item['version']}", item["root"], "ready") for item in libraries]
+    return [Equipment(order["builder"], *row) for row in rows]
