@@ -16,6 +16,7 @@ import yaml
 from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 
+from tests.support import bytecode
 from tests.support.machine import REPOSITORY, SYSTEM_PATH, registry_environment, wait_until
 from tests.support.tools import SYSTEM_PYTHON
 
@@ -124,6 +125,7 @@ class Controller:
         venv = os.environ.get("TFFLEET_TEST_VENV")
         self.environment = {
             **(registry_environment() if not fleet or fleet.online else {}),
+            **bytecode.controller_variables(),
             "PATH": f"{Path(venv).absolute() / 'bin' if venv else Path(sys.executable).parent}:{SYSTEM_PATH}",
             "HOME": str(self.home),
             "XDG_CACHE_HOME": str(self.home / ".cache"),

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support import arm, hardware, tools
+from tests.support import arm, bytecode, hardware, tools
 from tests.support.machine import SYSTEM_PATH, registry_environment, run, wait_until
 
 USER, UID, HOME = "tf", 4242, "/home/tf"
@@ -155,6 +155,7 @@ class Host:
         if self.spec.memory_mb:
             mounts.append(("read-only", self.folder / "meminfo", "/proc/meminfo"))
         mounts += [("read-only", tools.cache_folder(), tools.CACHE), ("bind", self.fleet.public, self.fleet.public)]
+        mounts += [("bind", bytecode.FOLDER, bytecode.FOLDER)] if bytecode.is_enabled() else []
         mounts += [("bind", self.fleet.shared_folder(path), path) for path in self.spec.shared]
         mounts += [("tmpfs", size, path) for path, size in self.spec.tmpfs.items()]
         return [word for mount in mounts for word in mount]
@@ -171,6 +172,7 @@ class Host:
         (self.folder / "cpuinfo").write_text(hardware.cpuinfo(spec.cpu, spec.without, spec.cores, spec.mhz))
         (self.folder / "meminfo").write_text(hardware.meminfo(spec.memory_mb or 0))
         for name, text in self._etc().items():
+            (disk / "etc" / name).parent.mkdir(exist_ok=True)
             (disk / "etc" / name).write_text(text)
         shutil.copy(self.fleet.folder / "host_key", disk / "etc/fleet")
         if spec.bazel:
@@ -196,6 +198,7 @@ class Host:
         }
         accounts = (lower / "passwd").read_text() + f"{USER}:x:{UID}:{UID}::{HOME}:/bin/bash\n"
         return {
+            **bytecode.files_for_host(self.spec.root),
             "passwd": accounts,
             "group": (lower / "group").read_text() + f"{USER}:x:{UID}:\n",
             "shadow": "".join(f"{line.split(':')[0]}:*:19000::::::\n" for line in accounts.splitlines()),

@@ -8,6 +8,7 @@ import re
 import shlex
 import shutil
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -97,7 +98,7 @@ def python(version):
 
 
 def bazel(version=BAZEL):
-    """The path of a real Bazel that any user can run. It lies alone in its folder, which can go on PATH."""
+    """The path of a real Bazel that any user can run. Its folder holds no other program, and can go on PATH."""
     prefix = conda_env(f"bazel={version}")
 
     def make(folder):
@@ -105,12 +106,16 @@ def bazel(version=BAZEL):
         # Bazel calls its install corrupt unless the files are dated about ten years ahead.
         ahead = time.time() + 10 * 365 * 86400
         for path in install_base.rglob("*"):
-            os.utime(path, (ahead, ahead))
+            if path.stat().st_mtime < ahead - 30 * 86400:
+                os.utime(path, (ahead, ahead))
         run(["chmod", "-R", "a+rX", prefix / "share/bazel"])
         options = [f"--server_javabase={_java_home(prefix)}", "--max_idle_secs=120"]
         options += [f"--host_jvm_args={option}" for option in _JVM_OPTIONS]
         folder.mkdir()
         real = prefix / "bin/bazel-real"
+        if version == BAZEL:
+            archive = _archive_classes([real, f"--install_base={install_base}", *options], prefix, install_base, folder)
+            options.append(f"--host_jvm_args=-XX:SharedArchiveFile={archive}")
         text = _LAUNCHER.format(
             prefix=shlex.quote(str(prefix)),
             real=shlex.quote(str(real)),
@@ -121,7 +126,26 @@ def bazel(version=BAZEL):
         (folder / "bazel").write_text(text)
         (folder / "bazel").chmod(0o755)
 
-    return cached(f"bazel-launcher-{version}", (version, _LAUNCHER, _OWN_BASE, _JVM_OPTIONS), make) / "bazel"
+    key = (version, _LAUNCHER, _OWN_BASE, _JVM_OPTIONS, *(["with archived classes"] if version == BAZEL else []))
+    return cached(f"bazel-launcher-{version}", key, make) / "bazel"
+
+
+def _archive_classes(command, prefix, install_base, folder):
+    """Archive the classes that a small build loads. The JVM maps such a file, and need not unpack them at each start."""
+    template, archive = REPOSITORY / "tests/standins/template", folder / "classes.jsa"
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace, classes = Path(scratch, "workspace"), f"{scratch}/classes"
+        shutil.copytree(template / "third_party", workspace / "third_party")
+        rules = [line for line in (template / "WORKSPACE.j2").read_text().splitlines() if "third_party/rules_" in line]
+        (workspace / "WORKSPACE").write_text("".join(f"{line}\n" for line in rules))
+        (workspace / "BUILD").write_text('cc_binary(name = "main", srcs = ["main.c"])\n')
+        (workspace / "main.c").write_text("int main() {}\n")
+        startup = ["--batch", f"--output_user_root={scratch}", f"--host_jvm_args=-XX:DumpLoadedClassList={classes}"]
+        build = ["build", "--experimental_repository_disable_download", "//:main"]
+        run([*command, *startup, *build], cwd=workspace, env={"PATH": SYSTEM_PATH, "HOME": scratch, "USER": "tests"})
+        dump = ["-Xshare:dump", f"-XX:SharedClassListFile={classes}", f"-XX:SharedArchiveFile={archive}"]
+        run([_java_home(prefix) / "bin/java", *dump, "-XX:+UseSerialGC", "-cp", install_base / "A-server.jar"])
+    return archive
 
 
 def _java_home(prefix):
