@@ -1,4 +1,4 @@
-"""Makes the collection importable the way Ansible imports it, and seeds the property tests."""
+"""Makes the collection importable the way Ansible imports it, caches bytecode, and seeds the property tests."""
 
 from pathlib import Path
 
@@ -13,4 +13,4 @@ init_plugin_loader([str(Path(__file__).parent.parent / "collections")])
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-pytest_plugins = ["tests.support.fixtures"]
+pytest_plugins = ["tests.support.fixtures", "tests.support.turns"]

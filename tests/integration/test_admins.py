@@ -9,7 +9,7 @@ from tests.integration.test_rollout import ENV, adopting, variant
 from tests.support import builds, standins, tools
 from tests.support.controller import Controller
 
-slow = pytest.mark.slow
+in_turns = pytest.mark.in_turns
 HOME = "/home/tf/.local/share/tffleet"
 
 
@@ -50,7 +50,7 @@ def test_a_held_rollback_outlasts_the_nightly_build_until_it_is_released(fleet, 
     assert lines[0][3] == "now" and all("@" in cells[7] for cells in lines)
 
 
-@slow
+@in_turns
 def test_a_rollback_or_a_pin_takes_a_generation_from_the_host_or_from_the_wheelhouse(fleet, controller):
     node = fleet.add("node1", bazel=False)
     a, b, c = (roll_out(controller, name) for name in "ABC")
@@ -74,7 +74,7 @@ def test_a_rollback_or_a_pin_takes_a_generation_from_the_host_or_from_the_wheelh
     assert not (controller.wheelhouse / "builds" / c).exists()
 
 
-@slow
+@in_turns
 def test_status_shows_an_environment_that_is_no_longer_named_and_uninstall_takes_all(fleet, controller):
     node = fleet.add("node1", bazel=False)
     before = node.files("/home", "/usr/local", "/opt")
@@ -99,7 +99,7 @@ def test_status_shows_an_environment_that_is_no_longer_named_and_uninstall_takes
     assert left <= {"/home/tf/.local", "/home/tf/.local/share", "/usr/local/lib/python3.11/dist-packages"}
 
 
-@slow
+@in_turns
 def test_the_roles_work_alone(fleet, controller):
     node = fleet.add("node1", bazel=False)
     a, _ = (roll_out(controller, name) for name in "AB")
@@ -112,7 +112,7 @@ def test_the_roles_work_alone(fleet, controller):
     assert not node.exists(HOME)
 
 
-@slow
+@in_turns
 def test_two_accounts_of_one_group_share_builds_and_installs(fleet, controller):
     node, other, python = fleet.add("node1"), Controller(fleet), "/srv/tf/env/bin/python"
     node.run(
@@ -137,7 +137,7 @@ def test_two_accounts_of_one_group_share_builds_and_installs(fleet, controller):
     assert "not a member" in controller.tffleet("rollout", "-e", "tf_group=others").output
 
 
-@slow
+@in_turns
 def test_a_host_and_a_wheelhouse_of_the_first_release_need_no_reinstall(fleet, controller):
     node, old = fleet.add("node1", bazel=False), tools.first_release()
     for name in "ABC":

@@ -12,7 +12,7 @@ from tests.support import builds, tools
 from tests.support.damage import WAYS, Snapshot, damage, kinds_in
 from tests.support.machine import wait_until
 
-slow = pytest.mark.slow
+in_turns = pytest.mark.in_turns
 _ROUNDS = 9
 _AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 _OF_INSTALLS = (f"{HOME}/installs", f"{HOME}/environments", f"{HOME}/state")
@@ -35,7 +35,7 @@ def rounds_for(places, count, chance):
     return rounds
 
 
-@pytest.mark.parametrize("played", [1, pytest.param(_ROUNDS, marks=slow)])
+@pytest.mark.parametrize("played", [1, pytest.param(_ROUNDS, marks=in_turns)])
 def test_damaged_files_cost_no_live_install_and_touch_no_other_host(fleet, controller, played):
     """In each round several files are damaged at once: on a host, in the wheelhouse and on the controller.
 
@@ -103,7 +103,7 @@ def test_after_ctrl_c_a_host_stops_verifying_and_does_not_switch(fleet, controll
     assert imported(node) == ""
 
 
-@slow
+@in_turns
 def test_a_shared_install_is_verified_as_an_ordinary_user_whatever_the_umask(fleet, controller):
     node, python = fleet.add("node1", bazel=False), "/opt/tffleet/environments/default/bin/python"
     node.write("/home/tf/.bashrc", "umask 077\n")
@@ -123,7 +123,7 @@ def test_a_shared_install_is_verified_as_an_ordinary_user_whatever_the_umask(fle
     assert imported(node, python, nobody=True) == "A"
 
 
-@slow
+@in_turns
 def test_environments_fail_alone_and_roll_back_whatever_the_controller_has_lost(fleet, controller):
     node, wheel = fleet.add("node1", bazel=False), controller.home / Path(adopting("B")["tf_wheel"]).name
     shutil.copy(adopting("B")["tf_wheel"], wheel)
@@ -151,7 +151,7 @@ def test_environments_fail_alone_and_roll_back_whatever_the_controller_has_lost(
     assert (rows(controller, "rollback")["node1"]["state"], variant(node, good)) == ("rolled back", "A")
 
 
-@slow
+@in_turns
 def test_the_build_that_an_error_names_mends_a_host_whose_python_has_changed(fleet, controller):
     node = fleet.add("node1", bazel=False)
     node.run(["ln", "-s", tools.SYSTEM_PYTHON, "/usr/local/bin/python3"], root=True)

@@ -11,7 +11,7 @@ from tests.support.compiler import FaultyCompiler
 from tests.support.machine import wait_until
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_build_pauses_without_bazel_and_goes_on_by_itself_with_nothing_lost(fleet, controller):
     node, gcc = fleet.add("node1"), FaultyCompiler(fleet.public / "gcc")
     settings = builds.settings(tf_compiler=gcc.path, tf_build_hours=hours_from_now(-1, 2))

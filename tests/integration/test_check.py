@@ -108,7 +108,7 @@ def test_it_is_critical_while_a_host_is_broken(fleet, controller):
     assert "tffleet_check_status 0" in metrics.read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_it_is_critical_while_a_build_has_failed(fleet, controller):
     fleet.add("node1")
     gcc = FaultyCompiler(fleet.public / "gcc")

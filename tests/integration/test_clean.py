@@ -49,7 +49,7 @@ def test_clean_spares_what_hosts_run_or_could_roll_back_to_even_when_they_are_of
     assert standins.report(busy, PYTHON)["variant"] == "C"
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_clean_spares_the_wheels_of_another_admin_in_a_shared_wheelhouse(fleet, controller):
     fleet.add("files")
     fleet.add("theirs")
@@ -71,7 +71,7 @@ def test_clean_spares_the_wheels_of_another_admin_in_a_shared_wheelhouse(fleet, 
     assert b not in installs_of(fleet["files"])
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_running_build_shows_its_log_and_loses_nothing_and_its_wheel_outlives_its_checkout(fleet, controller):
     node, gcc = fleet.add("node1"), FaultyCompiler(fleet.public / "gcc")
     settings = standins.settings("2.14.1") | {"tf_compiler": gcc.path, "tf_install_path": ENVIRONMENT}

@@ -10,7 +10,7 @@ import pytest
 from tests.support import bazels, builds, standins, tools
 from tests.support.compiler import FaultyCompiler
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.in_turns
 
 GCS = "tensorflow_io_gcs_filesystem"
 

@@ -62,7 +62,7 @@ def test_avx2_on_a_core_2(tmp_path):
     ]
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_bazel_lacks_a_config(tmp_path):
     (tmp_path / "WORKSPACE").touch()
     bazel = [tools.bazel(), "--batch", "--nohome_rc", f"--output_base={tmp_path}/out", "info"]

@@ -52,7 +52,7 @@ def test_the_archive_holds_the_collection_and_its_manual_at_the_clis_version(tmp
         names = {member.name for member in archive if not member.isdir()}
         version = json.load(archive.extractfile("MANIFEST.json"))["collection_info"]["version"]
     assert names == sources(*NEEDED) | {"FILES.json", "MANIFEST.json", "CHANGELOG.md", "LICENSE", "README.md"}
-    assert f'\nversion = "{version}"\n' in (REPOSITORY / "pyproject.toml").read_text()
+    assert wheel_in(tmp_path).name.startswith(f"tffleet-{version}-")
 
 
 def test_every_plugin_and_role_answers_ansible_doc(local_controller, tmp_path):
@@ -70,7 +70,7 @@ def test_every_plugin_and_role_answers_ansible_doc(local_controller, tmp_path):
         assert sorted(re.findall(r"^> .*?(tffleet\.tensorflow\.\w+)", shown.stdout.lower(), re.MULTILINE)) == full
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 @pytest.mark.parametrize("way", ["wheel", "pip-git", "archive", "galaxy-git"])
 def test_the_main_job_runs_outside_the_checkout(way, fleet, controller):
     require("git" not in way or (REPOSITORY / ".git").exists(), "installing from git needs a clone")

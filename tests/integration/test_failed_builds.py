@@ -23,7 +23,7 @@ def wait_for_builds(host, home=builds.HOME):
     wait_until(have_ended, "the end of the builds", timeout=600)
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_each_command_tells_of_a_detached_build_that_has_failed(fleet, controller):
     node, gcc = fleet.add("node1"), FaultyCompiler(fleet.public / "gcc")
     controller.inventory(builds.settings(tf_compiler=gcc.path))
@@ -50,7 +50,7 @@ def test_each_command_tells_of_a_detached_build_that_has_failed(fleet, controlle
     assert node.run([builds.PYTHON, "-c", "import tensorflow"]).returncode == 0
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_build_for_a_host_that_is_off_does_not_fail_in_silence(fleet, controller):
     _, laptop = fleet.add("node1"), fleet.add("laptop")
     own = {"node1": {"tf_install": "none"}, "laptop": {"tf_optional": True, "tf_source": "/no/such/repository"}}
@@ -63,7 +63,7 @@ def test_a_build_for_a_host_that_is_off_does_not_fail_in_silence(fleet, controll
     assert (outcome.status, "/no/such/repository" in outcome.stdout) == (1, True), outcome.output
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_build_is_not_given_the_error_of_the_one_before(fleet, controller):
     node = fleet.add("node1")
     node.write("/home/tf/python", _LOSING, mode=0o755)
@@ -77,7 +77,7 @@ def test_a_build_is_not_given_the_error_of_the_one_before(fleet, controller):
     assert second["cause"] != "unreachable" and "/no/such/repository" in second["message"]
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_wheel_that_does_not_reach_the_shared_wheelhouse_is_installed_and_fails_the_run(fleet, controller):
     node = fleet.add("node1", bazel=False)
     node.run(["mkdir", "/srv/wheelhouse"], root=True)

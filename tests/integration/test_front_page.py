@@ -163,7 +163,7 @@ def test_a_served_page_gives_a_line_that_pip_accepts_and_offers_pip_no_wheel_by_
     assert "from versions: none" in refused.stderr
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_shared_wheelhouse_gets_a_page_that_pip_can_follow_and_that_clean_renews(fleet, controller):
     files = fleet.add("files")
     settings = {"tf_network_env": standins.settings("2.14.1")["tf_network_env"], "tf_wheelhouse": "files:~/wheel house"}

@@ -12,7 +12,7 @@ from tests.integration.test_install import small_wheel
 from tests.integration.workbench import KILLED, Workbench, pypi, standin
 from tests.support import standins
 
-slow = pytest.mark.slow
+in_turns = pytest.mark.in_turns
 
 
 def at_hand(bench):
@@ -56,7 +56,7 @@ def with_stock(folder, kind):
     return bench
 
 
-@slow
+@in_turns
 def test_a_hold_on_the_stock_package_outlasts_a_damaged_state(tmp_path):
     bench = with_stock(tmp_path, "venv")
     bench.install(standin("A"))
@@ -75,7 +75,7 @@ def files_of(bench):
     }
 
 
-@pytest.mark.parametrize("kind", ["user", *(pytest.param(kind, marks=slow) for kind in ("venv", "system", "conda"))])
+@pytest.mark.parametrize("kind", ["user", *(pytest.param(one, marks=in_turns) for one in ("venv", "system", "conda"))])
 def test_uninstall_leaves_an_environment_as_it_was_found(tmp_path, kind):
     bench = with_stock(tmp_path, kind)
     before = files_of(bench)
@@ -105,7 +105,7 @@ def test_uninstall_spares_a_running_process_and_users_files_and_takes_the_rest_l
     assert (notes.exists(), os.path.exists(f"{bench.path}/lib/tffleet/installs")) == (True, False)
 
 
-@slow
+@in_turns
 def test_uninstall_removes_a_venv_that_it_made_unless_users_have_packages_there(tmp_path):
     bench = Workbench(tmp_path, path=tmp_path / "env")
     bench.install(standin("A"))
@@ -118,7 +118,7 @@ def test_uninstall_removes_a_venv_that_it_made_unless_users_have_packages_there(
     assert bench.run("import mine; mine.main()") == "mine 1.0"
 
 
-@slow
+@in_turns
 def test_a_kill_at_every_step_of_an_uninstall(tmp_path):
     bench, seen = with_stock(tmp_path, "venv"), set()
     for step in itertools.count():

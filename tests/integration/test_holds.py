@@ -14,7 +14,7 @@ def with_index(settings, folder):
     return settings | {"tf_network_env": {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": links}}
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_rollback_outlasts_an_extra_package_and_a_reinstall_and_spares_a_host_that_was_behind(fleet, controller):
     node, behind = (fleet.add(name, bazel=False) for name in ("node1", "node2"))
     old, good, bad = (
@@ -45,7 +45,7 @@ def test_a_rollback_outlasts_an_extra_package_and_a_reinstall_and_spares_a_host_
     assert (variant(node), variant(behind)) == ("A", "B")
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_wheelhouse_on_a_host_keeps_the_hold_for_a_controller_that_keeps_nothing(fleet, controller):
     fleet.add("node1", bazel=False)
     new = fleet.add("node2", bazel=False)
@@ -60,7 +60,7 @@ def test_a_wheelhouse_on_a_host_keeps_the_hold_for_a_controller_that_keeps_nothi
     assert variant(new) == "A"
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_host_that_was_off_follows_the_rollback_and_a_second_one_does_not_bring_it_forward(fleet, controller):
     _, laptop = (fleet.add(name, bazel=False) for name in ("node1", "laptop"))
     for name in "AB":

@@ -60,7 +60,7 @@ def site(fleet):
     server.server_close()
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_with_a_sites_authority_the_source_arrives_and_bazel_gets_a_trust_store(fleet, controller, site):
     node = fleet.add("node1")
     standins.write_checkout("2.14.1", fleet.public / "tree")
@@ -96,7 +96,7 @@ def test_the_authority_is_added_to_the_hosts_own_and_a_bad_file_is_named(tmp_pat
             trust.trusting({trust.VARIABLE: str(path)})
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_home_that_does_not_suit_bazel_gets_the_install_and_var_tmp_only_the_build(fleet, controller):
     node = fleet.add("node1")
     node.run("mkdir /home/jürgen && chown tf /home/jürgen && usermod -d /home/jürgen tf", root=True)

@@ -22,7 +22,7 @@ from tests.support import standins, tools
 from tests.support.machine import REPOSITORY, wait_until
 
 WRITER = REPOSITORY / "tests/standins/template/tensorflow/tools/pip_package/build_pip_package.py"
-slow = pytest.mark.slow
+in_turns = pytest.mark.in_turns
 
 
 def small_wheel(folder, name, version="1.0", requirements=(), script=False):
@@ -95,7 +95,7 @@ def test_a_running_process_keeps_its_build_through_two_rollouts(bench):
     assert installs_in_use(bench.home) == {bench.installed[role]["folder"] for role in ("live", "previous")}
 
 
-@pytest.mark.parametrize("kind", ["user", pytest.param("venv", marks=slow), pytest.param("system", marks=slow)])
+@pytest.mark.parametrize("kind", ["user", pytest.param("venv", marks=in_turns), pytest.param("system", marks=in_turns)])
 def test_a_stock_package_is_replaced_and_comes_back_on_rollback(tmp_path, kind):
     bench = Workbench(tmp_path, kind)
     bench.make_environment()
@@ -121,10 +121,14 @@ def test_a_stock_package_is_replaced_and_comes_back_on_rollback(tmp_path, kind):
         ({"broken": "signal"}, {}, "illegal-instruction"),
         ({"broken": "answer"}, {}, "verification-failed"),
         ({}, {"script": "import tensorflow\nassert tensorflow.VARIANT == 'A'"}, "verification-failed"),
-        pytest.param({"broken": "import"}, {}, None, marks=slow),
-        pytest.param({}, {"script": "import os\nos.kill(os.getpid(), 9)"}, "out-of-memory", marks=slow),
-        pytest.param({}, {"expected": {"mkl": True, "cuda": False, "gpu": False}}, "verification-failed", marks=slow),
-        pytest.param({}, {"expected": {"mkl": False, "cuda": True, "gpu": False}}, "verification-failed", marks=slow),
+        pytest.param({"broken": "import"}, {}, None, marks=in_turns),
+        pytest.param({}, {"script": "import os\nos.kill(os.getpid(), 9)"}, "out-of-memory", marks=in_turns),
+        pytest.param(
+            {}, {"expected": {"mkl": True, "cuda": False, "gpu": False}}, "verification-failed", marks=in_turns
+        ),
+        pytest.param(
+            {}, {"expected": {"mkl": False, "cuda": True, "gpu": False}}, "verification-failed", marks=in_turns
+        ),
     ],
 )
 def test_a_build_that_fails_verification_never_goes_live(with_a, wheel, options, cause):
@@ -170,7 +174,7 @@ def expected(**asked):
     return {"mkl": False, "cuda": False, "gpu": False, **asked}
 
 
-@slow
+@in_turns
 def test_a_rollback_to_an_install_that_no_longer_works_is_refused(bench):
     bench.install(standin("A"))
     bench.install(standin("B"))
@@ -179,7 +183,7 @@ def test_a_rollback_to_an_install_that_no_longer_works_is_refused(bench):
     assert bench.variant == "B"
 
 
-@slow
+@in_turns
 @pytest.mark.parametrize("lost", ["bin/python3", "lib/*/site-packages/tffleet.pth", "lib/tffleet/installs/*/*/six.py"])
 def test_what_has_gone_is_noticed_and_restored_and_users_packages_stay(tmp_path, lost):
     bench = Workbench(tmp_path, path=tmp_path / "env")
@@ -195,7 +199,7 @@ def test_what_has_gone_is_noticed_and_restored_and_users_packages_stay(tmp_path,
     assert (bench.variant, bench.installed["drift"], bench.run("import mine")) == ("A", [], "")
 
 
-@slow
+@in_turns
 def test_a_staged_build_goes_live_later_without_another_delivery(bench, tmp_path):
     bench.install(standin("A"))
     assert bench.install(standin("B"), switch=False)["state"] == "staged"
@@ -204,7 +208,7 @@ def test_a_staged_build_goes_live_later_without_another_delivery(bench, tmp_path
     assert bench.variant == "B"
 
 
-@slow
+@in_turns
 @pytest.mark.parametrize("large", [False, True])
 def test_modules_that_verification_does_not_import_get_bytecode_too(bench, monkeypatch, large):
     if large:
@@ -214,7 +218,7 @@ def test_modules_that_verification_does_not_import_get_bytecode_too(bench, monke
     wait_until(lambda: list(package.glob("__pycache__/only_in_A.*.pyc")), "the bytecode")
 
 
-@slow
+@in_turns
 def test_two_rollouts_at_once_take_turns(bench, tmp_path):
     results = [standin("A"), standin("B")]
     deliveries = [result.deliver(tmp_path / result.id) for result in results]
@@ -231,7 +235,7 @@ def test_a_folder_of_other_programs_is_not_taken_for_a_venv(tmp_path):
     assert [path.name for path in (tmp_path / "local").rglob("*")] == ["bin", "python"]
 
 
-@slow
+@in_turns
 def test_wheels_are_pulled_from_a_web_server(bench, tmp_path):
     result, served = standin("A"), tmp_path / "served"
     served.mkdir()
@@ -249,7 +253,7 @@ def test_wheels_are_pulled_from_a_web_server(bench, tmp_path):
     assert bench.variant == "A"
 
 
-@slow
+@in_turns
 def test_provisioned_libraries_load_with_nothing_set(bench, tmp_path, monkeypatch):
     compile_empty = ["gcc", "-shared", "-xc", "/dev/null", "-Wl,--no-as-needed"]
     runtime, blas = tmp_path / "libcudart.so.99", tmp_path / "libcublas.so.99"
@@ -264,7 +268,7 @@ def test_provisioned_libraries_load_with_nothing_set(bench, tmp_path, monkeypatc
     assert bench.run("print('libcu' in open('/proc/self/maps').read())") == "False"
 
 
-@slow
+@in_turns
 @pytest.mark.parametrize("version", ["2.7", "3.6"])
 @pytest.mark.parametrize("kind", ["venv", "user"])
 def test_an_old_python_gets_its_build(tmp_path, kind, version):

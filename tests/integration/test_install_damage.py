@@ -13,7 +13,7 @@ from tests.integration.workbench import Workbench, standin
 from tests.support import tools
 from tests.support.damage import WAYS, Snapshot, damage, kinds_in
 
-slow = pytest.mark.slow
+in_turns = pytest.mark.in_turns
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def is_broken(bench):
     return False
 
 
-@pytest.mark.parametrize("count", [2, pytest.param(None, marks=slow)])
+@pytest.mark.parametrize("count", [2, pytest.param(None, marks=in_turns)])
 def test_each_kind_of_file_damaged_in_each_way(prepared, bench, count):
     chance, live = random.Random(12), bench.installed["live"]["folder"]
     kinds = kinds_in(Path(bench.home.root))
@@ -117,7 +117,7 @@ def test_a_reinstall_mends_what_no_check_sees_and_is_on_disk_before_the_switch(b
     assert bench.installed["previous"]["id"] == standin("A").id
 
 
-@slow
+@in_turns
 def test_a_python_that_changed_its_minor_version_is_named_and_either_remedy_mends_it(tmp_path):
     link, other = tmp_path / "bin/python3", tools.python("3.10").resolve()
     link.parent.mkdir()

@@ -16,7 +16,7 @@ from tests.integration.workbench import KILLED, Workbench, pypi, standin
 from tests.support import standins, tools
 from tests.support.machine import require_root
 
-slow = pytest.mark.slow
+in_turns = pytest.mark.in_turns
 KINDS = ["venv", "user", "system", "conda"]
 
 
@@ -56,14 +56,14 @@ def test_a_kill_on_either_side_of_the_switch(tmp_path):
     assert kill_at_each(prepared(tmp_path, "venv", "A"), "A", [("tffleet.pth", 0), ("tffleet.pth", 1)]) == {"A", "B"}
 
 
-@slow
+@in_turns
 @pytest.mark.parametrize("old", ["A", "stock"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_kill_at_every_step(tmp_path, kind, old):
     assert kill_at_each(prepared(tmp_path, kind, old), old, itertools.count()) == {old, "B"}
 
 
-@slow
+@in_turns
 @pytest.mark.parametrize("kind", ["venv", "conda"])
 def test_a_kill_while_the_environment_is_created(tmp_path, kind):
     for step in range(4, 9 if kind == "venv" else 8):
@@ -82,7 +82,7 @@ def test_switches_within_one_second_are_all_recorded(tmp_path, monkeypatch):
         assert bench.roll_back()["switched"]
 
 
-@slow
+@in_turns
 @pytest.mark.parametrize("old", ["A", "stock"])
 def test_a_kill_at_every_step_of_a_rollback(tmp_path, old):
     bench, seen = prepared(tmp_path, "venv", old), set()
@@ -96,7 +96,7 @@ def test_a_kill_at_every_step_of_a_rollback(tmp_path, old):
     assert seen == {old, "B"}
 
 
-@pytest.mark.parametrize("kind", ["user", *(pytest.param(kind, marks=slow) for kind in KINDS if kind != "user")])
+@pytest.mark.parametrize("kind", ["user", *(pytest.param(kind, marks=in_turns) for kind in KINDS if kind != "user")])
 def test_a_truncated_or_altered_wheel(tmp_path, kind):
     bench, new = prepared(tmp_path, kind, "A"), standin("B")
     for damage in (lambda data: data[:-100], lambda data: data.replace(b"'B'", b"'X'")):
@@ -140,7 +140,7 @@ _ROOM = [0, 64 << 10, 4 << 20, 30 << 20]
 
 
 @pytest.mark.parametrize(
-    ("kind", "rooms"), [("venv", _ROOM[1:2]), *(pytest.param(kind, _ROOM, marks=slow) for kind in KINDS)]
+    ("kind", "rooms"), [("venv", _ROOM[1:2]), *(pytest.param(kind, _ROOM, marks=in_turns) for kind in KINDS)]
 )
 def test_a_disk_that_fills_while_staging(small_disk, tmp_path, kind, rooms):
     bench, delivery = prepared(small_disk, kind, "A"), standin("B").deliver(tmp_path / "delivery")
@@ -153,7 +153,7 @@ def test_a_disk_that_fills_while_staging(small_disk, tmp_path, kind, rooms):
     finish_and_undo(bench, "A")
 
 
-@slow
+@in_turns
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_disk_that_fills_while_switching(small_disk, tmp_path, kind):
     bench, delivery = prepared(small_disk, kind, "A"), standin("B").deliver(tmp_path / "delivery")

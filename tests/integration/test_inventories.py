@@ -1,17 +1,14 @@
 """Limits and inventories under the real ansible-playbook, whose private parts our plugins rely on."""
 
-import os
 import re
-import sys
-from importlib import metadata
-from pathlib import Path
 
 import pytest
 
 from tests.support import tools
 from tests.support.controller import Controller
-from tests.support.machine import REPOSITORY, run
+from tests.support.machine import REPOSITORY
 
+pytestmark = pytest.mark.ansible_api
 PLUGINS = {
     "ANSIBLE_COLLECTIONS_PATH": str(REPOSITORY / "collections"),
     "ANSIBLE_VARS_ENABLED": "host_group_vars,tffleet.tensorflow.limit_ranges",
@@ -19,23 +16,10 @@ PLUGINS = {
 }
 
 
-def oldest_ansible():
-    own = [line for line in metadata.requires("tffleet") if "extra ==" not in line]
-    requirements = ["ansible-core==2.16.*", *own, "pytest", "hypothesis"]
-
-    def make(folder):
-        run([sys.executable, "-m", "venv", folder])
-        run([folder / "bin/pip", "install", "-q", "--no-cache-dir", *requirements])
-
-    return tools.cached("ansible-2.16", (requirements, sys.version), make) / "bin"
-
-
-@pytest.fixture(params=["installed", pytest.param("2.16", marks=pytest.mark.slow)])
-def admin(request):
+@pytest.fixture
+def admin():
     controller = Controller()
     del controller.environment["ANSIBLE_INVENTORY"]
-    if request.param == "2.16":
-        controller.environment["PATH"] = f"{oldest_ansible()}{os.pathsep}{controller.environment['PATH']}"
     yield controller
     controller.close()
 
@@ -96,10 +80,3 @@ def test_a_play_reads_settings_as_typed_and_knows_their_files(admin, tmp_path):
     assert "disagree on tf_version: '2.8' (group a" in output
     assert "'2.20' (group b" in output
     assert f"Set in: group all, {tmp_path}/group_vars/all.yml:1" in output
-
-
-@pytest.mark.slow
-def test_settings_load_the_same_on_the_oldest_ansible():
-    folder = Path(__file__).parents[1] / "unit/settings"
-    argv = [oldest_ansible() / "python", "-m", "pytest", "-q", "-p", "no:cacheprovider", folder]
-    run(argv, cwd=REPOSITORY, env=os.environ | {"PYTHONPATH": str(REPOSITORY / "src")})

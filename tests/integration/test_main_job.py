@@ -65,7 +65,7 @@ def test_a_slow_host_is_served_by_a_builder_outside_the_limit_while_others_are_o
     assert server.run(["test", "-e", ENVIRONMENT], check=False).returncode == 1
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_slow_host_without_avx_gets_its_wheel_from_the_faster_builder(fleet, controller):
     slow = fleet.add("slow", cpu="core2", cores=1, mhz=1600)
     fleet.add("server")
@@ -77,6 +77,7 @@ def test_a_slow_host_without_avx_gets_its_wheel_from_the_faster_builder(fleet, c
     assert standins.report(slow, "qemu-x86_64", "-cpu", "core2duo", PYTHON)["version"] == "2.8.0"
 
 
+@pytest.mark.ansible_api
 def test_a_build_that_the_checkout_refuses_fails_only_its_own_hosts(fleet, controller):
     fleet.add("patched")
     adopting = fleet.add("adopting")

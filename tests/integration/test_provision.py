@@ -6,13 +6,12 @@ import hashlib
 import http.server
 import json
 import re
-import sys
 import threading
 
 import pytest
 import yaml
 
-from tests.support import gpu, standins, tools
+from tests.support import ansibles, gpu, standins, tools
 from tests.support.controller import Controller
 from tests.support.fleet import Fleet
 from tests.support.machine import REPOSITORY, run
@@ -139,14 +138,10 @@ def test_a_compiler_comes_from_the_distribution_where_there_is_no_conda(online):
     assert node.run("g++-11 -dumpversion; gcc -dumpversion").stdout.split() == ["11", "12"]
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_the_probe_and_the_toolchain_run_on_python_3_6_under_ansible_core_2_16(fleet, controller):
-    def make(folder):
-        run([sys.executable, "-m", "venv", folder])
-        run([folder / "bin/pip", "install", "-q", "ansible-core==2.16.*"])
-
     python = tools.python("3.6")
-    controller.environment["PATH"] = f"{tools.cached('ansible-core-2.16', sys.version, make)}/bin:/usr/bin:/bin"
+    controller.environment["PATH"] = f"{ansibles.environment('oldest')}/bin:/usr/bin:/bin"
     offline = standins.settings("2.14.1", python)["tf_network_env"]
     node = fleet.add("node1")
     controller.inventory(hosts={"node1": {"ansible_python_interpreter": python}})

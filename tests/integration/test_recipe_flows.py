@@ -16,7 +16,7 @@ from tests.support.controller import Controller
 from tests.support.fleet import Fleet
 from tests.support.machine import require
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.in_turns
 
 ENVIRONMENTS = f"{builds.HOME}/environments"
 PYTHON = f"{ENVIRONMENTS}/default/bin/python"
@@ -100,6 +100,7 @@ def test_the_celeron_builds_without_avx_in_little_memory_with_the_bazel_that_it_
     assert builds.manifests(controller)[0]["wheel"]["name"] == "tensorflow-2.8.0-cp39-cp39-linux_x86_64.whl"
 
 
+@pytest.mark.slow
 def test_anaconda_gets_a_conda_environment_for_the_cpu_and_one_for_the_gpu():
     require(shutil.which("micromamba"), "conda environments need micromamba on PATH")
     with Fleet(online=True) as fleet:

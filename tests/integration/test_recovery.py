@@ -66,7 +66,7 @@ def test_two_controllers_share_one_build_that_outlives_every_fault(fleet, contro
     assert not builds.leftovers(node)
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_the_same_command_resumes_after_ctrl_c_and_a_reboot(fleet, controller, gcc):
     node = fleet.add("node1")
     controller.inventory(builds.settings(tf_compiler=gcc.path))
@@ -85,7 +85,7 @@ def test_the_same_command_resumes_after_ctrl_c_and_a_reboot(fleet, controller, g
     assert Counter(gcc.finished()) == ONCE_EACH
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_compile_error_stops_at_once_and_the_next_run_tries_anew(fleet, controller, gcc):
     node = fleet.add("node1")
     controller.inventory(builds.settings(tf_compiler=gcc.path))
@@ -106,7 +106,7 @@ def test_a_compile_error_stops_at_once_and_the_next_run_tries_anew(fleet, contro
     assert "undeclared_name" not in builds.log(controller).read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_disk_that_fills_stops_the_build(fleet, controller, gcc):
     node = fleet.add("node1", tmpfs={"/scratch": "500m"})
     controller.inventory(builds.settings(tf_compiler=gcc.path, tf_home="/scratch/tf", tf_skip_checks=["disk-full"]))
@@ -125,7 +125,7 @@ def test_a_disk_that_fills_stops_the_build(fleet, controller, gcc):
     assert not builds.leftovers(node)
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_builds_take_turns_and_cancel_leaves_no_process(fleet, controller, gcc):
     node = fleet.add("node1")
     environments = {"plain": {}, "tuned": {"tf_copts": ["-O1"], "tf_install_path": "/home/tf/tuned"}}
@@ -150,7 +150,7 @@ def test_builds_take_turns_and_cancel_leaves_no_process(fleet, controller, gcc):
     assert controller.playbook("playbooks/cancel.yml").succeeded().changed == 0
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_neither_missing_dependencies_nor_a_refresh_cost_the_compile(fleet, controller, gcc):
     node, index = fleet.add("node1"), fleet.public / "index"
     index.mkdir()
@@ -173,7 +173,7 @@ def test_neither_missing_dependencies_nor_a_refresh_cost_the_compile(fleet, cont
     assert Counter(gcc.started()) == ONCE_EACH
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_refresh_rebuilds_a_branch_that_moved_in_another_users_private_home(fleet, controller):
     node, mirror, work = fleet.add("node1"), fleet.public / "mirror", fleet.public / "work"
     standins.git(fleet.public, "clone", "-q", "--mirror", standins.repository(), mirror)
@@ -197,7 +197,7 @@ def test_a_refresh_rebuilds_a_branch_that_moved_in_another_users_private_home(fl
     assert (report["variant"], report["defines"]["odd"]) == ("moved", odd)
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_large_wheel_comes_whole_from_a_folder_that_only_root_can_read(fleet, controller):
     node, content, folder = fleet.add("node1"), random.Random(0).randbytes(17 << 20), "/srv/tf/builds/a1"
     wheel = {"name": "a.whl", "sha256": hashlib.sha256(content).hexdigest(), "size": len(content)}

@@ -35,7 +35,7 @@ def flat(text):
     return " ".join(text.split())
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_build_that_fails_at_any_stage_is_told_as_the_terminal_told_it(fleet, controller, tmp_path):
     gcc = FaultyCompiler(fleet.public / "gcc")
     gcc.reject("matmul.c")

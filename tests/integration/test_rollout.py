@@ -151,7 +151,7 @@ def test_a_lost_connection_leaves_every_kind_of_target_working():
         assert variants() == {"B"}
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_check_mode_tells_the_truth_and_a_current_host_enters_no_task(fleet, controller):
     node = fleet.add("node1")
     controller.inventory({**adopting("A"), "tf_install": "none"})
@@ -172,7 +172,7 @@ def test_check_mode_tells_the_truth_and_a_current_host_enters_no_task(fleet, con
     assert "Stage, verify" not in outcome.stdout
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_one_host_takes_a_venv_the_user_site_and_the_system_and_each_rolls_back(fleet, controller):
     node = fleet.add("node1")
     environments = {kind: {"tf_install": kind} for kind in ("venv", "user", "system")}
@@ -198,7 +198,7 @@ def test_one_host_takes_a_venv_the_user_site_and_the_system_and_each_rolls_back(
     assert variants() == {"A"}
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_hosts_that_share_a_path_install_it_once_and_each_verifies_it(fleet, controller):
     hosts = [fleet.add(name, shared=["/srv/home"]) for name in ("node1", "node2")]
     controller.inventory({**adopting("A"), "tf_install_path": "/srv/home/env"})
@@ -208,7 +208,7 @@ def test_hosts_that_share_a_path_install_it_once_and_each_verifies_it(fleet, con
     assert play(controller, "rollout")[0].changed == 0
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_status_notices_drift_and_the_next_rollout_repairs_it(fleet, controller):
     node = fleet.add("node1")
     controller.inventory(adopting("A"))
@@ -224,7 +224,7 @@ def test_status_notices_drift_and_the_next_rollout_repairs_it(fleet, controller)
     assert states(play(controller, "status")[1]) == {"node1": "current"}
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_hosts_pull_from_the_wheelhouse_url_and_get_the_pip_line(fleet, controller):
     node = fleet.add("node1")
     wheelhouse, address = fleet.public / "wheelhouse", node.address.rpartition(".")[0] + ".1"
@@ -242,7 +242,7 @@ def test_hosts_pull_from_the_wheelhouse_url_and_get_the_pip_line(fleet, controll
     assert play(controller, "rollout")[0].changed == 0
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_transfer_that_fills_the_disk_leaves_the_old_install(fleet, controller):
     node = fleet.add("node1", tmpfs={"/small": "1m"})
     controller.inventory(adopting("A"))

@@ -73,7 +73,7 @@ def lines_with_secrets(where, text):
     return [f"{where}: {text[max(place - 150, 0) : place + 60]}" for place in places if place >= 0]
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_no_secret_is_printed_listed_logged_or_left_where_others_can_read(fleet, controller, tmp_path):
     builder, _ = fleet.add("builder", bazel=False), fleet.add("adopter", bazel=False)
     builder.write("/etc/sudoers.d/log", "Defaults logfile=/var/log/sudo.log, loglinelen=0\n", 0o440, root=True)

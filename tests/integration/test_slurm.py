@@ -15,7 +15,7 @@ from tests.support.compiler import FaultyCompiler
 from tests.support.fleet import Fleet
 from tests.support.machine import REPOSITORY, wait_until
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.in_turns
 
 TASK = re.search(r"^## Build through Slurm\n(.*?)^## ", (REPOSITORY / "docs/tasks.md").read_text(), re.M | re.S)[1]
 

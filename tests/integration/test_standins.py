@@ -84,7 +84,7 @@ def test_an_old_releases_bundled_code_does_not_compile_unaided(name, said, tmp_p
     assert said in run(["gcc", "-fsyntax-only", source], check=False).stderr
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_configure_turns_cuda_on_only_with_the_versions_that_the_host_has(fleet):
     host = fleet.add("builder")
     root = gpu.add_cuda(host, "11.5")
@@ -102,7 +102,7 @@ def test_configure_turns_cuda_on_only_with_the_versions_that_the_host_has(fleet)
     assert "build --config=cuda\n" in host.read("/home/tf/.tf_configure.bazelrc")
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_the_faulty_compiler_fails_in_gccs_own_words_and_bazel_repeats_only_that_file(fleet):
     host, gcc = fleet.add("builder"), FaultyCompiler(fleet.public / "gcc")
     target = f"//{LITE}:_pywrap_tensorflow_interpreter_wrapper.so"

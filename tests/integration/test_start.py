@@ -34,7 +34,7 @@ def typed(controller, folder, line):
         return child.wait(), "".join(f"{line.rstrip()}\n" for line in lines)
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_the_walk_through_goes_from_host_names_to_a_users_import(fleet, controller, tmp_path):
     fleet.add("pc1", cpu="haswell", mhz=3600, memory_mb=16000)
     fleet.add("pc2", cpu="haswell", mhz=2400, memory_mb=64000)

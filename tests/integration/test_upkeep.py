@@ -76,7 +76,7 @@ def test_an_old_urllib3_is_found_updated_and_rolled_back_under_pypis_tensorflow(
     assert bill(controller, "node2") == before
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_a_built_wheel_gets_other_dependencies_through_a_shared_wheelhouse_and_is_compiled_once(fleet, controller):
     node, gcc, index = fleet.add("node1"), FaultyCompiler(fleet.public / "gcc"), fleet.public / "index"
     index.mkdir()

@@ -15,7 +15,7 @@ from tests.support import standins, tools
 from tests.support.users import package
 
 SEEN = "import tensorflow, arrays; print(tensorflow.VARIANT, arrays.VERSION)"
-slow = pytest.mark.slow
+in_turns = pytest.mark.in_turns
 
 
 @pytest.fixture(scope="module")
@@ -233,7 +233,7 @@ def test_a_modulefile_moves_with_its_setting_and_replaces_no_other(tmp_path, ind
     assert (bench.variant, new.read_text()) == ("A", "#%Module\n")
 
 
-@slow
+@in_turns
 def test_a_pinned_venv_whose_build_is_gone_says_so_and_can_follow_again(tmp_path, index):
     bench = Workbench(tmp_path)
     bench.install(build(index, "A", "1.0"))
@@ -247,7 +247,7 @@ def test_a_pinned_venv_whose_build_is_gone_says_so_and_can_follow_again(tmp_path
     assert bench.command(venv / "bin/python", "-c", f"import addon; {SEEN}") == "B 2.0"
 
 
-@slow
+@in_turns
 @pytest.mark.parametrize(("kind", "version"), [("user", None), ("conda", None), ("venv", "3.6")])
 def test_other_kinds_of_environment_make_venvs(tmp_path, index, kind, version):
     python = tools.python(version) if version else tools.SYSTEM_PYTHON

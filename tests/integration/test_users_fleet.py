@@ -19,7 +19,7 @@ KERNEL = "/usr/local/share/jupyter/kernels/tffleet-default"
 LOAD = f"module use {MODULES} && module load tensorflow"
 SEEN = "import tensorflow, arrays; print(tensorflow.VARIANT, arrays.VERSION)"
 FOR_ALL = {"ansible_become": True, "tf_install_path": ENV, "tf_modulefiles": MODULES, "tf_jupyter_kernel": True}
-slow = pytest.mark.slow
+in_turns = pytest.mark.in_turns
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_a_user_works_in_a_shared_environment_and_no_rollout_breaks_that(fleet, 
     assert ada.type(python("import frames; print(frames.VERSION)", "venv/bin/python")) == "1.0"
 
 
-@slow
+@in_turns
 def test_changing_the_extra_packages_of_a_build_compiles_nothing(fleet, controller, index):
     node = fleet.add("node1")
     settings = {**standins.settings("2.14.1"), **resolving_from(index), "tf_install_path": "/home/tf/env"}
@@ -118,7 +118,7 @@ def test_changing_the_extra_packages_of_a_build_compiles_nothing(fleet, controll
     assert node.run(["env/bin/python", "-c", f"import frames; {SEEN}"]).stdout == "release 1.0\n"
 
 
-@slow
+@in_turns
 def test_a_venv_in_a_shared_home_gets_each_machines_own_build(fleet, controller, index):
     hosts = [fleet.add(name, shared=["/home/ada", MODULES]) for name in ("node1", "node2")]
     users = [User(host) for host in hosts]
@@ -150,7 +150,7 @@ def test_a_venv_in_a_shared_home_gets_each_machines_own_build(fleet, controller,
     assert seen("pinned") == ["A 1.0", "B 1.0"]
 
 
-@slow
+@in_turns
 def test_an_install_of_the_first_release_gets_all_this_without_a_reinstall(fleet, controller, index):
     release = tools.first_release()
     node = fleet.add("node1")
@@ -180,7 +180,7 @@ def test_an_install_of_the_first_release_gets_all_this_without_a_reinstall(fleet
     assert node.run(inodes).stdout == before
 
 
-@slow
+@in_turns
 def test_admins_who_share_an_environment_leave_each_others_kernels_alone(fleet, controller, index):
     node = fleet.add("node1")
     node.run("useradd --create-home --groups tf --password '*' bob && chmod 700 /home/tf /home/bob", root=True)
@@ -203,7 +203,7 @@ print(json.dumps([tf.__version__, round(float(model(numpy.array([[2.0]]))[0, 0])
 """
 
 
-@slow
+@pytest.mark.slow
 def test_a_researcher_fits_a_model_with_the_official_wheel_through_a_rollout_and_a_held_rollback(fleet, controller):
     old, new = "2.18.1", "2.19.1"
     wheels = [tools.pypi_wheels(f"tensorflow-cpu=={version}", "setuptools<81") for version in (old, new)]

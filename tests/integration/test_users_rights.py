@@ -44,8 +44,8 @@ def as_user(user, *argv):
     ("whose", "runs_as"),
     [
         ("a user's", ADA),
-        pytest.param("a lab's", NOBODY, marks=pytest.mark.slow),
-        pytest.param("editable", NOBODY, marks=pytest.mark.slow),
+        pytest.param("a lab's", NOBODY, marks=pytest.mark.in_turns),
+        pytest.param("editable", NOBODY, marks=pytest.mark.in_turns),
         ("root's", NOBODY),
     ],
 )

@@ -16,7 +16,7 @@ from tests.support import standins, tools
 from tests.support.users import package, write_wheel
 
 # ruff: noqa: F811
-slow = pytest.mark.slow
+in_turns = pytest.mark.in_turns
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_a_package_that_would_not_import_holds_its_venv_back_and_a_pin_then_keep
     assert run(bench, venv / "bin/python", "-c", SEEN).stderr == "" and seen_in(bench, venv) == "A 1.0"
 
 
-@slow
+@in_turns
 def test_a_rollback_breaks_no_venv_either(bench, tmp_path, index):
     bench.install(build(index, "B", "2.0"))
     venv = make_venv(bench, tmp_path / "venv")
@@ -100,7 +100,7 @@ def test_a_rollback_to_the_stock_package_breaks_no_venv(tmp_path, index):
     assert bench.installed["users"]["needed"] == []
 
 
-@slow
+@in_turns
 def test_what_tensorflow_needs_moves_only_within_its_bounds_and_what_is_compiled_not_at_all(tmp_path, index):
     bench, links = Workbench(tmp_path), tmp_path / "links"
     for version in ("1.0", "1.5", "2.0"):
@@ -166,7 +166,7 @@ def test_a_job_on_the_stock_package_outlives_the_first_switch_and_the_way_back(t
     assert not stock.exists()
 
 
-@slow
+@in_turns
 def test_after_an_upgrade_of_python_a_venv_is_named_and_moves_with_one_command(tmp_path, index):
     old, link = tools.python("3.10"), tmp_path / "bin/python3"
     link.parent.mkdir()
@@ -192,7 +192,7 @@ def test_after_an_upgrade_of_python_a_venv_is_named_and_moves_with_one_command(t
     assert bench.installed["users"]["stranded"] == []
 
 
-@slow
+@pytest.mark.slow
 def test_a_researcher_has_another_pandas_on_the_official_wheel_and_no_other_numpy(tmp_path):
     bench, wheels = Workbench(tmp_path), pypi("tensorflow-cpu==2.15.1")
     (framework,) = (wheel for wheel in wheels if wheel.name.startswith("tensorflow_cpu"))

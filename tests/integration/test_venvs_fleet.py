@@ -9,7 +9,7 @@ from tests.support import tools
 from tests.support.users import User, python
 
 # ruff: noqa: F811
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.in_turns
 HOME = "/opt/tffleet"
 MAKER = f"{HOME}/environments/default/bin/tffleet-venv"
 CLEAN = ("clean", "--older-than", "0", "-e", "tf_keep=1")

@@ -30,7 +30,7 @@ def crontab(home):
         yield hour, weekday, own.replace("certifi urllib3", "arrays")  # the stand-in has neither
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_cron_prints_only_when_the_admin_must_act_and_users_programs_run_on_every_day(fleet, controller):
     node, index, gcc = fleet.add("pc1"), fleet.public / "index", FaultyCompiler(fleet.public / "gcc")
     for name, version in (("arrays", "1.0"), ("arrays", "2.0"), ("plots", "1.0")):

@@ -102,7 +102,7 @@ def test_a_wheel_is_accepted_only_after_its_tests_and_carries_the_builders_libra
     assert "site-packages/tensorflow_libraries/libsqlite3.so.0" in bare.run([builds.PYTHON, "-c", program]).stdout
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 @pytest.mark.parametrize("era", standins.ERAS)
 def test_each_era_builds_with_the_bazel_that_its_checkout_chooses(era, fleet, controller):
     host = fleet.add("node1")

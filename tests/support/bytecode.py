@@ -23,14 +23,14 @@ def enable():
     tools.cache_folder()
     FOLDER.mkdir(exist_ok=True)
     FOLDER.chmod(0o1777)
-    source, compiled = _files()
+    source = sitecustomize()
     runpy.run_path(source)
     if not is_enabled() and ctypes.CDLL(None).unshare(_CLONE_NEWNS) == 0:
         run(["mount", "--make-rslave", "/"])
         for own in _debians_own(Path("/")):
             run(["mount", "--bind", "-o", "ro", source, own])
             for own_bytecode in Path("/usr/lib", own.parent.name, "__pycache__").glob("sitecustomize.*.pyc"):
-                run(["mount", "--bind", "-o", "ro", compiled, own_bytecode])
+                run(["mount", "--bind", "-o", "ro", source.with_suffix(".pyc"), own_bytecode])
     os.environ[_SWITCH] = "on"
 
 
@@ -50,14 +50,15 @@ def controller_variables():
 def files_for_host(root):
     """Return the text of the files, by their paths below /etc, with which a host that starts from `root` uses it."""
     paths = _debians_own(Path(root)) if is_enabled() else []
-    return {f"{path.parent.name}/{path.name}": _files()[0].read_text() for path in paths}
+    return {f"{path.parent.name}/{path.name}": sitecustomize().read_text() for path in paths}
 
 
 def _debians_own(root):
     return sorted(root.glob("etc/python3.*/sitecustomize.py"))
 
 
-def _files():
+def sitecustomize():
+    """Return the path of the file that turns the cache on. Its bytecode lies beside it."""
     text = Path(__file__).with_name("sitecustomize.py").read_text().replace('FOLDER = ""', f"FOLDER = {str(FOLDER)!r}")
 
     def make(folder):
@@ -65,5 +66,4 @@ def _files():
         (folder / "sitecustomize.py").write_text(text)
         py_compile.compile(folder / "sitecustomize.py", folder / "sitecustomize.pyc")
 
-    folder = tools.cached("sitecustomize", (text, importlib.util.MAGIC_NUMBER), make)
-    return folder / "sitecustomize.py", folder / "sitecustomize.pyc"
+    return tools.cached("sitecustomize", (text, importlib.util.MAGIC_NUMBER), make) / "sitecustomize.py"

@@ -131,7 +131,7 @@ def bazel(version=BAZEL):
 
 
 def _archive_classes(command, prefix, install_base, folder):
-    """Archive the classes that a small build loads. The JVM maps such a file, and need not unpack them at each start."""
+    """Archive the classes that a small build loads. The JVM maps such a file, in place of unpacking them."""
     template, archive = REPOSITORY / "tests/standins/template", folder / "classes.jsa"
     with tempfile.TemporaryDirectory() as scratch:
         workspace, classes = Path(scratch, "workspace"), f"{scratch}/classes"

@@ -29,7 +29,7 @@ class CallbackModule(CallbackBase):
 
     def v2_playbook_on_stats(self, stats):
         for module in _OWN.glob("ansible*"):
-            if not module.name.endswith("-part") and not (self._kept / module.name).exists():
+            if not module.name.endswith(("-part", ".lock")) and not (self._kept / module.name).exists():
                 with contextlib.suppress(OSError):
                     Path(shutil.copy(module, self._kept / f".{os.urandom(8).hex()}")).replace(self._kept / module.name)
 

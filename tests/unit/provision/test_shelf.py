@@ -57,7 +57,7 @@ def publish(folder, version):
             wheel.writestr(f"tiny-{version}.dist-info/{name}", text)
 
 
-@pytest.mark.slow
+@pytest.mark.in_turns
 def test_an_environment_moves_on_only_when_a_refresh_finds_something_new(tmp_path, monkeypatch):
     def provide(requirement="tiny", refresh=False):
         cache = ToolCache(Home(str(tmp_path)))

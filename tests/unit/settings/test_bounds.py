@@ -3,6 +3,8 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory import bounds
 
+pytestmark = pytest.mark.ansible_api
+
 
 def levels(indent, count=10):
     lines = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, count)]

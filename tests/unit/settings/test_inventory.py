@@ -17,6 +17,8 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.openi
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.saved import mended_ini, mended_yaml
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import Settings
 
+pytestmark = pytest.mark.ansible_api
+
 YAML = """\
 lab:
   hosts:

@@ -4,6 +4,8 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.limit import check_limit, expand_ranges
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.opening import open_inventory
 
+pytestmark = pytest.mark.ansible_api
+
 HOSTS = "gruenau\n[big]\ngruenau[1:9]\n[pool]\npc[08:11].lab\n[web]\nweb[1:4]\n"
 
 

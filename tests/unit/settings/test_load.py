@@ -11,6 +11,8 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.load import load_settings
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.opening import open_inventory
 
+pytestmark = pytest.mark.ansible_api
+
 TWO_GROUPS = "[a]\nh\n[b]\nh\n[a:vars]\ntf_mkl=yes\n[b:vars]\ntf_mkl=no\n"
 
 
