@@ -5,16 +5,22 @@ import os
 import re
 import shutil
 import tempfile
-from typing import Any, Dict, Iterator, List, Mapping, Optional
+from typing import Any, Dict, Iterator, List, Mapping, Optional, cast
 
-from .errors import FleetError, without_credentials
+from .errors import FleetError
 from .files import matching, names_in
 from .records.base import TypedDict
 from .records.live import LIVE_FILE, LIVE_FORMAT, LiveHost
-from .records.manifest import BYTECODE_FILE, MANIFEST_FILE, MANIFEST_FORMAT, Manifest, WheelFile, files_of
+from .records.manifest import (
+    MANIFEST_FILE,
+    MANIFEST_FORMAT,
+    OPTIONAL_FILES,
+    Manifest,
+    files_of,
+    read_manifest_in,
+)
 from .redaction import public
 from .storage import (
-    digest_of,
     has_sha256,
     locked,
     read_entries,
@@ -45,20 +51,15 @@ def folder_of(root: str, build_id: str) -> str:
 
 
 def read_manifest(root: str, build_id: str) -> Optional[Manifest]:
-    """None if it is damaged. The files that it names may be damaged too: see `is_whole`."""
-    manifest: Optional[Manifest] = read_replaceable(
-        os.path.join(folder_of(root, build_id), MANIFEST_FILE), MANIFEST_FORMAT
-    )
-    if manifest and "bytecode" in manifest and not _has(folder_of(root, build_id), BYTECODE_FILE, manifest["bytecode"]):
-        del manifest["bytecode"]  # the build is whole without it
-    return manifest and _without_secrets(manifest)
-
-
-def public_request(request: Mapping[str, Any]) -> Dict[str, Any]:
-    """A request as a manifest holds it. A digest keeps apart those whose URLs differ only in what is masked."""
-    texts = [request["wheel"], *request["constraints"], *request.get("extra_packages", ())]
-    masked = sorted(text for text in map(without_credentials, texts) if public(text) != text)
-    return {**public(request), **({"masked": digest_of(masked)} if masked else {})}
+    """Return None if the manifest is damaged. `is_whole` tells whether the files that it names are."""
+    folder = folder_of(root, build_id)
+    manifest = read_manifest_in(folder)
+    if manifest is None:
+        return None
+    lost = [
+        key for key, path in OPTIONAL_FILES.items() if key in manifest and not _has(folder, path, manifest.get(key))
+    ]
+    return cast(Manifest, {key: value for key, value in manifest.items() if key not in lost})
 
 
 def remove_stored_secrets(root: str) -> None:
@@ -68,18 +69,10 @@ def remove_stored_secrets(root: str) -> None:
         with contextlib.suppress(FleetError, OSError):  # it has a newer format, or is another admin's
             stored = read_replaceable(path, MANIFEST_FORMAT)
             if public(stored) != stored:
-                with _locked(root):
+                with locked_wheelhouse(root):
                     current = read_manifest(root, build_id)
                     if current:
                         write_json(path, current, os.stat(path).st_mode & 0o666)
-
-
-def _without_secrets(manifest: Manifest) -> Manifest:
-    """Earlier releases stored the tokens in tf_extra_packages, and those in a URL's query."""
-    shown: Manifest = public(manifest)
-    if shown != manifest and "requests" in manifest["recipe"]:
-        shown["recipe"]["requests"] = [public_request(request) for request in manifest["recipe"]["requests"]]
-    return shown
 
 
 def is_whole(root: str, manifest: Manifest) -> bool:
@@ -91,9 +84,9 @@ def is_whole(root: str, manifest: Manifest) -> bool:
         return False
 
 
-def _has(folder: str, path: str, file: WheelFile) -> bool:
+def _has(folder: str, path: str, file: Any) -> bool:
     try:
-        return os.path.getsize(os.path.join(folder, path)) == file["size"]
+        return bool(os.path.getsize(os.path.join(folder, path)) == file["size"])
     except (OSError, KeyError):
         return False
 
@@ -145,7 +138,7 @@ def publish(root: str, incoming: str, manifest: Manifest) -> None:
         mode = os.stat(root).st_mode & 0o7777
         _set_modes(incoming, mode)
         folder = folder_of(root, manifest["id"])
-        with _locked(root):
+        with locked_wheelhouse(root):
             read_manifest(root, manifest["id"])  # refuses to replace one of a newer format
             write_json(os.path.join(root, _MARKER_FILE), {"format": WHEELHOUSE_FORMAT}, mode & 0o666)
             with contextlib.suppress(FileExistsError):
@@ -160,12 +153,14 @@ def publish(root: str, incoming: str, manifest: Manifest) -> None:
 
 
 @contextlib.contextmanager
-def _locked(root: str) -> Iterator[None]:
+def locked_wheelhouse(root: str) -> Iterator[int]:
+    """Hold the wheelhouse's lock, and yield the mode for new files, which follows that of its folder."""
     path = os.path.join(root, ".lock")
     with locked(path):
+        mode = os.stat(root).st_mode & 0o666
         with contextlib.suppress(PermissionError):  # another admin made it, and has done this
-            os.chmod(path, os.stat(root).st_mode & 0o666)
-        yield
+            os.chmod(path, mode)
+        yield mode
 
 
 def _check_hashes(folder: str, manifest: Manifest) -> None:
@@ -224,10 +219,7 @@ def record_live(root: str, hosts: List[LiveHost]) -> None:
     earlier = read_live(root)
     if not matching(root, f"builds/*/{MANIFEST_FILE}") or _merged(earlier, hosts) == earlier:
         return
-    lock, mode = os.path.join(root, ".lock"), os.stat(root).st_mode & 0o666
-    with locked(lock):
-        with contextlib.suppress(PermissionError):  # another admin made it
-            os.chmod(lock, mode)
+    with locked_wheelhouse(root) as mode:
         record = {"format": LIVE_FORMAT, "hosts": _merged(read_live(root), hosts)}
         write_json(os.path.join(root, LIVE_FILE), record, mode)
 

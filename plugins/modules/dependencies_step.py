@@ -7,11 +7,11 @@ extends_documentation_fragment: tffleet.tensorflow.step
 from typing import Any, Dict
 
 from ..module_utils.build.check_dependencies import check_dependencies
-from ..module_utils.build.job import stored_job
 from ..module_utils.build.resources import give_way
 from ..module_utils.build.toolchain import network_of
 from ..module_utils.entry import run_step
 from ..module_utils.home import Home
+from ..module_utils.records.job import stored_job
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
@@ -19,7 +19,7 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
         earlier = stored_job(Home(given["job"]["home"]).build(given["job"]["id"]))
         return {
             "changed": False,
-            "unpublished": bool(given["buildable"] and earlier and earlier.get("companions")),
+            "unpublished": bool(given["buildable"] and earlier and earlier["companions"]),
             "errors": [],
         }
     give_way()

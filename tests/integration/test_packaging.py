@@ -37,7 +37,7 @@ def put(tmp_path, name, text=""):
 def package(tmp_path, packaging, name="tensorflow", abi="cp36m"):
     job = {"id": "a", "home": str(tmp_path), "packaging": packaging, "package": name, "version": "1.15.0rc3"}
     toolchain = {"python": {"abi": abi, "path": sys.executable}, "compiler": {"path": "gcc"}}
-    job |= {"origin": {"revision": "abc"}, "toolchain": toolchain}
+    job |= {"origin": {"revision": "abc"}, "toolchain": toolchain, "system_libs": []}
     environment = {"PATH": os.defpath, "PYTHONPATH": str(tmp_path / "setuptools")}
     return Path(package_wheel(job, environment, str(tmp_path / "log"), str(tmp_path / "out")))
 

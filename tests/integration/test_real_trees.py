@@ -27,6 +27,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.gate import job_of, needs_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.checkout import stated_bazel, stated_version
 from tests.support import bazels, tools
+from tests.support.builds import OPTIONS
 from tests.support.debian_source import debian_checkout
 from tests.support.machine import REPOSITORY, SYSTEM_PATH, require, run
 from tests.support.recent_source import recent_tree
@@ -34,8 +35,6 @@ from tests.support.request import Request
 
 pytestmark = pytest.mark.slow
 
-OPTIONS = dict.fromkeys(("max_jobs", "max_memory", "remote_cache", "remote_cache_credential", "remote_executor"))
-OPTIONS["min_free_disk"] = 1
 NO_DOWNLOADS = "--experimental_repository_disable_download"
 KERNELS = "tensorflow/compiler/xla/service/gpu/runtime"
 KERNEL_RULE = """load("@local_config_cuda//cuda:build_defs.bzl", "cuda_library")

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from tests.support import builds, slurm, standins
+from tests.support.builds import OPTIONS
 from tests.support.compiler import FaultyCompiler
 from tests.support.fleet import Fleet
 from tests.support.machine import REPOSITORY, wait_until
@@ -64,7 +65,8 @@ exit 1
 CALL = """
 import json, sys
 sys.path.insert(0, sys.argv[1])
-from module_utils.build import cancel, configured, status, submit
+from module_utils.build import status, submit
+from module_utils.build.job import record_configured, write_options
 from module_utils.errors import FleetError
 from module_utils.home import Home
 from module_utils.storage import write_text
@@ -74,11 +76,11 @@ folder = home.build(job["id"])
 try:
     if sys.argv[2] == "submit":
         write_text(folder.answers, "build --answered\\n")
-        configured.write_options(folder, job)
-        configured.record_configured(folder, job)
+        write_options(folder, job)
+        record_configured(folder, job)
         submit.submit(home, job["id"], options, {}, False, False)
     if sys.argv[2] == "cancel":
-        cancel.cancel(home, [job["id"]], False)
+        submit.cancel(home, [job["id"]], False)
     print(json.dumps(status.read_status(folder)))
 except FleetError as error:
     print(json.dumps({"cause": error.cause, "message": error.message, "remedy": error.remedy}))
@@ -109,9 +111,7 @@ class Build:
         job = {"format": 1, "id": self.name, "home": self.home, "package": "tensorflow", "recipe": {}}
         job |= {"toolchain": toolchain | {"cuda": [], "path": ["/usr/bin"], "environment": {}}, "configure_env": {}}
         job |= {"origin": {"kind": "git", "patches": []}, "bazel_flags": [], "targets": ["//tensorflow:wheel"]}
-        unset = dict.fromkeys(("max_jobs", "max_memory", "remote_cache", "remote_cache_credential", "remote_executor"))
-        usual = unset | {"min_free_disk": 1, "cache_size": 100, "on_finish": []}
-        argv = ["python3", "-c", CALL, self.host.fleet.public, action, json.dumps([job, usual | options])]
+        argv = ["python3", "-c", CALL, self.host.fleet.public, action, json.dumps([job, OPTIONS | options])]
         return json.loads(self.host.run(argv).stdout)
 
     def submit(self, words, **options):

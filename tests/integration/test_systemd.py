@@ -10,15 +10,14 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.job impor
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import read_status
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
-from tests.support import systemd
+from tests.support import builds, systemd
 from tests.support.machine import REPOSITORY, wait_until
 
-OPTIONS = dict.fromkeys(("remote_cache", "remote_cache_credential", "remote_executor", "build_hours"))
-OPTIONS |= {"max_jobs": 1, "max_memory": 4000, "min_free_disk": 1, "cache_size": 100, "on_finish": []}
+OPTIONS = builds.OPTIONS | {"max_jobs": 1, "max_memory": 4000}
 PRELUDE = f"""
 import sys
 sys.path.insert(0, {str(REPOSITORY / "collections")!r})
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import cancel, launch, submit, units
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import submit
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 """
@@ -86,20 +85,20 @@ def test_a_build_is_a_capped_unit_in_a_light_slice_beside_the_logins_and_leaves_
     assert units_of(machine) == []
 
     submit(machine, folder)
-    machine.python(f"{PRELUDE}cancel.cancel(Home({str(Path(folder.root).parents[1])!r}), ['a1'], False)")
+    machine.python(f"{PRELUDE}submit.cancel(Home({str(Path(folder.root).parents[1])!r}), ['a1'], False)")
     assert read_status(folder)["state"] == "cancelled"
     wait_until(lambda: units_of(machine) == [])
 
 
 def test_a_runner_that_dies_at_its_start_is_quoted(machine, folder):
-    said = submit(machine, folder, """launch._MAIN = "raise SystemExit('no way')" """)
+    said = submit(machine, folder, """submit._MAIN = "raise SystemExit('no way')" """)
     assert "ended at its start with status 1" in said
     assert Path(folder.log).read_text() == "no way\n" * 2  # as a unit, and as a session
     assert units_of(machine) == []
 
 
 def test_a_property_that_systemd_does_not_know_costs_only_its_own_row(machine, folder):
-    unknown = "known = units.property_choices\nunits.property_choices = lambda *a: [['Unheard=1'], *known(*a)[3:]]"
+    unknown = "known = submit.property_choices\nsubmit.property_choices = lambda *a: [['Unheard=1'], *known(*a)[3:]]"
     assert submit(machine, folder, unknown) == ""
     (unit,) = units_of(machine)
     assert machine.show(unit, "Type", "Slice") == {"Type": "simple", "Slice": "tffleet.slice"}

@@ -3,12 +3,16 @@
 import json
 from collections import Counter
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import BUILDER_ARGUMENTS
 from tests.support import standins
 
 HOME = "/home/tf/tffleet"
 PYTHON = "/home/tf/env/bin/python"
 BUILD = ("ansible-playbook", "build.yml")
 ONCE_EACH = Counter(standins.SOURCES)
+# A builder's options, as the modules `configure` and `submit` complete them.
+OPTIONS = {name: about.get("default") for name, about in BUILDER_ARGUMENTS["options"]["options"].items()}
+OPTIONS |= {"min_free_disk": 1, "cache_size": 100}
 
 
 def settings(**more):

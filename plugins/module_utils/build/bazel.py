@@ -3,16 +3,17 @@
 Options go in rc files and the command line holds no path, as conda-forge's wrapper splits arguments at spaces.
 """
 
-import glob
+import contextlib
 import os
 import re
 import time
 import uuid
-from typing import Callable, Dict, Iterable, List, Mapping, Optional, Sequence, Tuple
+from typing import Callable, Dict, Iterable, Iterator, List, Mapping, Optional, Sequence, TextIO, Tuple
 
+from ..files import matching
 from ..home import Caches, Home, is_anothers
 from ..process import attempt
-from ..records.job import Job
+from ..records.job import Job, bazel_version
 from ..records.status import Finding, Options
 from ..storage import remove_files, write_text
 from ..trust import java_store
@@ -23,7 +24,7 @@ from .graph import with_options
 from .hours import HoursEnded
 from .processes import Failure, Log, Watcher, end_processes
 from .resources import Size, check_space, retry_for, size_here
-from .savings import saving_options
+from .savings import PYTHONS, saving_options, savings_of, write_shared_programs
 from .toolchain import build_environment, linker_options
 
 # In the order in which Bazel has read them; it stopped reading the first in 0.19.
@@ -50,17 +51,25 @@ class Bazel:
         self._job, self._options, self._remote, self._log = job, options, remote, log
         self._home = Home(job["home"])
         self._folder = self._home.build(job["id"])
-        self._version = job["toolchain"]["bazel"]["version"]
+        self._version = bazel_version(job)
         self._environment = build_environment(job, network)
         self._size = size_here(job, options)
         self._cpu_options: Sequence[str] = ()
+        self.savings = savings_of(job, options)
+        self._builder_options = [
+            saving_options(job, self.savings),
+            linker_options(job, self._environment),
+            supply_options(job),
+        ]
 
     def __enter__(self) -> "Bazel":
         end_processes(self._folder)
         if is_anothers(self._folder.output_base):  # the disk cache has its work, and it goes when its owner cleans
             os.rename(self._folder.output_base, f"{self._folder.output_base}-{uuid.uuid4().hex}")
         os.makedirs(self._folder.output_base, exist_ok=True)
-        self._lay_credential()
+        if PYTHONS in self.savings:
+            write_shared_programs(self._job)
+        self._write_credential()
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
@@ -116,6 +125,17 @@ class Bazel:
                 end_processes(self._folder)  # a new server gives its memory back, and counts all actions anew
             time.sleep(retry.pause)
 
+    @contextlib.contextmanager
+    def query(self, command: Sequence[str], expression: str, watcher: Watcher) -> Iterator[TextIO]:
+        """Run `aquery` or `cquery`, and yield its answer as a file, since that can be too large to hold in memory."""
+        path = os.path.join(self._folder.tmp, "query.txt")
+        try:
+            self.run(command, [expression], watcher, answer=path)
+            with open(path, encoding="utf-8", errors="replace") as answer:
+                yield answer
+        finally:
+            remove_files(path)
+
     def _findings(self, status: int) -> List[Finding]:
         if status in _TEST_VERDICTS:
             return [failed_tests(self._log.last_output())]
@@ -155,9 +175,7 @@ class Bazel:
             "".join(f"import %workspace%/{name}\n" for name in imports)
             + lines_for("startup", spelled(STARTUP_RC, self._version, values))
             + lines_for("build", spelled(BUILD, self._version, values))
-            + lines_for("build", saving_options(self._job, self._options))
-            + lines_for("build", linker_options(self._job, self._environment))
-            + lines_for("build", supply_options(self._job))
+            + "".join(lines_for("build", options) for options in self._builder_options)
             # Last, so that tf_bazel_flags has the last word.
             + self._recipe_lines()
         )
@@ -177,7 +195,7 @@ class Bazel:
         parts = (os.uname().machine, compiler["kind"], compiler["version"], compiler["assembler"], libc)
         return "-".join(part.replace(" ", "-") for part in parts if part)
 
-    def _lay_credential(self) -> None:
+    def _write_credential(self) -> None:
         if self._remote.netrc:
             write_text(self._folder.netrc, self._remote.netrc, 0o600)
             self._environment["NETRC"] = self._folder.netrc
@@ -185,7 +203,7 @@ class Bazel:
         os.chmod(self._folder.output_base, 0o700)
 
     def _remove_credential(self) -> None:
-        server_logs = glob.glob(os.path.join(glob.escape(self._folder.output_base), "java.log*"))
+        server_logs = matching(self._folder.output_base, "java.log*")
         remove_files(self._folder.netrc, self._folder.host_bazelrc, *server_logs)
 
 

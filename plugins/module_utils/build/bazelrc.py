@@ -97,8 +97,8 @@ class Remote(NamedTuple):
     netrc: Optional[str] = None  # the text of the file that holds the credential
 
 
-def remote_for(options: Options, bazel_version: str) -> Remote:
-    version = numbers(bazel_version)
+def remote_for(options: Options, bazel: str) -> Remote:
+    version = numbers(bazel)
     remote = _remote_cache(options, version) if options["remote_cache"] else Remote({})
     if options["remote_executor"]:
         _check_url("tf_remote_executor", options["remote_executor"], ("grpc", "grpcs"))

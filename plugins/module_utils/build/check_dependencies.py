@@ -6,8 +6,8 @@ import tempfile
 from typing import List, Mapping, NamedTuple, Optional, Sequence
 
 from ..errors import FleetError
-from ..home import Home, is_active, locked_within
-from ..records.job import Job
+from ..home import is_active, locked_within
+from ..records.job import Job, build_folder
 from ..wheels.result import foreign_platforms, resolve
 from .toolchain import pip_environment
 
@@ -25,7 +25,7 @@ def check_dependencies(
     job: Job, requirements: Sequence[str], buildable: Optional[str], network: Mapping[str, str]
 ) -> Verdict:
     """`buildable` is one more requirement, which can be built from source if no wheel of it fits."""
-    folder = Home(job["home"]).build(job["id"])
+    folder = build_folder(job)
     with locked_within(folder.lock):
         if is_active(folder):  # another controller was faster
             return Verdict(False, [])

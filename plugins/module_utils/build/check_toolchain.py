@@ -5,14 +5,13 @@ From 2.13 it also compiles samples on the release's own Eigen and abseil, which 
 It is not run: the machine that gathers a bundle may lack the target's CPU.
 """
 
-import glob
 import os
 import shutil
 import uuid
 from typing import Dict, NamedTuple, Tuple
 
 from ..errors import FleetError
-from ..files import text_of
+from ..files import matching, text_of
 from ..home import BuildFolder
 from ..records.job import Job
 from ..storage import write_text
@@ -135,7 +134,7 @@ def prove_toolchain(bazel: Bazel, job: Job, folder: BuildFolder, watcher: Watche
         message = f"With this build's options, {tool} cannot build a small program: {failure.message}"
         raise FleetError(failure.cause, message, failure.remedy) from failure
     finally:
-        outputs = glob.glob(os.path.join(glob.escape(folder.output_base), "execroot/*/bazel-out/*/*", _PACKAGE))
+        outputs = matching(folder.output_base, f"execroot/*/bazel-out/*/*/{_PACKAGE}")
         for path in (package, *outputs):
             shutil.rmtree(path, ignore_errors=True)
 

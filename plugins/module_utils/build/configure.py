@@ -7,21 +7,22 @@ from typing import Dict, List, Mapping, Optional
 
 from ..errors import FleetError
 from ..files import text_of
-from ..home import BuildFolder, Home, is_active, locked_within
+from ..home import BuildFolder, is_active, locked_within
 from ..probe.location import unfit_for_bazel
-from ..records.job import Job
-from ..records.status import Options
+from ..records.job import Job, bazel_version, build_folder
+from ..records.status import BuildState, Options
 from ..source.checkout import STAMP
-from ..source.debian.workspace import finish_checkout
+from ..source.debian.workspace import write_workspace
+from ..source.patches import give_wheel_action_a_path
 from ..storage import remove_files, write_text
 from .bazel import WORKSPACE_RC_FILES, Bazel, named_and_patterns
 from .bazelrc import Remote, effective_options, remote_for
 from .check_options import mismatches
 from .check_toolchain import prove_toolchain
 from .downloads import prepare_supplies, report_unused_repositories
-from .job import identity, is_configured, record_configured, stored_job, write_options
+from .job import identity, is_configured, record_configured, stored_identity, write_options
 from .processes import Failure, Log, end_processes
-from .queries import is_surveyed, record_libraries, survey_work
+from .queries import has_work, record_libraries, record_work
 from .slurm import check_options
 from .status import read_status
 from .toolchain import build_environment, describe_cross_compiler
@@ -46,8 +47,8 @@ class Refusal(FleetError):
 
 def configure(job: Job, options: Options, network: Mapping[str, str], seconds: float, check_mode: bool) -> bool:
     """Store `job` for the runner once it has passed both gates. Returns whether anything changed."""
-    folder = Home(job["home"]).build(job["id"])
-    remote_for(options, job["toolchain"]["bazel"]["version"])  # refuses bad URLs before the build is queued
+    folder = build_folder(job)
+    remote_for(options, bazel_version(job))  # refuses bad URLs before the build is queued
     unfit = unfit_for_bazel(os.path.realpath(job["home"]))  # a link may have hidden it from the plan
     if unfit:
         raise unfit
@@ -57,16 +58,17 @@ def configure(job: Job, options: Options, network: Mapping[str, str], seconds: f
         if _is_past_configuring(folder, job):
             return False
         if _has_passed(folder, job):
-            finish_checkout(job)  # what it shares with other builds may have been damaged since
+            complete_checkout(job)  # what it shares with other builds may have been damaged since
             return False
-        check_options(options.get("slurm", []))
-        log = _start_afresh(folder)
+        check_options(options["slurm"])
+        remove_files(folder.configured, folder.configure_log, folder.work)
+        log = Log(folder.configure_log)
         log.say(f"the recipe's options: {' '.join(job['bazel_flags'])}")
         try:
-            _pass_gates(job, options, network, seconds, log)
+            _configure_and_check(job, options, network, seconds, log)
         except FleetError as error:
             raise Refusal(error.cause, error.message, error.remedy) from error
-        if identity(stored_job(folder)) != identity(job):
+        if stored_identity(folder) != identity(job):
             remove_files(folder.status, folder.submission)  # they are about another job
         record_configured(folder, job)
     return True
@@ -76,27 +78,23 @@ def _is_past_configuring(folder: BuildFolder, job: Job) -> bool:
     if is_active(folder):
         return True
     status = read_status(folder)
-    return status is not None and status["state"] == "done" and identity(stored_job(folder)) == identity(job)
+    return status is not None and status["state"] == BuildState.DONE and stored_identity(folder) == identity(job)
 
 
 def _has_passed(folder: BuildFolder, job: Job) -> bool:
-    return is_configured(folder, job) and is_surveyed(folder)
+    return stored_identity(folder) == identity(job) and is_configured(folder) and has_work(folder)
 
 
-def _start_afresh(folder: BuildFolder) -> Log:
-    remove_files(folder.configured, folder.configure_log, folder.work)
-    return Log(folder.configure_log)
-
-
-def _pass_gates(job: Job, options: Options, network: Mapping[str, str], seconds: float, log: Log) -> None:
-    folder = Home(job["home"]).build(job["id"])
+def _configure_and_check(job: Job, options: Options, network: Mapping[str, str], seconds: float, log: Log) -> None:
+    folder = build_folder(job)
     write_options(folder, job)
     prepare_supplies(job, log)
-    run_configure(folder, build_environment(job, network), log, seconds)
+    environment = build_environment(job, network)
+    run_configure(folder, environment, log, seconds)
     rc_files = [*(os.path.join(folder.checkout, name) for name in WORKSPACE_RC_FILES), folder.bazelrc]
     problems = mismatches(job, effective_options(folder.checkout, rc_files))
-    finish_checkout(job)
-    describe_cross_compiler(job, build_environment(job, network))
+    complete_checkout(job)
+    describe_cross_compiler(job, environment)
     try:
         _ask_bazel(job, options, network, log)
     except FleetError as error:
@@ -105,9 +103,15 @@ def _pass_gates(job: Job, options: Options, network: Mapping[str, str], seconds:
         raise FleetError.together(problems)
 
 
+def complete_checkout(job: Job) -> None:
+    give_wheel_action_a_path(build_folder(job).checkout)
+    if job["origin"]["kind"] == "debian":
+        write_workspace(job)
+
+
 def _ask_bazel(job: Job, options: Options, network: Mapping[str, str], log: Log) -> None:
     """Analysis parses every option and config, finds the targets and makes the downloads, and compiles nothing."""
-    folder = Home(job["home"]).build(job["id"])
+    folder = build_folder(job)
     deadline = time.monotonic() + _VERDICT_SECONDS
 
     def watch(lines: str) -> None:
@@ -118,13 +122,13 @@ def _ask_bazel(job: Job, options: Options, network: Mapping[str, str], log: Log)
             message = f"Bazel had not fetched and analysed the targets after {_VERDICT_SECONDS // 3600} hours."
             raise FleetError("download-failed", message, "Run again: downloads are kept. Check tf_network_env.")
 
-    named, patterns = named_and_patterns(job.get("tests", []))
+    named, patterns = named_and_patterns(job["tests"])
     with Bazel(job, options, Remote({}), network, log) as bazel:
         bazel.run(["build", "--nobuild", "--keep_going"], [*job["targets"], *named], watch)
-        record_libraries(bazel, job, folder, log, watch)
+        record_libraries(bazel, job, log, watch)
         if patterns:  # only loaded, as they also hold targets that `bazel test` leaves out
             bazel.run(["build", "--nobuild", "--noanalyze"], patterns, watch)
-        survey_work(bazel, job, options, log, watch)
+        record_work(bazel, job, log, watch)
         prove_toolchain(bazel, job, folder, watch)
     report_unused_repositories(job, log)
 
@@ -134,7 +138,6 @@ def _each_cause(error: FleetError) -> List[FleetError]:
 
 
 def run_configure(folder: BuildFolder, environment: Mapping[str, str], log: Log, seconds: float) -> None:
-    answers = folder.answers
     deadline = time.monotonic() + seconds
     printed = []
 
@@ -149,21 +152,21 @@ def run_configure(folder: BuildFolder, environment: Mapping[str, str], log: Log,
     if "\r\n" in text_of(os.path.join(folder.checkout, "configure")):
         message = "The source has Windows line endings, with which its scripts and patches do not work."
         raise FleetError("bad-setting", message, "Set tf_source to a copy that git made with core.autocrlf=false.")
-    remove_files(answers)
+    remove_files(folder.answers)
     try:
         status = log.run(["./configure"], folder.checkout, {**environment, "PYTHONUNBUFFERED": "1"}, watch)
     finally:
         end_processes(folder)
     if status != 0:
         raise _explained("".join(printed), Failure(log.findings(status)))
-    if not text_of(answers):
+    if not text_of(folder.answers):
         remove_files(os.path.join(folder.checkout, STAMP))
         raise FleetError(
             "unknown",
             "./configure ended without writing any options, so the checkout's script is empty or damaged.",
             "Run the same command again, which makes the checkout anew. If it stays, check tf_source and tf_patches.",
         )
-    write_text(answers, without_native_tools(text_of(answers)))
+    write_text(folder.answers, without_native_tools(text_of(folder.answers)))
 
 
 def without_native_tools(answers: str) -> str:

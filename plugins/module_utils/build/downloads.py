@@ -9,10 +9,9 @@ from typing import Dict, Iterable, List, Mapping, Optional
 
 from ..errors import FleetError
 from ..files import names_in, text_of
-from ..home import Home
 from ..process import attempt, run
 from ..provision.packages import plain_name
-from ..records.job import Job
+from ..records.job import Job, bazel_version, build_folder
 from ..records.status import Finding
 from ..redaction import redacted
 from ..source.declarations import Declaration, declarations_in
@@ -43,10 +42,10 @@ _MOST_NAMED = 20
 
 def prepare_supplies(job: Job, log: Log) -> None:
     """Refuses folders that are not there, and completes those that are only an unpacked archive."""
-    folder = Home(job["home"]).build(job["id"])
+    folder = build_folder(job)
     _require_folders(job)
     shutil.rmtree(folder.repositories, ignore_errors=True)
-    declared = declarations_in(folder.checkout) if job.get("repositories") else {}
+    declared = declarations_in(folder.checkout) if job["repositories"] else {}
     roots = {name: os.path.join(folder.checkout, path) for name, path in _IN_CHECKOUT.items()}
     roots.update(_repositories(job))
     for name, given in _repositories(job).items():
@@ -60,7 +59,7 @@ def report_unused_repositories(job: Job, log: Log) -> None:
 
     The checkout cannot tell which names are valid, as Bazel itself and other repositories declare some too.
     """
-    folder = Home(job["home"]).build(job["id"])
+    folder = build_folder(job)
     used = set(names_in(os.path.join(folder.output_base, "external")))
     unused = sorted(set(_repositories(job)) - used)
     declared = set(declarations_in(folder.checkout)) if unused else set()
@@ -75,8 +74,8 @@ def report_unused_repositories(job: Job, log: Log) -> None:
 
 
 def supply_options(job: Job) -> List[str]:
-    completed = Home(job["home"]).build(job["id"]).repositories
-    version = job["toolchain"]["bazel"]["version"]
+    completed = build_folder(job).repositories
+    version = bazel_version(job)
     options = [option for path in _distdir(job) for option in spelled(DISTDIR, version, {"folder": path})]
     for name, given in _repositories(job).items():
         own = os.path.join(completed, name)
@@ -85,11 +84,11 @@ def supply_options(job: Job) -> List[str]:
 
 
 def _distdir(job: Job) -> List[str]:
-    return [os.path.expanduser(path) for path in job.get("distdir", [])]
+    return [os.path.expanduser(path) for path in job["distdir"]]
 
 
 def _repositories(job: Job) -> Dict[str, str]:
-    return {name: os.path.expanduser(path) for name, path in job.get("repositories", {}).items()}
+    return {name: os.path.expanduser(path) for name, path in job["repositories"].items()}
 
 
 def _require_folders(job: Job) -> None:

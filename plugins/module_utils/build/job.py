@@ -16,20 +16,26 @@ from .bazelrc import lines_for
 _FORMAT = 1
 
 
-def stored_job(folder: BuildFolder) -> Optional[Job]:
-    job: Optional[Job] = read_replaceable(folder.job, JOB_FORMAT)
-    return job
-
-
-def identity(job: Optional[Job]) -> Optional[str]:
-    """Equal for jobs that make the same wheel. Two inventories may have different names for one builder."""
+def identity(job: Job) -> str:
+    """Return a digest that is equal for jobs that make the same wheel."""
+    # Two inventories may have different names for one builder, and the others only describe the rest of the job.
     ignored = ("builder", "notes", "cpu_flags")
-    return digest_of({name: value for name, value in job.items() if name not in ignored}) if job else None
+    return digest_of({name: value for name, value in job.items() if name not in ignored})
+
+
+def stored_identity(folder: BuildFolder) -> Optional[str]:
+    """Return the identity of the job as it was written, since the folder's other records name it by that."""
+    stored = read_replaceable(folder.job, JOB_FORMAT)
+    return identity(stored) if stored else None
 
 
 def write_options(folder: BuildFolder, job: Job) -> None:
     """Other users are kept out of the build's folder if a secret will stand in its files."""
-    given = {name: job.get(name) for name in ("recipe", "configure_env", "bazel_flags", "constraints", "companions")}
+    given = {
+        name: value
+        for name, value in job.items()
+        if name in ("recipe", "configure_env", "bazel_flags", "constraints", "companions")
+    }
     if public(given) != given:
         os.makedirs(folder.root, exist_ok=True)
         mode = stat.S_IMODE(os.stat(folder.root).st_mode)
@@ -41,17 +47,17 @@ def write_options(folder: BuildFolder, job: Job) -> None:
 
 def record_configured(folder: BuildFolder, job: Job) -> None:
     write_json(folder.job, job)
-    write_json(folder.configured, _fingerprint(folder, job))
+    write_json(folder.configured, _fingerprint(folder))
 
 
-def is_configured(folder: BuildFolder, job: Job) -> bool:
-    return bool(read_replaceable(folder.configured, _FORMAT) == _fingerprint(folder, job))
+def is_configured(folder: BuildFolder) -> bool:
+    return bool(read_replaceable(folder.configured, _FORMAT) == _fingerprint(folder))
 
 
 def require_configured(folder: BuildFolder, job: Job) -> None:
     """Bazel takes an emptied rc file without a word, and would build another wheel than was asked for."""
     write_options(folder, job)
-    if not is_configured(folder, job):
+    if not is_configured(folder):
         raise not_configured(f"{folder.configured} or {folder.answers}", folder)
 
 
@@ -63,8 +69,8 @@ def not_configured(files: str, folder: BuildFolder) -> FleetError:
     )
 
 
-def _fingerprint(folder: BuildFolder, job: Job) -> Dict[str, object]:
-    """A checkout that was made anew has lost configure's file."""
-    has_job = identity(stored_job(folder)) == identity(job)
-    files = digest_of([text_of(folder.answers), text_of(folder.bazelrc), has_job])
-    return {"format": _FORMAT, "job": identity(job), "files": files}
+def _fingerprint(folder: BuildFolder) -> Dict[str, object]:
+    job = stored_identity(folder)
+    # A checkout that was made anew has lost configure's answers.
+    files = digest_of([text_of(folder.answers), text_of(folder.bazelrc), job is not None])
+    return {"format": _FORMAT, "job": job, "files": files}

@@ -10,9 +10,9 @@ from typing import Counter, Deque, Dict, List, Mapping, Optional, Tuple
 from ..home import BuildFolder, Home
 from ..records.base import TypedDict
 from ..records.manifest import Manifest
-from ..records.status import STATUS_FORMAT, BuildStatus, Finding
-from ..storage import read_replaceable, write_json
-from .status import new_status, read_status, whole_manifest
+from ..records.status import BuildState, BuildStatus, Finding
+from ..storage import write_json
+from .status import new_status, read_status, stored_status, whole_manifest
 
 _ACTIONS = re.compile(r"^(?:____)?\[([\d,]+) / ([\d,]+)\]", re.MULTILINE)
 _PROCESSES = re.compile(r"^INFO: \d+ process(?:es)?[:,] (.*)\.$", re.MULTILINE)
@@ -29,7 +29,7 @@ _SECONDS_BETWEEN_READS = 0.5
 
 class Progress:
     def __init__(self, folder: BuildFolder, build_id: str, elapsed: float) -> None:
-        self._path = folder.status
+        self._folder = folder
         self._before = elapsed
         self._started: Optional[float] = None
         self._written = 0.0
@@ -39,7 +39,7 @@ class Progress:
         self._pace = Pace()
         self._due: Optional[float] = None  # the elapsed time at which it should end
         self.actions: Counter[str] = collections.Counter()  # Bazel's own counts, added up over its tries
-        self.status = new_status(build_id, "queued", "waiting for its turn", elapsed)
+        self.status = new_status(build_id, BuildState.QUEUED, "waiting for its turn", elapsed)
         self._write()
 
     @property
@@ -50,24 +50,24 @@ class Progress:
     def step(self, step: str) -> None:
         if self._started is None:
             self._started = time.monotonic()
-        self.status["state"], self.status["step"] = "running", step
+        self.status["state"], self.status["step"] = BuildState.RUNNING.value, step
         self.status["resumes"] = None
         self._write()
 
     def pause(self, step: str, until: int) -> None:
         """The next `step` ends it."""
         self._before, self._started, self._due = self.elapsed, None, None
-        self.status["state"], self.status["step"], self.status["resumes"] = "running", step, until
+        self.status["state"], self.status["step"], self.status["resumes"] = BuildState.RUNNING.value, step, until
         self._write()
 
     def wait(self, step: str) -> None:
         """Go back to the queue, with the counts so far."""
-        self.status["state"], self.status["step"] = "queued", step
+        self.status["state"], self.status["step"] = BuildState.QUEUED.value, step
         self._write()
 
     def reload(self) -> None:
         """Go on from what another process of this build has reported."""
-        self.status = read_replaceable(self._path, STATUS_FORMAT) or self.status
+        self.status = stored_status(self._folder) or self.status
         self._before, self._started, self._due = self.status["elapsed"], None, None
 
     def expect(self, total: int) -> None:
@@ -94,8 +94,8 @@ class Progress:
     def compiled(self) -> None:
         self.status["done"], self.status["growing"], self._due = self.status["total"], False, None
 
-    def end(self, state: str, findings: List[Finding]) -> None:
-        self.status["state"], self.status["findings"] = state, findings
+    def end(self, state: BuildState, findings: List[Finding]) -> None:
+        self.status["state"], self.status["findings"] = state.value, findings
         self.status["resumes"] = self._due = None
         self._write()
 
@@ -110,7 +110,7 @@ class Progress:
         self.status["elapsed"] = self.elapsed
         # Bazel reports ever more seldom, so the estimate runs down in between. One that has run out says nothing.
         self.status["left"] = round(self._due - self.elapsed) if self._due and self._due > self.elapsed else None
-        write_json(self._path, self.status)
+        write_json(self._folder.status, self.status)
         self._written, self._unwritten = time.monotonic(), False
 
 
@@ -157,11 +157,11 @@ def watch(home: Home, seen: Mapping[str, str], seconds: float) -> Dict[str, Sigh
 
 def _sighting(folder: BuildFolder, status: Optional[BuildStatus]) -> Sighting:
     manifest = None
-    if status and status["state"] == "running" and not status.get("resumes"):
+    if status and status["state"] == BuildState.RUNNING and not status["resumes"]:
         with contextlib.suppress(FileNotFoundError):
             status["elapsed"] += max(0.0, round(time.time() - os.path.getmtime(folder.status), 1))
-    if status and status["state"] == "done":
+    if status and status["state"] == BuildState.DONE:
         manifest = whole_manifest(folder.result, thorough=True)
         if manifest is None:
-            status["state"] = "interrupted"
+            status["state"] = BuildState.INTERRUPTED.value
     return {"status": status, "manifest": manifest, "has_log": os.path.exists(folder.log)}

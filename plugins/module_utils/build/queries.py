@@ -1,24 +1,21 @@
 """Asks Bazel what a configured build has to do and which libraries go into it, and stores that for the runner."""
 
-import os
 import re
 from typing import Iterable, List, Mapping, Optional
 
-from ..files import text_of
-from ..home import BuildFolder, Home
-from ..records.job import Job
+from ..home import BuildFolder
+from ..records.job import Job, bazel_version, build_folder
 from ..records.manifest import Library
-from ..records.status import Options
 from ..redaction import public
 from ..source.debian.pins import PINS
 from ..source.debian.repositories import MADE_OF
 from ..source.declarations import Declaration, declarations_in
-from ..storage import read_replaceable, remove_files, write_json
+from ..storage import read_replaceable, write_json
 from ..versions import numbers
 from .bazel import Bazel
 from .graph import AQUERY, FIRST_BAZEL, Graph, Tree, Work, first_difference, options_in_place_of, work_in
 from .processes import Failure, Log, Watcher
-from .savings import BASELINE, savings_of
+from .savings import BASELINE
 
 _WORK_FORMAT = 1
 # For a Bazel that cannot list its actions. Every release of that time links these.
@@ -30,10 +27,10 @@ _REPOSITORY = re.compile(r"^@+([\w.~+-]+)//", re.MULTILINE)
 _NO_LIBRARY = re.compile(r"bazel_tools|org_tensorflow|(local_)?(xla|tsl)|local_config_.*|python(_.*)?|rules_.*")
 
 
-def survey_work(bazel: Bazel, job: Job, options: Options, log: Log, watcher: Watcher) -> None:
+def record_work(bazel: Bazel, job: Job, log: Log, watcher: Watcher) -> None:
     """A total of 0 stands for an unknown one."""
-    folder = Home(job["home"]).build(job["id"])
-    shares = BASELINE in savings_of(job, options) and bool(job.get("cpu_flags"))
+    folder = build_folder(job)
+    shares = BASELINE in bazel.savings and bool(job["cpu_flags"])
     graph = _graph(bazel, job, shares, log, watcher)
     if graph:
         work = work_in(graph, job["targets"])
@@ -41,13 +38,13 @@ def survey_work(bazel: Bazel, job: Job, options: Options, log: Log, watcher: Wat
             work = work._replace(options=_cpu_options(bazel, job, graph, log, watcher))
     else:
         declared = declarations_in(folder.checkout) if job["package"] == "tensorflow" else {}
-        old = numbers(job["toolchain"]["bazel"]["version"]) < FIRST_BAZEL
-        bundled = set(declared) - {*job.get("system_libs", []), *job.get("repositories", {})}
+        old = numbers(bazel_version(job)) < FIRST_BAZEL
+        bundled = set(declared) - {*job["system_libs"], *job["repositories"]}
         work = Work(0, [label for name, label in _OLD_FRAGILE.items() if old and name in bundled])
     write_json(folder.work, {"format": _WORK_FORMAT, **work._asdict()})
 
 
-def is_surveyed(folder: BuildFolder) -> bool:
+def has_work(folder: BuildFolder) -> bool:
     return read_replaceable(folder.work, _WORK_FORMAT) is not None
 
 
@@ -57,25 +54,21 @@ def stored_work(folder: BuildFolder) -> Work:
 
 
 def _graph(bazel: Bazel, job: Job, commands: bool, log: Log, watcher: Watcher) -> Optional[Graph]:
-    if numbers(job["toolchain"]["bazel"]["version"]) < FIRST_BAZEL:
+    if numbers(bazel_version(job)) < FIRST_BAZEL:
         return None
-    answer = os.path.join(Home(job["home"]).build(job["id"]).tmp, "actions.textproto")
     query = [*AQUERY, "--include_commandline" if commands else "--noinclude_commandline"]
     try:
-        bazel.run(query, [f"deps({'+'.join(job['targets'])})"], watcher, answer=answer)
-        with open(answer, encoding="utf-8", errors="replace") as lines:
-            return Graph(lines)
+        with bazel.query(query, f"deps({'+'.join(job['targets'])})", watcher) as answer:
+            return Graph(answer)
     except Failure as failure:
         # The analysis has passed, so the build can do without.
         log.say(f"Bazel did not list its actions, so the build goes without what they tell: {failure.message}")
         return None
-    finally:
-        remove_files(answer)
 
 
 def _cpu_options(bazel: Bazel, job: Job, graph: Graph, log: Log, watcher: Watcher) -> List[str]:
     """Bazel is asked again with the options, as no source may lose a flag that it needs."""
-    folder, cpu = Home(job["home"]).build(job["id"]), tuple(job["cpu_flags"])
+    folder, cpu = build_folder(job), tuple(job["cpu_flags"])
     options = options_in_place_of(cpu, graph, Tree(folder.checkout, folder.output_base))
     if not options:
         log.say("Every source gets the CPU's flags, as the action graph shows none that can be told apart.")
@@ -91,30 +84,23 @@ def _cpu_options(bazel: Bazel, job: Job, graph: Graph, log: Log, watcher: Watche
     return []
 
 
-def record_libraries(bazel: Bazel, job: Job, folder: BuildFolder, log: Log, watcher: Watcher) -> None:
-    libraries = _asked(bazel, job, folder, log, watcher)
+def record_libraries(bazel: Bazel, job: Job, log: Log, watcher: Watcher) -> None:
+    """Store the C and C++ libraries that go into the wheel, or None if Bazel cannot tell them."""
+    folder, version, libraries = build_folder(job), numbers(bazel_version(job)), None
+    # Programs that only run during the build are left out.
+    command = ["cquery", "--noimplicit_deps", "--notool_deps" if version >= (1,) else "--nohost_deps"]
+    if version >= FIRST_BAZEL:
+        try:
+            with bazel.query(command, f"kind(cc_,deps({'+'.join(job['targets'])}))", watcher) as answer:
+                libraries = libraries_in(_REPOSITORY.findall(answer.read()), job, declarations_in(folder.checkout))
+        except Failure as failure:
+            log.say(f"Bazel did not list the wheel's libraries, so its SBOM will lack them: {failure.message}")
     write_json(folder.libraries, {"format": _LIBRARIES_FORMAT, "libraries": libraries})
 
 
 def stored_libraries(folder: BuildFolder) -> Optional[List[Library]]:
     stored = read_replaceable(folder.libraries, _LIBRARIES_FORMAT)
     return stored["libraries"] if stored else None
-
-
-def _asked(bazel: Bazel, job: Job, folder: BuildFolder, log: Log, watcher: Watcher) -> Optional[List[Library]]:
-    """Return None if Bazel cannot tell. Programs that only run during the build are left out."""
-    version, answer = numbers(job["toolchain"]["bazel"]["version"]), os.path.join(folder.tmp, "libraries.txt")
-    if version < FIRST_BAZEL:
-        return None
-    command = ["cquery", "--noimplicit_deps", "--notool_deps" if version >= (1,) else "--nohost_deps"]
-    try:
-        bazel.run(command, [f"kind(cc_,deps({'+'.join(job['targets'])}))"], watcher, answer=answer)
-        return libraries_in(_REPOSITORY.findall(text_of(answer)), job, declarations_in(folder.checkout))
-    except Failure as failure:
-        log.say(f"Bazel did not list the wheel's libraries, so its SBOM will lack them: {failure.message}")
-        return None
-    finally:
-        remove_files(answer)
 
 
 def libraries_in(repositories: Iterable[str], job: Job, declared: Mapping[str, Declaration]) -> List[Library]:
@@ -125,9 +111,9 @@ def libraries_in(repositories: Iterable[str], job: Job, declared: Mapping[str, D
 
 def _library(name: str, job: Job, declaration: Optional[Declaration]) -> Library:
     library = Library(name=name, supplier="download", package=None, version=None, url=None, sha256=None, patches=[])
-    if name in job.get("repositories", {}):
+    if name in job["repositories"]:
         library["supplier"] = "folder"
-    elif name in job.get("system_libs", []):
+    elif name in job["system_libs"]:
         library["supplier"] = "system"
     elif job["origin"]["kind"] == "debian":
         library["supplier"], library["package"] = "debian", MADE_OF.get(name)

@@ -7,7 +7,7 @@ import time
 from typing import Callable, Dict, Iterator, Optional, TypeVar
 
 from ..home import BuildFolder, Home, is_active, locked_within
-from ..records.status import STATUS_FORMAT, Submission
+from ..records.status import STATUS_FORMAT, Submission, upgrade_submission
 from ..storage import locked, read_replaceable, remove_files, write_json
 from .hours import HoursEnded, closed_until
 from .processes import Log
@@ -20,8 +20,8 @@ Result = TypeVar("Result")
 
 
 def submission_of(folder: BuildFolder) -> Optional[Submission]:
-    submission: Optional[Submission] = read_replaceable(folder.submission, STATUS_FORMAT)
-    return submission
+    stored = read_replaceable(folder.submission, STATUS_FORMAT)
+    return upgrade_submission(stored) if stored else None
 
 
 def _tickets(home: Home) -> Dict[str, int]:
@@ -57,7 +57,7 @@ def turn(home: Home, ticket: int) -> Iterator[None]:
 class Pauses:
     def __init__(self, folder: BuildFolder, submission: Submission, progress: Progress, log: Log) -> None:
         self._folder, self._progress, self._log = folder, progress, log
-        self._hours = submission["options"].get("build_hours")
+        self._hours = submission["options"]["build_hours"]
 
     def around(self, work: Callable[[], Result]) -> Result:
         """Start `work` anew after each pause. It passes Bazel's output to `read`."""
@@ -84,7 +84,7 @@ class Pauses:
     def _closed_until(self) -> Optional[int]:
         submission = submission_of(self._folder)
         if submission:
-            self._hours = submission["options"].get("build_hours")
+            self._hours = submission["options"]["build_hours"]
         return closed_until(self._hours, time.time())
 
 
@@ -94,7 +94,7 @@ def change_hours(folder: BuildFolder, hours: Optional[str], check_mode: bool) ->
         submission = submission_of(folder)
     except PermissionError:  # another user's build keeps the hours that they gave it
         return False
-    if submission is None or submission["options"].get("build_hours") == hours:
+    if submission is None or submission["options"]["build_hours"] == hours:
         return False
     if not check_mode:
         submission["options"]["build_hours"] = hours

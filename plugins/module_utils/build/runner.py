@@ -7,18 +7,17 @@ import shutil
 import signal
 import time
 import traceback
-from typing import Callable, Iterator, List, Tuple
+from typing import Callable, Iterator, List, NamedTuple, Tuple
 
 from ..diagnosis.remedies import REMEDIES
 from ..errors import FleetError
 from ..files import matching
 from ..home import BuildFolder, Home, is_held
 from ..process import attempt
-from ..records.job import Job
-from ..records.status import Finding, Submission
+from ..records.job import Job, build_folder, stored_job
+from ..records.status import BuildState, Finding, Submission
 from ..redaction import remember_secrets
 from ..storage import locked, remove_files, write_text
-from .job import stored_job
 from .processes import Failure, Log, end_processes
 from .progress import Progress
 from .queue import submission_of, turn
@@ -33,7 +32,10 @@ _RESERVE_BYTES = 1 << 20
 _HOOK_SECONDS = 600
 _SIGNAL_SECONDS = 2
 
-Outcome = Tuple[str, List[Finding]]  # a state, and why it failed
+
+class Outcome(NamedTuple):
+    state: BuildState
+    findings: List[Finding]  # why it failed
 
 
 class _Cancelled(BaseException):
@@ -73,13 +75,13 @@ def _in_turn(job: Job, submission: Submission, progress: Progress, log: Log) -> 
         write_text(folder.reserve, "0" * _RESERVE_BYTES)
         with turn(home, submission["ticket"]):
             Steps(job, submission, progress, log).run()
-    return "done", []
+    return Outcome(BuildState.DONE, [])
 
 
 def _through_slurm(job: Job, submission: Submission, progress: Progress, log: Log) -> Outcome:
-    folder = Home(job["home"]).build(job["id"])
+    folder = build_folder(job)
     with _interruptible(folder.runner_lock):
-        return Jobs(folder, submission, progress, log).follow(), progress.status["findings"]
+        return Outcome(Jobs(folder, submission, progress, log).follow(), progress.status["findings"])
 
 
 def _as_batch_job(folder: BuildFolder, log: Log) -> None:
@@ -107,7 +109,7 @@ def _as_batch_job(folder: BuildFolder, log: Log) -> None:
 
 
 def _on_the_node(job: Job, submission: Submission, progress: Progress, log: Log) -> Outcome:
-    folder = Home(job["home"]).build(job["id"])
+    folder = build_folder(job)
     with _tidied_after(folder), _interruptible(folder.batch_lock):
         signal.signal(CANCEL_SIGNAL, signal.SIG_IGN)  # here it is only a warning, which `sbatch --signal` asks for
         write_text(folder.reserve, "0" * _RESERVE_BYTES)
@@ -116,21 +118,21 @@ def _on_the_node(job: Job, submission: Submission, progress: Progress, log: Log)
         except Exception:
             time.sleep(_SIGNAL_SECONDS)  # Slurm stops all processes of a job, and may have begun with Bazel's
             raise
-    return "done", []
+    return Outcome(BuildState.DONE, [])
 
 
 def _outcome_of(work: Callable[[], Outcome], log: Log) -> Outcome:
     try:
         return work()
     except _Cancelled:
-        return "cancelled", []
+        return Outcome(BuildState.CANCELLED, [])
     except Exception as error:
-        return "failed", _findings(error, log)
+        return Outcome(BuildState.FAILED, _findings(error, log))
 
 
 def _end(folder: BuildFolder, progress: Progress, log: Log, outcome: Outcome) -> None:
     with contextlib.suppress(OSError):
-        for finding in outcome[1][:1]:
+        for finding in outcome.findings[:1]:
             log.say(f"stopped by {finding['cause']}: {finding['line']}")
     progress.end(*outcome)
     remove_files(folder.submission, folder.batch_job)
@@ -189,10 +191,10 @@ def _run_hook(folder: BuildFolder, submission: Submission, log: Log, outcome: Ou
     if not command:
         return
     state, findings = outcome
-    wheels = matching(folder.result, "*.whl") if state == "done" else []
+    wheels = matching(folder.result, "*.whl") if state is BuildState.DONE else []
     about = {
         "TFFLEET_ID": os.path.basename(folder.root),
-        "TFFLEET_STATE": state,
+        "TFFLEET_STATE": state.value,
         "TFFLEET_CAUSE": findings[0]["cause"] if findings else "",
         "TFFLEET_WHEEL": next(iter(wheels), ""),
         "TFFLEET_LOG": log.path,

@@ -15,12 +15,11 @@ from ..errors import FleetError
 from ..files import names_in
 from ..home import BuildFolder, Caches, Home
 from ..process import attempt
-from ..records.job import Job
+from ..records.job import Job, bazel_version, cross_target, stored_job
 from ..records.status import Options
 from ..storage import remove_files, write_text
 from ..versions import numbers
 from .bazelrc import Flag, spelled
-from .job import stored_job
 
 _TREE = "https://github.com/tensorflow/tensorflow/blob/"
 _OLD_TREE = _TREE + "v1.15.0-rc3/tensorflow/"
@@ -213,9 +212,9 @@ def savings_of(job: Job, options: Options) -> List[Saving]:
     compiler = job["toolchain"]["compiler"]
     return savings_for(
         Case(
-            wanted=options.get("savings", True),
+            wanted=options["savings"],
             remote_executor=bool(options["remote_executor"]),
-            bazel=job["toolchain"]["bazel"]["version"],
+            bazel=bazel_version(job),
             package=job["package"],
             debian=job["origin"]["kind"] == "debian",
             patched=bool(job["origin"]["patches"]),
@@ -223,33 +222,35 @@ def savings_of(job: Job, options: Options) -> List[Saving]:
             compiler_version=compiler["version"],
             architecture=job["recipe"].get("architecture") or "",
             options=job["bazel_flags"],
-            system_libs=job.get("system_libs", []),
-            tests=bool(job.get("tests")),
-            cross="target" in compiler,
+            system_libs=job["system_libs"],
+            tests=bool(job["tests"]),
+            cross=bool(cross_target(job)),
         )
     )
 
 
-def saving_options(job: Job, options: Options) -> List[str]:
-    toolchain, savings = job["toolchain"], savings_of(job, options)
-    python = toolchain["python"]["path"]
-    values: Dict[str, object] = {"python": python}
-    if PYTHONS in savings:  # another build's Python may be too old for those that are running
-        others = [_shared_bin(job) if folder == os.path.dirname(python) else folder for folder in toolchain["path"]]
-        values["shared_path"] = os.pathsep.join(others)
-    return spelled([flag for saving in savings for flag in saving.flags], toolchain["bazel"]["version"], values)
+def saving_options(job: Job, savings: Sequence[Saving]) -> List[str]:
+    python = job["toolchain"]["python"]["path"]
+    path = [_shared_bin(job) if folder == os.path.dirname(python) else folder for folder in job["toolchain"]["path"]]
+    values: Dict[str, object] = {"python": python, "shared_path": os.pathsep.join(path)}
+    return spelled([flag for saving in savings for flag in saving.flags], bazel_version(job), values)
 
 
 def _shared_bin(job: Job) -> str:
-    """Return a folder whose path is the same for all builds, with the programs that actions need of the environment.
+    """Return the folder that takes the place of the build's environment on PATH. All builds have the same one."""
+    return os.path.join(Caches(Home(job["home"])).user_home, "bin")
 
-    Its Python starts Bazel's own, and from 2.17 the action that makes the wheel runs its patchelf.
+
+def write_shared_programs(job: Job) -> None:
+    """Fill the shared folder with scripts that run the programs of this build's environment.
+
+    Its Python starts Bazel's own, and from 2.17 the action that makes the wheel runs its patchelf. Call this only for
+    a build with the saving PYTHONS, as another's Python may be too old for the builds that are running.
     """
-    folder, python = os.path.join(Caches(Home(job["home"])).user_home, "bin"), job["toolchain"]["python"]["path"]
+    python = job["toolchain"]["python"]["path"]
     programs = {"python": python, "python3": python, "patchelf": os.path.join(os.path.dirname(python), "patchelf")}
     for name, program in programs.items():
-        write_text(os.path.join(folder, name), f'#!/bin/sh\nexec {shlex.quote(program)} "$@"\n', 0o755)
-    return folder
+        write_text(os.path.join(_shared_bin(job), name), f'#!/bin/sh\nexec {shlex.quote(program)} "$@"\n', 0o755)
 
 
 def was_compiled_here(job: Job) -> bool:

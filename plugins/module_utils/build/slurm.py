@@ -19,13 +19,12 @@ from ..probe.location import is_local
 from ..probe.machine import common_cpuinfo, libc_version
 from ..process import NOT_FOUND, Finished, as_typed, attempt
 from ..records.job import Job
-from ..records.status import IN_THE_QUEUE, Options, Submission
+from ..records.status import ACTIVE, IN_THE_QUEUE, BuildState, Options, Submission
 from ..storage import remove_files, write_text
 from ..versions import numbers
 from .processes import Log
 from .progress import Progress
 from .resources import memory_for
-from .status import ACTIVE
 
 REMEDY = "Correct tf_slurm. On the builder, `sinfo` shows the partitions, their limits and their nodes' states."
 USUAL_CORES = 16  # what a job asks for if the settings name no number
@@ -105,7 +104,7 @@ def check_options(words: Sequence[str]) -> None:
 
 def request_for(job: Job, options: Options) -> List[str]:
     """tf_slurm, with what it leaves open: as many cores as Slurm would give, their memory, and the node."""
-    asked = options.get("slurm") or []
+    asked = options["slurm"]
     if not asked:
         return []
     check_options(asked)
@@ -222,7 +221,7 @@ class Jobs:
         self._reached: Dict[str, int] = {}  # the most actions that any job got done, by step
         self._vain = 0
 
-    def follow(self) -> str:
+    def follow(self) -> BuildState:
         """Returns the state in which the build ended. The job outlives a runner that is killed or shut down."""
         try:
             while True:
@@ -236,7 +235,7 @@ class Jobs:
             self._progress.reload()
             raise
 
-    def _follow(self) -> str:
+    def _follow(self) -> BuildState:
         since = time.monotonic()
         while not self._is_over():
             job = job_of(self._folder)
@@ -253,9 +252,9 @@ class Jobs:
                 remove_files(self._folder.batch_job)
                 self._log.say(f"Slurm job {job.id} ended as {job.state}")
                 if job.state == "CANCELLED":
-                    return "cancelled"
+                    return BuildState.CANCELLED
                 self._learn_from(job)
-        return self._progress.status["state"]
+        return BuildState(self._progress.status["state"])
 
     def _is_over(self) -> bool:
         self._progress.reload()
@@ -304,7 +303,7 @@ class Jobs:
             return
         status = self._progress.status
         step, done = re.sub(r" with \d.*", "", status["step"]), status["done"] or 0
-        if status["state"] == "running" and done > self._reached.get(step, -1):
+        if status["state"] == BuildState.RUNNING and done > self._reached.get(step, -1):
             self._reached[step], self._vain = done, 0
         elif job.state != "PREEMPTED":
             self._vain += 1
@@ -333,7 +332,7 @@ def _script(folder: BuildFolder) -> str:
 def unfit_here(job: Job, submission: Submission) -> Optional[str]:
     """Why this node cannot do the build, if that is so. The plan has only seen the builder."""
     offered = common_cpuinfo(text_of("/proc/cpuinfo")).split()
-    lacking = [flag for flag in submission["options"].get("cpuinfo_flags", []) if flag not in offered]
+    lacking = [flag for flag in submission["options"]["cpuinfo_flags"] if flag not in offered]
     if lacking:
         return f"has a CPU without {', '.join(lacking)}"
     ours, builders = libc_version(), submission["libc"]

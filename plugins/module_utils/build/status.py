@@ -9,12 +9,9 @@ from typing import Dict, List, Optional
 
 from ..files import last_lines
 from ..home import BuildFolder, Home, is_active
-from ..records.manifest import MANIFEST_FILE, MANIFEST_FORMAT, Manifest, files_of
-from ..records.status import STATUS_FORMAT, BuildStatus
+from ..records.manifest import MANIFEST_FILE, Manifest, files_of, read_manifest_in
+from ..records.status import ACTIVE, STATUS_FORMAT, BuildState, BuildStatus, upgrade_status
 from ..storage import has_sha256, read_replaceable
-
-ACTIVE = ("queued", "running")
-UNFINISHED = (*ACTIVE, "interrupted")
 
 
 def read_status(folder: BuildFolder, thorough: bool = False) -> Optional[BuildStatus]:
@@ -23,11 +20,11 @@ def read_status(folder: BuildFolder, thorough: bool = False) -> Optional[BuildSt
     One whose result is damaged counts as interrupted. With `thorough`, every file of the result is read for that.
     """
     status = runner_status(folder)
-    if status and status["state"] == "done":
+    if status and status["state"] == BuildState.DONE:
         if not os.path.isdir(folder.result):
             return None
         if whole_manifest(folder.result, thorough) is None:
-            status["state"], status["step"] = "interrupted", "its result is damaged"
+            status["state"], status["step"] = BuildState.INTERRUPTED.value, "its result is damaged"
     return status
 
 
@@ -35,21 +32,26 @@ def runner_status(folder: BuildFolder) -> Optional[BuildStatus]:
     """How far the runner got, whatever has become of its result."""
     # Asked before and after the file is read: a runner that ends or starts in between must not look dead.
     was_active = is_active(folder)
-    status: Optional[BuildStatus] = read_replaceable(folder.status, STATUS_FORMAT)
+    status = stored_status(folder)
     lives = was_active or is_active(folder)
     # A submission lies there until its build has ended.
     if status is None and (lives or os.path.exists(folder.submission)):
-        status = new_status(os.path.basename(folder.root), "running", "waiting for its runner's next report")
+        status = new_status(os.path.basename(folder.root), BuildState.RUNNING, "waiting for its runner's next report")
     if status and status["state"] in ACTIVE and not lives:
-        status["state"], status["resumes"] = "interrupted", None
+        status["state"], status["resumes"] = BuildState.INTERRUPTED.value, None
     return status
 
 
-def new_status(build_id: str, state: str, step: str, elapsed: float = 0.0) -> BuildStatus:
+def stored_status(folder: BuildFolder) -> Optional[BuildStatus]:
+    stored = read_replaceable(folder.status, STATUS_FORMAT)
+    return upgrade_status(stored) if stored else None
+
+
+def new_status(build_id: str, state: BuildState, step: str, elapsed: float = 0.0) -> BuildStatus:
     return {
         "format": STATUS_FORMAT,
         "id": build_id,
-        "state": state,
+        "state": state.value,
         "step": step,
         "done": None,
         "total": None,
@@ -65,7 +67,7 @@ def read_statuses(home: Home) -> Dict[str, BuildStatus]:
     found = ((name, read_status(home.build(name))) for name in build_ids(home))
     statuses = {name: status for name, status in found if status}
     for name, status in statuses.items():
-        if status["state"] == "failed":
+        if status["state"] == BuildState.FAILED:
             status["tail"] = last_lines(home.build(name).log)
     return statuses
 
@@ -76,12 +78,11 @@ def build_ids(home: Home) -> List[str]:
 
 def whole_manifest(result: str, thorough: bool) -> Optional[Manifest]:
     """None if any file is damaged. Unless `thorough`, only those that were written after the manifest are read."""
-    path = os.path.join(result, MANIFEST_FILE)
-    manifest: Optional[Manifest] = read_replaceable(path, MANIFEST_FORMAT)
+    manifest = read_manifest_in(result)
     if manifest is None:
         return None
     try:
-        written = os.path.getmtime(path)
+        written = os.path.getmtime(os.path.join(result, MANIFEST_FILE))
         for name, file in files_of(manifest).items():
             own = os.path.join(result, name)
             found = os.stat(own)

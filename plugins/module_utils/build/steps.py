@@ -6,10 +6,10 @@ import time
 from typing import List, Mapping, Optional
 
 from ..errors import FleetError, without_credentials
-from ..files import matching, text_of
+from ..files import matching
 from ..home import BuildFolder, Home, companion_id
 from ..records.base import TypedDict
-from ..records.job import Companions, Job
+from ..records.job import Companions, Job, bazel_version, build_folder
 from ..records.manifest import Provenance
 from ..records.status import Submission
 from ..redaction import public
@@ -19,13 +19,13 @@ from ..wheels.package import package_companion, package_wheel
 from ..wheels.result import foreign_platforms, is_whole_wheel, read_metadata, requirements_beside, resolve, write_result
 from .bazel import Announcer, Bazel, commands_for
 from .bazelrc import OBJECTS, lines_for, remote_for, spelled
-from .job import identity, require_configured
+from .job import require_configured, stored_identity
 from .processes import Failure, Log, Watcher, within
 from .progress import Progress
 from .queries import stored_libraries, stored_work
 from .queue import Pauses
 from .resources import Size, check_space, size_here, trim_caches
-from .savings import BASELINE, COMMAND_QUERY, HEADERS, precompile, remove_precompiled, savings_of, was_compiled_here
+from .savings import BASELINE, COMMAND_QUERY, HEADERS, precompile, remove_precompiled, was_compiled_here
 from .toolchain import build_environment, pip_environment
 
 _PACKAGED_FORMAT = 1
@@ -47,11 +47,11 @@ class Packaged(TypedDict):
     built: Provenance
 
 
-def packaged_for(folder: BuildFolder, job: Job) -> Optional[Packaged]:
+def packaged_in(folder: BuildFolder) -> Optional[Packaged]:
     """The wheel that an earlier runner made of this very job."""
     kept = folder.packaged
     packaged: Optional[Packaged] = read_replaceable(os.path.join(kept, "packaged.json"), _PACKAGED_FORMAT)
-    if packaged is None or packaged["job"] != identity(job):
+    if packaged is None or packaged["job"] != stored_identity(folder):
         return None
     wheel = os.path.join(kept, packaged["wheel"])
     whole = has_sha256(wheel, packaged["sha256"]) if "sha256" in packaged else is_whole_wheel(wheel)
@@ -64,11 +64,12 @@ class Steps:
         self._options, self._network = submission["options"], submission["network"]
         self._home = Home(job["home"])
         self._folder = self._home.build(job["id"])
+        self._identity = stored_identity(self._folder)
         self._pauses = Pauses(self._folder, submission, progress, log)
 
     def run(self) -> None:
         """A step that adds to the result belongs between the last two here."""
-        packaged = packaged_for(self._folder, self._job)
+        packaged = packaged_in(self._folder)
         if packaged is None:
             self._pauses.around(self._compile)
             packaged = self._package()
@@ -77,19 +78,18 @@ class Steps:
 
     def _compile(self) -> None:
         require_configured(self._folder, self._job)
-        remote = remote_for(self._options, self._job["toolchain"]["bazel"]["version"])
+        remote = remote_for(self._options, bazel_version(self._job))
         self._log.say(f"the recipe's options: {' '.join(self._job['bazel_flags'])}")
         work, read = stored_work(self._folder), self._pauses.read
         self._progress.expect(work.total)
         remove_precompiled(self._folder)
         try:
             with Bazel(self._job, self._options, remote, self._network, self._log) as bazel:
-                savings = savings_of(self._job, self._options)
-                bazel.replace_cpu_flags(work.options if BASELINE in savings else ())
-                if HEADERS in savings and not was_compiled_here(self._job):
+                bazel.replace_cpu_flags(work.options if BASELINE in bazel.savings else ())
+                if HEADERS in bazel.savings and not was_compiled_here(self._job):
                     self._precompile(bazel)
                 if work.fragile:
-                    objects_only = ["build", *spelled(OBJECTS, self._job["toolchain"]["bazel"]["version"])]
+                    objects_only = ["build", *spelled(OBJECTS, bazel_version(self._job))]
                     bazel.run(objects_only, work.fragile, read, self._announcer("compiling the fragile targets"))
                 bazel.run(["build"], self._job["targets"], read, self._announcer("compiling"))
                 self._progress.compiled()
@@ -101,18 +101,16 @@ class Steps:
     def _precompile(self, bazel: Bazel) -> None:
         """The build can do without."""
         self._progress.step("precompiling headers")
-        answer = os.path.join(self._folder.tmp, "kernel.json")
         try:
-            bazel.run(["aquery", "--output=jsonproto"], [COMMAND_QUERY], self._pauses.read, answer=answer)
-            environment = build_environment(self._job, {})
-            reasons = precompile(self._folder, text_of(answer), environment, bazel.jobs)
+            with bazel.query(["aquery", "--output=jsonproto"], COMMAND_QUERY, self._pauses.read) as answer:
+                reasons = precompile(self._folder, answer.read(), build_environment(self._job, {}), bazel.jobs)
         except Failure as failure:
             reasons = [failure.message]
         for reason in reasons:
             self._log.say(f"compiling without a precompiled header: {reason}")
 
     def _test(self, bazel: Bazel) -> None:
-        for command, targets in commands_for(self._job.get("tests", [])):
+        for command, targets in commands_for(self._job["tests"]):
             self._progress.expect(0)
             bazel.run(command, targets, self._pauses.read, self._announcer("testing"))
             self._progress.compiled()
@@ -134,7 +132,7 @@ class Steps:
         _flush(self._folder.packaged)
         packaged: Packaged = {
             "format": _PACKAGED_FORMAT,
-            "job": identity(self._job),
+            "job": self._identity,
             "wheel": os.path.relpath(wheel, self._folder.packaged),
             "sha256": sha256_of(wheel),
             "built": provenance(self._job, self._progress, size_here(self._job, self._options).cores),
@@ -143,7 +141,7 @@ class Steps:
         return packaged
 
     def _build_companions(self, packaged: Packaged) -> List[str]:
-        companions = self._job.get("companions")
+        companions = self._job["companions"]
         if not companions:
             return []
         wheel, kept = (os.path.join(self._folder.packaged, name) for name in (packaged["wheel"], "companions"))
@@ -194,9 +192,9 @@ class Steps:
 
 
 def provenance(job: Job, progress: Progress, cores: int) -> Provenance:
-    toolchain, io = job["toolchain"], job.get("companions")
+    toolchain, io = job["toolchain"], job["companions"]
     io_tools = {"io": io["origin"]["revision"], "io_bazel": io["toolchain"]["bazel"]["version"]} if io else {}
-    built: Provenance = {
+    return {
         "source": job["origin"],
         "tools": {
             "bazel": toolchain["bazel"]["version"],
@@ -214,12 +212,10 @@ def provenance(job: Job, progress: Progress, cores: int) -> Provenance:
         "actions": dict(progress.actions),
         "cores": cores,
         "total_actions": progress.status["total"],
-        "libraries": stored_libraries(Home(job["home"]).build(job["id"])),
+        "libraries": stored_libraries(build_folder(job)),
+        "constraints": public(job["notes"]["constraints"]),
+        "fixes": job["notes"]["fixes"],
     }
-    if "notes" in job:
-        built["constraints"] = public(job["notes"]["constraints"])
-        built["fixes"] = job["notes"]["fixes"]
-    return built
 
 
 def _flush(root: str) -> None:
@@ -276,7 +272,7 @@ class CompanionBuild:
         write_text(self._folder.bazelrc, lines_for("build", self._job["bazel_flags"]))
 
     def _compile(self, watcher: Watcher) -> None:
-        remote = remote_for(self._options, self._job["toolchain"]["bazel"]["version"])
+        remote = remote_for(self._options, bazel_version(self._job))
         with Bazel(self._job, self._options, remote, self._network, self._log) as bazel:
             bazel.run(["build"], self._job["targets"], watcher)
 

@@ -19,17 +19,18 @@ from ..home import BuildFolder, Home, is_active, is_held, locked_within
 from ..probe.location import user_name
 from ..probe.machine import libc_version
 from ..process import Finished, attempt
-from ..records.status import STATUS_FORMAT, BuildStatus, Options, Submission
+from ..records.job import stored_job
+from ..records.status import ACTIVE, STATUS_FORMAT, UNFINISHED, BuildState, BuildStatus, Options, Submission
 from ..storage import remove_files, write_json
 from . import runner
 from .hours import check_hours
-from .job import not_configured, require_configured, stored_job
+from .job import not_configured, require_configured
 from .processes import end_processes, is_runner, runners_of
 from .queue import change_hours, next_ticket
 from .runner import CANCEL_SIGNAL
 from .slurm import end_job, forget_job, request_for
-from .status import ACTIVE, UNFINISHED, read_status, read_statuses
-from .steps import packaged_for
+from .status import read_status, read_statuses
+from .steps import packaged_in
 
 _LETTING_GO_SECONDS = 120
 
@@ -54,7 +55,7 @@ def submit(
 
     With `refresh`, a finished build resolves its dependencies anew.
     """
-    folder, hours = home.build(build_id), options.get("build_hours")
+    folder, hours = home.build(build_id), options["build_hours"]
     check_hours(hours)
     # Asked before the lock too: another controller may hold that for as long as its downloads take.
     if _needs_no_runner(read_status(folder, thorough=True), refresh):
@@ -70,7 +71,7 @@ def submit(
 
 
 def _needs_no_runner(status: Optional[BuildStatus], refresh: bool) -> bool:
-    return status is not None and (status["state"] in ACTIVE or (status["state"] == "done" and not refresh))
+    return status is not None and (status["state"] in ACTIVE or (status["state"] == BuildState.DONE and not refresh))
 
 
 def _start(
@@ -79,13 +80,13 @@ def _start(
     if is_active(folder):  # a runner that has written its last status, and is about to let go
         with locked_within(folder.runner_lock, _LETTING_GO_SECONDS):
             pass
-    resumed = status if status and status["state"] == "interrupted" else None
+    resumed = status if status and status["state"] == BuildState.INTERRUPTED else None
     if resumed:
         write_json(folder.status, resumed)  # so the next plan knows of damage that only hashes show
     job = stored_job(folder)
     if job is None:
         raise not_configured(folder.job, folder)
-    packaged = packaged_for(folder, job)
+    packaged = packaged_in(folder)
     if not packaged:
         require_configured(folder, job)
     request = request_for(job, options)
@@ -238,7 +239,7 @@ def cancel(home: Home, ids: Sequence[str], check_mode: bool) -> List[str]:
     chosen = [build_id for build_id in ids if build_id in statuses and statuses[build_id]["state"] in UNFINISHED]
     if not check_mode:
         # The queue first, or the end of the running build would start the next.
-        for build_id in sorted(chosen, key=lambda build_id: statuses[build_id]["state"] == "running"):
+        for build_id in sorted(chosen, key=lambda build_id: statuses[build_id]["state"] == BuildState.RUNNING):
             _cancel(home.build(build_id))
     return chosen
 
@@ -251,7 +252,7 @@ def _cancel(folder: BuildFolder) -> None:
         status = read_status(folder)
         if status and status["state"] in UNFINISHED:  # its runner was not there to say so, or has lost its lock
             _send(runners_of(folder), signal.SIGKILL)
-            status["state"], status["resumes"] = "cancelled", None
+            status["state"], status["resumes"] = BuildState.CANCELLED.value, None
             write_json(folder.status, status)
         end_processes(folder)
         remove_files(folder.submission, folder.netrc, folder.host_bazelrc, folder.batch_job)

@@ -8,7 +8,7 @@ from ..home import Caches, Home
 from ..probe.location import user_name
 from ..process import attempt
 from ..provision.packages import CROSS_PREFIX
-from ..records.job import Job
+from ..records.job import Job, bazel_version, build_folder, cross_target
 from ..storage import write_text
 from ..versions import numbers
 
@@ -83,9 +83,9 @@ def network_of(parameters: Mapping[str, Any]) -> Dict[str, str]:
 def linker_options(job: Job, environment: Mapping[str, str]) -> List[str]:
     """A GPU's toolchain chooses its own linker, and GNU ld lacks this option before 2.40."""
     toolchain = job["toolchain"]
-    if "target" in toolchain["compiler"]:  # cross.py does not ask for lld
+    if cross_target(job):  # the cross toolchain does not ask for lld
         return []
-    if any(map(job["recipe"].get, ("cuda", "rocm", "sycl"))) or numbers(toolchain["bazel"]["version"]) < (6,):
+    if any(map(job["recipe"].get, ("cuda", "rocm", "sycl"))) or numbers(bazel_version(job)) < (6,):
         return []
     found = attempt([toolchain["compiler"]["path"], "-fuse-ld=lld", "-Wl,--version"], "/", environment, _LINKER_SECONDS)
     is_lld = found.status == 0 and "LLD" in found.stdout
@@ -142,10 +142,10 @@ cc_toolchain_config(
 def describe_cross_compiler(job: Job, environment: Mapping[str, str]) -> None:
     """Write the toolchain that CROSS_OPTIONS name into the checkout, if the job has a cross compiler."""
     compiler = job["toolchain"]["compiler"]
-    if compiler.get("target"):
+    if cross_target(job):
         tools = {**{name: CROSS_PREFIX + name for name in _BINUTILS}, "gcc": compiler["path"]}
         rules = _CROSS_RULES.format(tools=tools, includes=_include_folders(compiler["path"], environment))
-        write_text(os.path.join(Home(job["home"]).build(job["id"]).checkout, _CROSS_PACKAGE, "BUILD"), rules)
+        write_text(os.path.join(build_folder(job).checkout, _CROSS_PACKAGE, "BUILD"), rules)
 
 
 def _include_folders(compiler: str, environment: Mapping[str, str]) -> List[str]:

@@ -7,7 +7,6 @@ import tarfile
 import zipfile
 from typing import Iterator, List, Mapping, Optional, Sequence, Tuple
 
-from ..build.job import stored_job
 from ..build.toolchain import pip_environment
 from ..errors import FleetError
 from ..files import FINISHED, is_inside, matching, names_in
@@ -17,7 +16,7 @@ from ..process import run
 from ..provision.bazel import cached_bazel
 from ..provision.python import VIRTUALENV, private_environment, python_with_pip
 from ..provision.tool_cache import ToolCache
-from ..records.job import Job
+from ..records.job import Job, build_folder, stored_job
 from ..records.needs import Needs
 from ..records.source import Origin, Source
 from ..source.checkout import obtain_archive
@@ -44,7 +43,7 @@ def pack(
         job, scratch = stored_job(folder), os.path.join(folder.root, "packed")
         if job is None:
             raise FleetError("unknown", f"{folder.root} holds no configured build.", "Run the same command again.")
-        if job.get("companions"):
+        if job["companions"]:
             message = "This build compiles TensorFlow I/O too, whose source and downloads a bundle does not carry."
             raise FleetError("bad-setting", message, "Set tf_builder to a host with internet, and bundle the others.")
         shutil.rmtree(scratch, ignore_errors=True)
@@ -158,7 +157,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 
 def gather_wheels(job: Job, needs: Needs, network: Mapping[str, str], folder: str) -> List[str]:
     python, environment = job["toolchain"]["python"]["path"], pip_environment(job, network)
-    build = Home(job["home"]).build(job["id"])
+    build = build_folder(job)
     resolve(os.path.join(folder, "environment"), python, needs["requirements"], (), environment)
     _download(python, needs["bare_requirements"], os.path.join(folder, "bare"), "--no-deps")
     if job["toolchain"]["python"]["version"].startswith("2."):

@@ -5,12 +5,13 @@ import re
 import time
 from typing import Any, Iterator, List, Optional, Sequence
 
-from ..build.status import UNFINISHED, runner_status
+from ..build.status import runner_status
 from ..bundle.layout import deliveries_folder, workshops_folder
 from ..errors import FleetError
 from ..files import FINISHED, matching, names_in, text_of
 from ..home import BuildFolder, Caches, Home, is_active
 from ..records.job import JOB_FORMAT
+from ..records.status import UNFINISHED
 from ..source.checkout import STAMP, STAMP_FORMAT
 from ..source.debian.store import DebianStore
 from ..storage import read_versioned

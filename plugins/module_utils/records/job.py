@@ -1,7 +1,9 @@
-"""Everything that a builder needs to turn a checkout into a wheel."""
+"""A job holds everything that a builder needs to turn a checkout into a wheel."""
 
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, cast
 
+from ..home import BuildFolder, Home
+from ..storage import read_replaceable
 from .base import TypedDict
 from .needs import Toolchain
 from .source import Origin
@@ -19,10 +21,10 @@ class Companions(TypedDict):
 
 
 class Notes(TypedDict):
-    """What the manifest says in words of the rest of the job."""
+    """These go into the manifest, and change nothing in the build."""
 
     constraints: List[str]  # the user's own
-    fixes: List[Dict[str, str]]
+    fixes: Optional[List[Dict[str, str]]]  # None if the job was stored without them
 
 
 class Job(TypedDict):
@@ -41,10 +43,41 @@ class Job(TypedDict):
     packaging: str  # script (build_pip_package), wheel (the :wheel target) or lite
     constraints: List[str]  # bounds on the wheel's dependencies
     companions: Optional[Companions]
-    # Jobs stored by an earlier version lack the rest.
     distdir: List[str]
     repositories: Dict[str, str]  # the folder that takes the place of each
     tests: List[str]
     system_libs: List[str]
     notes: Notes
     cpu_flags: List[str]  # those among bazel_flags that tffleet chose for the CPU
+
+
+def upgrade_job(stored: Any) -> Job:
+    """Return a stored job with the keys that earlier releases did not write."""
+    added: Dict[str, Any] = {
+        "companions": None,
+        "distdir": [],
+        "repositories": {},
+        "tests": [],
+        "system_libs": [],
+        "notes": {"constraints": stored.get("recipe", {}).get("constraints", []), "fixes": None},
+        "cpu_flags": [],
+    }
+    return cast(Job, {**added, **stored})
+
+
+def stored_job(folder: BuildFolder) -> Optional[Job]:
+    stored = read_replaceable(folder.job, JOB_FORMAT)
+    return upgrade_job(stored) if stored else None
+
+
+def build_folder(job: Job) -> BuildFolder:
+    return Home(job["home"]).build(job["id"])
+
+
+def bazel_version(job: Job) -> str:
+    return job["toolchain"]["bazel"]["version"]
+
+
+def cross_target(job: Job) -> Optional[str]:
+    """Return the architecture that the job cross-compiles for, or None if it compiles for the builder's own."""
+    return job["toolchain"]["compiler"].get("target")

@@ -1,9 +1,11 @@
 """The record that travels with a wheel."""
 
 import os
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Mapping, Optional, cast
 
-from ..storage import digest_of
+from ..errors import without_credentials
+from ..redaction import public
+from ..storage import digest_of, read_replaceable
 from .base import TypedDict
 from .source import Origin
 
@@ -12,6 +14,8 @@ MANIFEST_FILE = "manifest.json"
 DEPENDENCIES_FOLDER = "dependencies"
 INSTALLERS_FOLDER = "installers"
 BYTECODE_FILE = "bytecode.zip"
+# The paths of the files that a wheel is whole without, by their keys in the manifest.
+OPTIONAL_FILES = {"bytecode": BYTECODE_FILE}
 CUDA_EXTRA = "and-cuda"
 
 
@@ -50,15 +54,7 @@ class UpdateRecord(Stamp):
     hosts: Optional[List[str]]  # None if it is for every host that wants that result
 
 
-class _ProvenanceLater(TypedDict, total=False):
-    cores: int  # that the build could use
-    total_actions: Optional[int]  # of the whole build, of which `actions` may count only the last try's
-    constraints: List[str]  # those of tf_constraints that its dependencies were resolved within
-    fixes: List[Dict[str, str]]  # the name and the public source of each known fix
-    libraries: Optional[List[Library]]  # None if Bazel could not list them
-
-
-class Provenance(_ProvenanceLater):
+class Provenance(TypedDict):
     source: Origin
     tools: Dict[str, str]  # versions of Bazel, the compiler, Python and CUDA's libraries
     requirements: List[str]  # the build environment
@@ -68,15 +64,21 @@ class Provenance(_ProvenanceLater):
     finished: str  # ISO 8601, UTC
     duration: float  # seconds
     actions: Dict[str, int]  # Bazel's count of what ran where
+    constraints: List[str]  # those of tf_constraints that its dependencies were resolved within
+    # Each of the rest is None where it is not known.
+    cores: Optional[int]  # that the build could use
+    total_actions: Optional[int]  # of the whole build, of which `actions` may count only the last try's
+    fixes: Optional[List[Dict[str, str]]]  # the name and the public source of each known fix
+    libraries: Optional[List[Library]]
 
 
-class Extras(TypedDict, total=False):
+class _OptionalKeys(TypedDict, total=False):
     extra_packages: List[str]  # tf_extra_packages, whose wheels are among the dependencies
     bytecode: WheelFile  # of all its wheels
     adopted: Adopted
 
 
-class Manifest(Extras):
+class Manifest(_OptionalKeys):
     format: int
     id: str
     package: str  # the distribution's name, with underscores
@@ -86,6 +88,34 @@ class Manifest(Extras):
     dependencies: List[WheelFile]
     installers: List[WheelFile]  # pip, and uv or virtualenv where they fit: a host needs no index and no pip of its own
     built: Optional[Provenance]  # None for an adopted wheel
+
+
+def upgrade_manifest(stored: Any) -> Manifest:
+    """Return a stored manifest as this release would have written it.
+
+    Earlier releases said less of how a wheel was built. They also stored the tokens in tf_extra_packages, and those in
+    a URL's query.
+    """
+    manifest, recipe = public(stored), stored.get("recipe", {})
+    if manifest != stored and "requests" in recipe:
+        manifest["recipe"]["requests"] = [public_request(request) for request in recipe["requests"]]
+    if manifest.get("built"):
+        unknown = dict.fromkeys(("cores", "total_actions", "fixes", "libraries"))
+        manifest["built"] = {**unknown, "constraints": public(recipe.get("constraints", [])), **manifest["built"]}
+    return cast(Manifest, manifest)
+
+
+def read_manifest_in(folder: str) -> Optional[Manifest]:
+    """Read the manifest of a wheel's folder. Return None if it is missing or damaged."""
+    stored = read_replaceable(os.path.join(folder, MANIFEST_FILE), MANIFEST_FORMAT)
+    return upgrade_manifest(stored) if stored else None
+
+
+def public_request(request: Mapping[str, Any]) -> Dict[str, Any]:
+    """Mask the secrets in a request. A digest keeps apart the requests whose URLs differ only in what is masked."""
+    texts = [request["wheel"], *request["constraints"], *request.get("extra_packages", ())]
+    masked = sorted(text for text in map(without_credentials, texts) if public(text) != text)
+    return {**public(request), **({"masked": digest_of(masked)} if masked else {})}
 
 
 def content_of(manifest: Manifest) -> str:
@@ -111,7 +141,7 @@ def update_of(manifest: Manifest) -> Optional[UpdateRecord]:
 
 def is_optional(path: str) -> bool:
     """Of a path in `files_of`. Such a file is no wheel, and a build is whole without it."""
-    return path == BYTECODE_FILE
+    return path in OPTIONAL_FILES.values()
 
 
 def files_of(manifest: Manifest) -> Dict[str, WheelFile]:

@@ -1,12 +1,27 @@
-"""How a build runs on its builder, and how far it is."""
+"""A submission says how a build is to run on its builder, and a status says how far it has got."""
 
-from typing import Dict, List, Optional
+from enum import Enum
+from typing import Any, Dict, List, Optional, cast
 
 from .base import TypedDict
 
 STATUS_FORMAT = 1
+IN_THE_QUEUE = "waiting in Slurm's queue"  # the start of the step of such a build
 
-IN_THE_QUEUE = "waiting in Slurm's queue"
+
+class BuildState(str, Enum):
+    """A status is plain JSON, so it holds the value, which compares equal to the member."""
+
+    QUEUED = "queued"
+    RUNNING = "running"  # also while tf_build_hours pauses it
+    INTERRUPTED = "interrupted"  # its runner is gone, or its result is damaged
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (BuildState.QUEUED, BuildState.RUNNING)
+UNFINISHED = (*ACTIVE, BuildState.INTERRUPTED)
 
 
 class Finding(TypedDict):
@@ -15,27 +30,31 @@ class Finding(TypedDict):
     remedy: str
 
 
-class _Probed(TypedDict, total=False):
-    tail: str  # the end of a failed build's log
+class _WithTail(TypedDict, total=False):
+    tail: str  # the end of a failed build's log, which the probe adds
 
 
-class BuildStatus(_Probed):
+class BuildStatus(_WithTail):
     format: int
     id: str
-    state: str  # queued, running, interrupted (its runner is gone), done, failed or cancelled
+    state: str  # the value of a BuildState
     step: str
     done: Optional[int]  # Bazel's actions
     total: Optional[int]
-    # A status stored by an earlier version lacks the next three.
     growing: bool  # the total is only what Bazel has found so far
     left: Optional[int]  # seconds, estimated
-    resumes: Optional[int]  # Unix time. Until then it is paused by tf_build_hours, in the state `running`
+    resumes: Optional[int]  # the Unix time until which tf_build_hours pauses it
     elapsed: float  # seconds
     findings: List[Finding]  # why it failed, root cause first
 
 
+def upgrade_status(stored: Any) -> BuildStatus:
+    """Return a stored status with the keys that the runner of an earlier release does not write."""
+    return cast(BuildStatus, {"growing": False, "left": None, "resumes": None, **stored})
+
+
 class Options(TypedDict):
-    """The builder's settings, by the field names of BuilderSettings. None of them shapes the wheel."""
+    """These are the builder's settings, by the field names of BuilderSettings. None of them shapes the wheel."""
 
     max_jobs: Optional[int]
     max_memory: Optional[int]
@@ -45,25 +64,13 @@ class Options(TypedDict):
     remote_cache_credential: Optional[str]
     remote_executor: Optional[str]
     on_finish: List[str]
-    # Options stored by an earlier version lack the rest.
     build_hours: Optional[str]
     savings: bool
     slurm: List[str]
     cpuinfo_flags: List[str]  # no setting: what the recipe needs of a Slurm node's /proc/cpuinfo
 
 
-class Submission(TypedDict):
-    """What a runner is started with. It holds secrets, so only its owner can read it."""
-
-    format: int
-    ticket: int  # the place in the builder's queue
-    options: Options
-    network: Dict[str, str]  # proxies and mirrors
-    elapsed: float  # before an interruption
-    sbatch: List[str]  # the options of its batch jobs; none for a build outside Slurm
-    libc: Optional[str]  # the builder's
-
-
+# The modules `configure` and `submit` both take the options this way.
 BUILDER_ARGUMENTS: Dict[str, Dict[str, object]] = {
     "options": {
         "type": "dict",
@@ -87,3 +94,21 @@ BUILDER_ARGUMENTS: Dict[str, Dict[str, object]] = {
     },
     "network_names": {"type": "list", "elements": "str", "default": []},
 }
+
+
+class Submission(TypedDict):
+    """A runner is started with this. It holds secrets, so only its owner can read it."""
+
+    format: int
+    ticket: int  # the place in the builder's queue
+    options: Options
+    network: Dict[str, str]  # proxies and mirrors
+    elapsed: float  # before an interruption
+    sbatch: List[str]  # the options of its batch jobs; none for a build outside Slurm
+    libc: Optional[str]  # the builder's
+
+
+def upgrade_submission(stored: Any) -> Submission:
+    """Return a stored submission with the keys that earlier releases did not write."""
+    options = {"build_hours": None, "savings": True, "slurm": [], "cpuinfo_flags": [], **stored["options"]}
+    return cast(Submission, {"sbatch": [], "libc": None, **stored, "options": options})

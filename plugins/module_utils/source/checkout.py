@@ -8,7 +8,7 @@ from ..errors import FleetError, without_credentials
 from ..fetch.archive import unpack_tree
 from ..fetch.download import NotOnThisHost, download_url, on_this_host, path_of
 from ..home import BuildFolder, Home, companion_id, is_active, is_anothers, locked_within
-from ..records.job import JOB_FORMAT
+from ..records.job import stored_job
 from ..records.source import Checkout, Offer, Origin, Source
 from ..storage import digest_of, read_replaceable, sha256_of, staged, write_json
 from .debian.store import DebianStore
@@ -129,8 +129,8 @@ def _existing(home: Home, build_id: str, companion: bool, source: Source) -> Tup
 
 
 def _by_its_job(build: BuildFolder, folder: BuildFolder, companion: bool) -> Checkout:
-    job = read_replaceable(build.job, JOB_FORMAT)
-    own = job.get("companions") if job and companion else job
+    job = stored_job(build)
+    own = job["companions"] if job and companion else job
     if not own:
         message = f"{os.path.join(folder.checkout, STAMP)} is damaged, and the build there is still running."
         raise FleetError("unknown", message, "Wait for its end, or run `tffleet cancel`. Then run the command again.")

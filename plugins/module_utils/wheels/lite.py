@@ -7,6 +7,7 @@ from typing import Dict, Optional, Sequence
 
 from ..errors import FleetError
 from ..process import run
+from ..records.job import cross_target
 from ..storage import write_text
 from .commands import TOOL_SECONDS, Workshop, run_logged
 
@@ -39,7 +40,7 @@ def package_lite(workshop: Workshop) -> str:
     environment = {**workshop.environment, "PROJECT_NAME": job["package"], "PACKAGE_VERSION": job["version"]}
     # The tag stays linux_*. A manylinux tag would promise that it runs on any CPU of the architecture.
     argv = [job["toolchain"]["python"]["path"], "setup.py", *build, "bdist_wheel"]
-    target = job["toolchain"]["compiler"].get("target")
+    target = cross_target(job)
     argv += [f"--plat-name=linux_{target}"] if target else []
     run_logged(argv, project, environment, workshop.log)
     return os.path.join(project, "dist")
@@ -47,7 +48,7 @@ def package_lite(workshop: Workshop) -> str:
 
 def _bundle_libraries(extension: str, package: str, workshop: Workshop) -> None:
     """Copy what the extension loads from Bazel's output. TensorFlow links it to look in its own folder too."""
-    linked_by = _linked_for_target if "target" in workshop.job["toolchain"]["compiler"] else _linked
+    linked_by = _linked_for_target if cross_target(workshop.job) else _linked
     bundled = {name: path for name, path in linked_by(extension, workshop).items() if "/_solib_" in path}
     for name, path in bundled.items():
         shutil.copyfile(path, os.path.join(package, name))

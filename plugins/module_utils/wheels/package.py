@@ -1,6 +1,5 @@
 """Turns what Bazel has built into a wheel, checks it, and adds the builder's libraries that it loads."""
 
-import glob
 import os
 import re
 import shutil
@@ -8,10 +7,9 @@ import zipfile
 from typing import Callable, Dict, Iterator, List, Mapping, Match
 
 from ..errors import FleetError
-from ..files import is_inside, matching, text_of
-from ..home import Home
+from ..files import is_inside, matching, names_in, text_of
 from ..process import run
-from ..records.job import Job
+from ..records.job import Job, build_folder
 from ..storage import write_text
 from .commands import TOOL_SECONDS, Workshop, run_logged
 from .lite import package_lite
@@ -39,7 +37,7 @@ _PYTHONS = re.compile(r"""(\bpython_requires\s*=\s*["'])([^"']*)""")
 
 def package_wheel(job: Job, environment: Mapping[str, str], log: str, destination: str) -> str:
     """Returns the wheel's path in `destination`. The tools' output is added to the file `log`."""
-    folder = Home(job["home"]).build(job["id"])
+    folder = build_folder(job)
     # build_pip_package copies gigabytes into TMPDIR, which elsewhere may be small or in memory.
     scratch = os.path.join(folder.root, "packaging")
     workshop = Workshop(job, folder.checkout, scratch, {**environment, "TMPDIR": scratch}, log)
@@ -47,7 +45,7 @@ def package_wheel(job: Job, environment: Mapping[str, str], log: str, destinatio
     os.makedirs(scratch)
     try:
         wheel = the_one_wheel(_PACKAGINGS[job["packaging"]](workshop), job)
-        if job.get("system_libs"):
+        if job["system_libs"]:
             wheel = with_libraries(wheel, workshop)
         os.makedirs(destination, exist_ok=True)
         # Not its mode: Bazel's outputs are read-only.
@@ -72,7 +70,7 @@ _PACKAGINGS = {"script": _by_script, "wheel": _by_target, "lite": package_lite}
 
 
 def the_one_wheel(folder: str, job: Job) -> str:
-    names = sorted(name for name in os.listdir(folder) if name.endswith(".whl")) if os.path.isdir(folder) else []
+    names = [name for name in names_in(folder) if name.endswith(".whl")]
     if len(names) != 1:
         found = ", ".join(names) or "none"
         raise FleetError(
@@ -118,7 +116,7 @@ def with_libraries(wheel: str, workshop: Workshop) -> str:
     os.makedirs(packed)
     command = [python, "-m", "wheel", "pack", "--dest-dir", packed, unpacked]
     run_logged(command, workshop.scratch, workshop.environment, workshop.log)
-    (made,) = glob.glob(os.path.join(glob.escape(packed), "*.whl"))
+    (made,) = matching(packed, "*.whl")
     return made
 
 

@@ -1,7 +1,6 @@
 """A result: a wheel, the wheels that it needs, the tools that install them, and the manifest of them all."""
 
 import email.parser
-import glob
 import os
 import re
 import shutil
@@ -11,10 +10,11 @@ import zlib
 from typing import Any, Dict, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 
 from ..errors import FleetError
+from ..files import matching
 from ..logins import for_pip
 from ..probe.machine import libc_version
 from ..process import attempt, run
-from ..records.job import Job
+from ..records.job import Job, cross_target
 from ..records.manifest import (
     DEPENDENCIES_FOLDER,
     INSTALLERS_FOLDER,
@@ -179,7 +179,7 @@ def manifest_of(
 
 def foreign_platforms(job: Job) -> List[str]:
     """The platform tags that a cross-compiled wheel's hosts accept, the best first. Empty for any other job."""
-    target = job["toolchain"]["compiler"].get("target")
+    target = cross_target(job)
     if not target:
         return []
     # pip does not infer the older glibcs from a tag. The first with wheels for aarch64 is 2.17.
@@ -196,7 +196,7 @@ def _pip_wheel(python: str, destination: str, platforms: Sequence[str] = ()) -> 
 
 
 def _wheels_in(folder: str) -> List[WheelFile]:
-    return [describe(path) for path in sorted(glob.glob(os.path.join(glob.escape(folder), "*.whl")))]
+    return [describe(path) for path in matching(folder, "*.whl")]
 
 
 def write_placeholders(folder: str, wheels: Sequence[Metadata]) -> List[str]:

@@ -110,7 +110,7 @@ class _Bill:
         base = self._survey.described.get(build_of(manifest) or "", manifest)
         base = base if base["wheel"] == manifest["wheel"] else manifest  # or tf_refresh has compiled it anew since
         wheel, built = self._wheel(manifest, manifest["wheel"], ""), base["built"]
-        libraries = built.get("libraries") if built else None
+        libraries = built["libraries"] if built else None
         wheel.properties.update(_made(built) if built else _adopted(manifest))
         if built:
             wheel.pedigree = _pedigree(built)
@@ -195,7 +195,7 @@ def _patches(built: Provenance) -> Iterator[Patch]:
         issue = IssueType(type=IssueClassification.DEFECT, id=identity, name="commit" if is_commit else "patch file")
         kind = PatchClassification.CHERRY_PICK if is_commit else PatchClassification.UNOFFICIAL
         yield Patch(type=kind, resolves=[issue])
-    for fix in built.get("fixes", []):
+    for fix in built["fixes"] or ():
         issue = IssueType(type=IssueClassification.DEFECT, name=fix["name"], description=fix["source"])
         yield Patch(type=PatchClassification.UNOFFICIAL, resolves=[issue])
 
@@ -205,7 +205,7 @@ def _made(built: Provenance) -> list[Property]:
         {f"source:{key}": str(value) for key, value in built["source"].items() if key != "patches"}
         | {f"tool:{name}": version for name, version in built["tools"].items()}
         | {"built:on": built["builder"], "built:at": built["finished"], "built:command": " ".join(built["command"])}
-        | {"unknown": None if "fixes" in built else "the names of its known fixes"}
+        | {"unknown": "the names of its known fixes" if built["fixes"] is None else None}
     )
 
 

@@ -9,11 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...module_utils.build.progress import Sighting, stage_of
-from ...module_utils.build.status import ACTIVE
 from ...module_utils.errors import FleetError
 from ...module_utils.home import BuildFolder, Home
 from ...module_utils.records.manifest import Manifest, WheelFile, files_of
-from ...module_utils.records.status import BuildStatus
+from ...module_utils.records.status import ACTIVE, BuildState, BuildStatus
 from ...module_utils.storage import has_sha256, link_or_copy
 from ..internals.action import say
 from ..internals.link import Link
@@ -72,7 +71,7 @@ class Collector:
         if status["state"] in ACTIVE:
             return None if self._wait else BuildOutcome(build_id, "running")
         try:
-            if status["state"] == "interrupted" and self._resumes[build_id] < _MOST_RESUMES:
+            if status["state"] == BuildState.INTERRUPTED and self._resumes[build_id] < _MOST_RESUMES:
                 self._resume(order)
                 return None
             return self._finish(order, status, sighting)
@@ -97,9 +96,9 @@ class Collector:
 
 def outcome_of(status: BuildStatus) -> BuildOutcome:
     build_id = status["id"]
-    if status["state"] == "done":
+    if status["state"] == BuildState.DONE:
         return BuildOutcome(build_id, "built")
-    if status["state"] == "cancelled":
+    if status["state"] == BuildState.CANCELLED:
         return BuildOutcome(build_id, "cancelled", "cancelled", "Someone cancelled it.", _AGAIN)
     if not status["findings"]:
         return BuildOutcome(build_id, "failed", "unknown", "Something on the builder keeps killing its runner.", _AGAIN)

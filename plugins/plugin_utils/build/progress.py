@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from ...module_utils.build.progress import stage_of
-from ...module_utils.records.status import BuildStatus
+from ...module_utils.records.status import ACTIVE, BuildState, BuildStatus
 from ...module_utils.storage import write_json
 from ..planning.plan import Order
 from ..wording import folded
@@ -16,9 +16,9 @@ _GAP_SHARE = 0.1
 
 
 def progress_line(order: Order, status: BuildStatus) -> str:
-    parts = [status["step"] if status["state"] in ("queued", "running") else status["state"]]
+    parts = [status["step"] if status["state"] in ACTIVE else status["state"]]
     if status["total"]:
-        parts.append(f"{status['done']:,} of {'at least ' if status.get('growing') else ''}{status['total']:,} actions")
+        parts.append(f"{status['done']:,} of {'at least ' if status['growing'] else ''}{status['total']:,} actions")
     minutes, seconds = divmod(int(status["elapsed"]), 60)
     parts.append(f"{minutes // 60}:{minutes % 60:02}:{seconds:02}")
     parts += filter(None, [time_left(status)])
@@ -26,8 +26,8 @@ def progress_line(order: Order, status: BuildStatus) -> str:
 
 
 def time_left(status: BuildStatus) -> str:
-    seconds = status.get("left")
-    if seconds is None or status["state"] != "running":
+    seconds = status["left"]
+    if seconds is None or status["state"] != BuildState.RUNNING:
         return ""
     minutes = max(1, round(seconds / 60))
     return f"about {minutes} min left" if minutes < 90 else f"about {minutes / 60:.1f} h left"

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
-from ...module_utils.build.status import UNFINISHED
 from ...module_utils.errors import FleetError
 from ...module_utils.home import Home
 from ...module_utils.records.facts import Facts, build_home_of
+from ...module_utils.records.status import UNFINISHED, BuildState
 from ...module_utils.wheelhouse import read_manifest
 from ..planning.survey import held_by
 from ..recipe.target import Target
@@ -28,7 +28,7 @@ def collected_logs(settings: Mapping[str, HostSettings]) -> dict[str, LogFile]:
     for name in sorted({item.wheelhouse for host in settings.values() for item in host.environments.values()}):
         wheelhouse = Wheelhouse(name)
         for path in wheelhouse.log("any").parent.glob("*.log"):
-            state = "done" if read_manifest(str(wheelhouse.root), path.stem) else "ended"
+            state = BuildState.DONE.value if read_manifest(str(wheelhouse.root), path.stem) else "ended"
             logs[path.stem] = LogFile(id=path.stem, state=state, hosts=[], builder=None, home=None, path=str(path))
     return logs
 
@@ -39,9 +39,11 @@ def all_logs(
     logs = collected_logs(settings)
     builds = [(status, builder) for builder, own in facts.items() for status in own["builds"].values()]
     # Of several tries, the one that still goes on has the last word. A collected failure may have been tried again.
-    for status, builder in sorted(builds, key=lambda row: (row[0]["state"] in UNFINISHED, row[0]["state"] == "done")):
+    for status, builder in sorted(
+        builds, key=lambda row: (row[0]["state"] in UNFINISHED, row[0]["state"] == BuildState.DONE)
+    ):
         key, home = status["id"], build_home_of(facts[builder])
-        if status["state"] in UNFINISHED or key not in logs or logs[key]["state"] != "done":
+        if status["state"] in UNFINISHED or key not in logs or logs[key]["state"] != BuildState.DONE:
             path = Home(home).build(key).log
             logs[key] = LogFile(id=key, state=status["state"], hosts=[], builder=builder, home=home, path=path)
     users = {(target.build or target.id, target.host) for target in targets} | {

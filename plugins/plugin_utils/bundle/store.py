@@ -25,6 +25,11 @@ class Entry(TypedDict):
     parts: list[Part]
 
 
+def upgrade_bundle(stored: Any) -> dict[str, Entry]:
+    """Return the entries of bundle.json by name. An earlier release left secrets in their recipes."""
+    return {name: entry | {"recipe": public(entry["recipe"])} for name, entry in stored["builds"].items()}
+
+
 def entry_name(inputs: Inputs) -> str:
     return digest_of(_material(inputs))
 
@@ -44,7 +49,7 @@ class Bundle:
 
     def entries(self) -> dict[str, Entry]:
         stored = read_replaceable(str(self._manifest), BUNDLE_FORMAT)
-        return dict(stored["builds"]) if stored else {}
+        return upgrade_bundle(stored) if stored else {}
 
     def path(self, part: Part) -> Path:
         if not _SHA256.fullmatch(part["sha256"]):
@@ -65,7 +70,7 @@ class Bundle:
         entries, wanted = self.entries(), public(_material(inputs))
         if entry_name(inputs) in entries:
             return entries[entry_name(inputs)]
-        fitting = [entry for entry in entries.values() if family_of(public(entry["recipe"])) == family_of(wanted)]
+        fitting = [entry for entry in entries.values() if family_of(entry["recipe"]) == family_of(wanted)]
         if not fitting:
             held = "; ".join(sorted({described(entry["recipe"]) for entry in entries.values()}))
             message = f"tf_bundle has nothing for {described(inputs)}. " + (

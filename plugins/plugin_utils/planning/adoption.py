@@ -9,9 +9,8 @@ from packaging.version import Version
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.manifest import CUDA_EXTRA, Manifest, brings_cuda
+from ...module_utils.records.manifest import CUDA_EXTRA, Manifest, brings_cuda, public_request
 from ...module_utils.storage import digest_of
-from ...module_utils.wheelhouse import public_request
 from ..cpu.target import target_cpu
 from ..preflight.adopted import named_wheel
 from ..recipe.target import Target

@@ -8,9 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from ...module_utils.build.status import ACTIVE
 from ...module_utils.errors import FleetError
-from ...module_utils.records.status import BuildStatus
+from ...module_utils.records.status import ACTIVE, BuildStatus
 from ...module_utils.storage import read_entries, update_entries
 from ..build.collector import outcome_of
 from ..planning.plan import Plan

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from ...module_utils.build.status import ACTIVE
 from ...module_utils.errors import FleetError
 from ...module_utils.records.manifest import Manifest
+from ...module_utils.records.status import ACTIVE
 from ..planning.adoption import version_of
 from ..problems import BuildOutcome, Equipment, HostOutcome, Problem
 from ..recipe.target import Target

@@ -3,11 +3,11 @@
 A builder remembers only what failed after it was queued, and a host nothing of an install that never went live.
 """
 
-import contextlib
 from collections.abc import Mapping
 from typing import TypedDict, TypeVar
 
-from ...module_utils.storage import digest_of, locked, read_replaceable, write_json
+from ...module_utils.storage import digest_of, read_replaceable, write_json
+from ...module_utils.wheelhouse import locked_wheelhouse
 from ..settings.model import Settings
 from .store import Wheelhouse
 
@@ -68,11 +68,7 @@ def update_failures(
     earlier = read_failures(wheelhouse)
     if renewed(earlier) == earlier:
         return
-    lock = wheelhouse.root / ".lock"
-    with locked(str(lock)):
-        mode = wheelhouse.root.stat().st_mode & 0o666
-        with contextlib.suppress(PermissionError):  # another admin made it
-            lock.chmod(mode)
+    with locked_wheelhouse(str(wheelhouse.root)) as mode:
         write_json(
             str(wheelhouse.root / _FILE), {"format": FAILURES_FORMAT, **renewed(read_failures(wheelhouse))}, mode
         )

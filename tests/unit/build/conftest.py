@@ -3,20 +3,12 @@ import sys
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
+from tests.support.builds import OPTIONS
 
 
 @pytest.fixture
 def options():
-    return {
-        "max_jobs": None,
-        "max_memory": None,
-        "min_free_disk": 1,
-        "cache_size": 100,
-        "remote_cache": None,
-        "remote_cache_credential": None,
-        "remote_executor": None,
-        "on_finish": [],
-    }
+    return dict(OPTIONS)
 
 
 @pytest.fixture
@@ -49,4 +41,11 @@ def job(home):
         "targets": ["//tensorflow:wheel"],
         "packaging": "wheel",
         "constraints": [],
+        "companions": None,
+        "distdir": [],
+        "repositories": {},
+        "tests": [],
+        "system_libs": [],
+        "notes": {"constraints": [], "fixes": []},
+        "cpu_flags": [],
     }

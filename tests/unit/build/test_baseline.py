@@ -11,7 +11,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel imp
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazelrc import Remote
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.job import write_options
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queries import stored_work, survey_work
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queries import record_work, stored_work
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from tests.support import tools
 from tests.support.machine import REPOSITORY
@@ -78,7 +78,7 @@ def workspace(job, options, tmp_path):
             job["bazel_flags"] = ["--experimental_repository_disable_download", *(f"--copt={flag}" for flag in cpu)]
             write_options(folder, job)
             bazel.replace_cpu_flags(())
-            survey_work(bazel, job, options, log, lambda _: None)
+            record_work(bazel, job, log, lambda _: None)
             bazel.replace_cpu_flags(stored_work(folder).options)
             answer = tmp_path / "answer.json"
             query = ['mnemonic("CppCompile", deps(//:wheel.so))']

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import Progress
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import new_status
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import BuildState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.collector import Collector
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import Ticker
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.selection import unfinished_builds
@@ -12,8 +14,7 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.stor
 
 
 def status(build_id, state, **more):
-    base = {"step": "compiling with 8 jobs", "done": None, "total": None, "elapsed": 0, "findings": []}
-    return base | {"id": build_id, "state": state} | more
+    return new_status(build_id, BuildState(state), "compiling with 8 jobs") | more
 
 
 def wheel(name):

@@ -14,7 +14,6 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import configure as configuring
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import submit as submitting
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.job import stored_job
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import Progress, watch
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queue import submission_of
@@ -23,7 +22,9 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.steps imp
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.cleanup import DAY, Cleanup
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.clean.host import clean_host
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.job import stored_job
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import BuildState
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import ensure_checkout
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import sha256_of, write_json, write_text
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels import result
@@ -83,7 +84,7 @@ class Builder:
             shutil.rmtree(folder.result)
             shutil.rmtree(folder.packaged)
         else:
-            progress.end("done", [])
+            progress.end(BuildState.DONE, [])
             os.unlink(folder.submission)
 
     def submit(self):

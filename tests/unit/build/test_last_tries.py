@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import new_status
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import BuildState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.last_tries import find_last_tries, last_try
@@ -17,7 +18,10 @@ UNCONFIGURED = {"cause": "bad-setting", "message": "", "remedy": "", "at": "2026
 
 def statuses(*states):
     finding = {"cause": "compile-error", "line": "undeclared_name", "remedy": "Mend it."}
-    return {f"pc{n}": new_status("a", state, "compiling") | {"findings": [finding]} for n, state in enumerate(states)}
+    return {
+        f"pc{n}": new_status("a", BuildState(state), "compiling") | {"findings": [finding]}
+        for n, state in enumerate(states)
+    }
 
 
 def tellers(last):

@@ -3,6 +3,8 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import bazelrc
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.graph import Graph, work_in
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import Pace, Progress
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import new_status
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import BuildState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import progress_line
 
 ORDER = {"id": "a1", "builder": "node1", "hosts": ["node1"]}
@@ -83,7 +85,7 @@ def test_the_time_left_forgets_a_quick_start():
     ("left", "said"), [(20, "about 1 min left"), (3000, "about 50 min left"), (9000, "2.5 h left")]
 )
 def test_a_line_tells_the_time_left(left, said):
-    status = {"state": "running", "step": "compiling", "done": 1, "total": 2, "elapsed": 1, "left": left}
+    status = new_status("a", BuildState.RUNNING, "compiling") | {"done": 1, "total": 2, "elapsed": 1, "left": left}
     assert progress_line(ORDER, status).endswith(said)
     assert "left" not in progress_line(ORDER, status | {"state": "interrupted"})
 

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import platform
-import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Dict, List, Mapping, Optional, Sequence
@@ -118,7 +117,7 @@ def _write_with(argv: Sequence[str]) -> None:
     finished = attempt(argv, env={**os.environ, "LC_ALL": "C"}, timeout=_SECONDS)
     if finished.status != 0:
         message = f"`{as_typed(argv)}` ended with status {finished.status}:\n{finished.tail}"
-        if re.search("No space left on device|Disk quota exceeded", finished.stderr):
+        if finished.filled_the_disk:
             raise FleetError("disk-full", message, REMEDIES["disk-full"])
         raise FleetError("unknown", message, "Mend the file or folder named here, and run the same command again.")
 

@@ -10,9 +10,8 @@ from ...errors import FleetError
 from ...home import Home, locked_within
 from ...process import run
 from ...provision.packages import CROSS_PREFIX
-from ...records.job import Job
+from ...records.job import Job, build_folder, cross_target
 from ...storage import digest_of, read_replaceable, staged, write_json, write_text
-from ..patches import give_wheel_action_a_path
 from .repositories import (
     FLATBUFFERS_COMPILED,
     FLATBUFFERS_CROSS,
@@ -30,14 +29,10 @@ _SECONDS = 600
 _HEADERS = "import numpy, sysconfig; print(sysconfig.get_paths()['include']); print(numpy.get_include())"
 
 
-def finish_checkout(job: Job) -> None:
-    """Call it after ./configure. Any source but Debian's keeps its own WORKSPACE and downloads."""
-    home = Home(job["home"])
-    give_wheel_action_a_path(home.build(job["id"]).checkout)
-    if job["origin"]["kind"] != "debian":
-        return
-    target = job["toolchain"]["compiler"].get("target")
-    store = DebianStore(home, target=target)
+def write_workspace(job: Job) -> None:
+    """Make the repositories if they are missing or damaged, and name them in WORKSPACE. Call it after ./configure."""
+    target = cross_target(job)
+    store = DebianStore(Home(job["home"]), target=target)
     python = job["toolchain"]["python"]["path"]
     environment = {**job["toolchain"]["environment"], "PATH": os.pathsep.join(job["toolchain"]["path"])}
     places = _places(store, python, environment)
@@ -56,7 +51,7 @@ def finish_checkout(job: Job) -> None:
                 _merge_archives(os.path.join(new, "ruy"), f"{CROSS_PREFIX}ar" if target else "ar", environment)
                 write_json(os.path.join(new, _RECORD), {"format": _RECORD_FORMAT, "sizes": sizes_in(new)})
     paths = {name: os.path.join(folder, name) for name in sorted(repositories)}
-    write_text(os.path.join(home.build(job["id"]).checkout, "WORKSPACE"), _workspace(paths))
+    write_text(os.path.join(build_folder(job).checkout, "WORKSPACE"), _workspace(paths))
 
 
 def _places(store: DebianStore, python: str, environment: Mapping[str, str]) -> Dict[str, str]:
