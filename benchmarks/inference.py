@@ -6,7 +6,7 @@ only the first ratio measures tuning.
 
 import base64
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.comparison.timing import race
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.comparison.timing import time_both
 from benchmarks.lite import MODEL, play
 from tests.support import tools
 from tests.support.controller import Controller
@@ -27,7 +27,9 @@ def main(rounds: int) -> None:
         pythons[name] = str(environment / "bin/python")
     tuned = pythons.pop("tuned")
     for name, python in pythons.items():
-        workloads, error = race(tuned, python, "tflite_runtime", base64.b64encode(MODEL.read_bytes()).decode(), rounds)
+        workloads, error = time_both(
+            tuned, python, "tflite_runtime", base64.b64encode(MODEL.read_bytes()).decode(), rounds
+        )
         if error:
             raise error
         for row in workloads:

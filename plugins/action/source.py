@@ -28,15 +28,15 @@ class ActionModule(FleetAction):
         named = path_of(source["location"])
         path = os.path.abspath(os.path.expanduser(named)) if named else ""
         is_archive = source.get("kind") == "archive" and os.path.isfile(path)
-        offer = {"sha256": sha256_of(path) if is_archive else None}
-        arguments |= {"offer": offer}
+        controller_copy = {"sha256": sha256_of(path) if is_archive else None}
+        arguments |= {"controller_copy": controller_copy}
         result = self.call("source", arguments)
         if not result.get("send"):
             return result
         if not (is_archive or (source["kind"] == "git" and os.path.exists(path))):
             message = f"{source['location']} is neither on the builder nor on the controller."
             raise FleetError("bad-setting", message, "Set tf_source to a URL, or to a path that one of them has.")
-        offer["sent"] = self._send_repository(path) if os.path.isdir(path) else self._send(path)
+        controller_copy["sent"] = self._send_repository(path) if os.path.isdir(path) else self._send(path)
         return self.call("source", arguments)
 
     def _send_repository(self, path: str) -> str:

@@ -76,7 +76,7 @@ def remove_stored_secrets(root: str) -> None:
 
 
 def is_whole(root: str, manifest: Manifest) -> bool:
-    """By the sizes of its files. Their hashes are checked wherever they are copied to."""
+    """Check a wheel's files by their sizes. Their hashes are checked wherever they are copied to."""
     folder = folder_of(root, manifest["id"])
     try:
         return all(_has(folder, path, file) for path, file in files_of(manifest).items())
@@ -92,13 +92,13 @@ def _has(folder: str, path: str, file: Any) -> bool:
 
 
 def described(root: str) -> List[Manifest]:
-    """Each manifest that can be read."""
+    """Return every manifest that can be read, also of wheels whose files are damaged."""
     check_format(root)
     return list(filter(None, (read_manifest(root, name) for name in names_in(folder_of(root, "")))))
 
 
 def read_manifests(root: str) -> List[Manifest]:
-    """A damaged build counts as absent, so that it is fetched or made again."""
+    """Return the manifests of whole wheels. A damaged one counts as absent, and is fetched or built again."""
     return [manifest for manifest in described(root) if is_whole(root, manifest)]
 
 
@@ -111,7 +111,7 @@ def update_holds(root: str, changes: Mapping[str, Any]) -> None:
 
 
 def discard_damaged(root: str, manifest: Manifest) -> List[str]:
-    """Remove the files of a build that have another hash than they should, and return their paths."""
+    """Remove the files of a wheel that have another hash than they should, and return their paths."""
     paths = {os.path.join(folder_of(root, manifest["id"]), path): file for path, file in files_of(manifest).items()}
     damaged = [path for path, file in paths.items() if not has_sha256(path, file["sha256"])]
     remove_files(*damaged)
@@ -119,7 +119,7 @@ def discard_damaged(root: str, manifest: Manifest) -> List[str]:
 
 
 def begin(root: str, paths: List[str]) -> str:
-    """A new folder, on the wheelhouse's file system, with room for these relative paths."""
+    """Make a new folder on the wheelhouse's file system, with room for these relative paths."""
     check_format(root)
     os.makedirs(root, exist_ok=True)
     incoming = tempfile.mkdtemp(dir=root, prefix=".incoming-")
@@ -180,7 +180,9 @@ def _set_modes(top: str, folder_mode: int) -> None:
             os.chmod(os.path.join(folder, name), folder_mode & 0o666)
 
 
-class Stock(TypedDict):
+class PageData(TypedDict):
+    """The front page is made from this. The controller writes its text."""
+
     manifests: List[Manifest]
     live: List[LiveHost]
     claimed: Dict[str, List[str]]  # by host, its ids where a claim leaves no doubt. For hosts that `live` lacks
@@ -189,7 +191,7 @@ class Stock(TypedDict):
     foreign: bool  # someone has put a page of their own there
 
 
-def read_stock(root: str) -> Stock:
+def read_page_data(root: str) -> PageData:
     live = read_live(root)
     described = {host["name"] for host in live}
     claimed: Dict[str, List[str]] = {}
@@ -225,7 +227,10 @@ def record_live(root: str, hosts: List[LiveHost]) -> None:
 
 
 def _merged(earlier: List[LiveHost], hosts: List[LiveHost]) -> List[LiveHost]:
-    """A host forgets a wheel that failed there, so its fault stays here until that wheel is live."""
+    """Put new records in place of the same hosts' earlier ones.
+
+    A host forgets a wheel that failed there, so its fault stays here until that wheel is live.
+    """
     fresh, others = {host["name"]: host for host in hosts}, []
     for old in earlier:
         new = fresh.get(old["name"])
@@ -240,7 +245,7 @@ def _merged(earlier: List[LiveHost], hosts: List[LiveHost]) -> List[LiveHost]:
 
 
 def write_page(root: str, page: str, stamp: str) -> None:
-    """The stamp comes last, so that a page that was cut short has none."""
+    """Store the front page. The stamp comes last, so that a page that was cut short has none."""
     write_text(os.path.join(root, PAGE_FILE), f"{OPENING}{page}\n<!-- {stamp} -->\n", os.stat(root).st_mode & 0o666)
 
 

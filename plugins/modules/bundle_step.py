@@ -8,7 +8,7 @@ import os
 from typing import Any, Dict
 
 from ..module_utils.build.toolchain import network_of
-from ..module_utils.bundle.layout import workshops_folder
+from ..module_utils.bundle.layout import bundling_folder
 from ..module_utils.bundle.pack import pack
 from ..module_utils.clean.cleanup import remove_tree
 from ..module_utils.entry import run_step
@@ -19,7 +19,7 @@ from ..module_utils.home import Home
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     home = Home(given["home"])
     outer = os.path.dirname(home.root)
-    if outer != workshops_folder(Home(os.path.dirname(outer))):
+    if outer != bundling_folder(Home(os.path.dirname(outer))):
         raise FleetError("bad-setting", f"{home.root} was not made for a bundle.", "Use the playbook `bundle`.")
     if check_mode:
         return {"changed": True}

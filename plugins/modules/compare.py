@@ -58,7 +58,7 @@ workloads:
 import os
 from typing import Any, Dict
 
-from ..module_utils.comparison.timing import race
+from ..module_utils.comparison.timing import time_both
 from ..module_utils.entry import run_module
 from ..module_utils.environment.accounts import account_for
 from ..module_utils.home import Home
@@ -89,7 +89,7 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     names = [given["package"] + suffix for suffix in ("", "_cpu", "_gpu")]
     wheel = next((line for line in installed if line.partition("==")[0] in names), given["stock"])
     account = account_for(given["python"], given["kind"])
-    workloads, error = race(given["python"], stock, given["package"], given["model"], given["rounds"], account)
+    workloads, error = time_both(given["python"], stock, given["package"], given["model"], given["rounds"], account)
     verdict = {"wheel": wheel, "runs": error is None, "cause": error and error.cause}
     return {"changed": bool(cache.made), "stock": verdict, "workloads": workloads}
 

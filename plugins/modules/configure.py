@@ -30,7 +30,7 @@ RETURN = ""
 from typing import Any, Dict
 
 from ..module_utils.build.configure import configure
-from ..module_utils.build.resources import give_way
+from ..module_utils.build.resources import lower_priority
 from ..module_utils.build.toolchain import network_of
 from ..module_utils.entry import run_module
 from ..module_utils.records.status import BUILDER_ARGUMENTS
@@ -44,7 +44,7 @@ ARGUMENTS: Dict[str, Dict[str, object]] = {
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
-    give_way()
+    lower_priority()
     return {"changed": configure(given["job"], given["options"], network_of(given), given["time_limit"], check_mode)}
 
 

@@ -7,7 +7,7 @@ extends_documentation_fragment: tffleet.tensorflow.step
 from typing import Any, Dict
 
 from ..module_utils.build.check_dependencies import check_dependencies
-from ..module_utils.build.resources import give_way
+from ..module_utils.build.resources import lower_priority
 from ..module_utils.build.toolchain import network_of
 from ..module_utils.entry import run_step
 from ..module_utils.home import Home
@@ -22,7 +22,7 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
             "unpublished": bool(given["buildable"] and earlier and earlier["companions"]),
             "errors": [],
         }
-    give_way()
+    lower_priority()
     verdict = check_dependencies(given["job"], given["requirements"], given["buildable"], network_of(given))
     errors = [error.as_result() for error in verdict.errors]
     return {"changed": False, "unpublished": verdict.unpublished, "errors": errors}

@@ -8,7 +8,7 @@ import os
 from typing import Any, Dict
 
 from ..module_utils.entry import run_step
-from ..module_utils.wheelhouse import read_stock, record_live, write_page
+from ..module_utils.wheelhouse import read_page_data, record_live, write_page
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
@@ -16,7 +16,7 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     if "page" not in given:
         if not check_mode:
             record_live(root, given["live"])
-        return {"changed": False, "stock": read_stock(root)}
+        return {"changed": False, "data": read_page_data(root)}
     if not check_mode:
         write_page(root, given["page"], given["stamp"])
     return {"changed": True}

@@ -74,7 +74,7 @@ options:
     description: The source is TensorFlow I/O's, and its checkout goes beside that of the build.
     type: bool
     default: false
-  offer:
+  controller_copy:
     description: Set by the action plugin. What the controller has at the source's path.
     type: dict
     default: {}
@@ -124,17 +124,17 @@ ARGUMENTS: Dict[str, Dict[str, object]] = {
     "id": {"type": "str", "required": True},
     "source": {"type": "dict", "required": True, "options": _SOURCE},
     "companion": {"type": "bool", "default": False},
-    "offer": {"type": "dict", "default": {}},
+    "controller_copy": {"type": "dict", "default": {}},
 }
 
 
 def work(parameters: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     source: Any = dict(parameters["source"])
     source["patches"] = [{"name": "a patch", "text": None, "commit": None, **patch} for patch in source["patches"]]
-    offer: Any = {"sha256": None, "sent": None, **parameters["offer"]}
+    controller_copy: Any = {"sha256": None, "sent": None, **parameters["controller_copy"]}
     try:
         checkout, changed = ensure_checkout(
-            Home(parameters["home"]), parameters["id"], source, offer, check_mode, parameters["companion"]
+            Home(parameters["home"]), parameters["id"], source, controller_copy, check_mode, parameters["companion"]
         )
     except NotOnThisHost:
         return {"changed": False, "send": True}

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import check_toolchain
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.check_toolchain import prove_toolchain
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import check_toolchain as samples
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.check_toolchain import check_toolchain
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Failure
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.scan import diagnose_text
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.signatures import SIGNATURE_NAMED
@@ -164,8 +164,8 @@ def sources_for(build):
     if build.cuda:
         return [SAMPLES / "kernel.cu.cc"]
     return [
-        check_toolchain.ABSEIL,
-        check_toolchain.EIGEN,
+        samples.ABSEIL,
+        samples.EIGEN,
         *([SAMPLES / "ducc.cc"] if within(build.series, "2.15-") else []),
     ]
 
@@ -187,12 +187,12 @@ GPU, RTX_50 = system("debian-12", "haswell", capability="8.6"), system("debian-1
 NVCC = {"cuda": "12.8", "compiler": "gcc"}
 # The signature, the host and the request, and the source that shows the failure.
 CURES = [
-    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.15.1"}, check_toolchain.EIGEN),
-    ("eigen-fp16", system("debian-12"), {"version": "2.16.2", "compiler": "gcc"}, check_toolchain.EIGEN),
-    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.19.1", "compiler": "gcc"}, check_toolchain.EIGEN),
-    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.21.0"}, check_toolchain.EIGEN),
-    ("cstdint", system("fedora-42"), {"version": "2.16.2", "compiler": "gcc"}, check_toolchain.ABSEIL),
-    ("cstdint", with_clang("fedora-42", "18.1.8"), {"version": "2.19.1"}, check_toolchain.ABSEIL),
+    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.15.1"}, samples.EIGEN),
+    ("eigen-fp16", system("debian-12"), {"version": "2.16.2", "compiler": "gcc"}, samples.EIGEN),
+    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.19.1", "compiler": "gcc"}, samples.EIGEN),
+    ("eigen-fp16", system("ubuntu-24.04"), {"version": "2.21.0"}, samples.EIGEN),
+    ("cstdint", system("fedora-42"), {"version": "2.16.2", "compiler": "gcc"}, samples.ABSEIL),
+    ("cstdint", with_clang("fedora-42", "18.1.8"), {"version": "2.19.1"}, samples.ABSEIL),
     ("noinline", GPU, {"version": "2.14.1", "cuda": True}, SAMPLES / "kernel.cu.cc"),
     ("variadic", GPU, {"version": "2.15.1", "cuda": True}, SAMPLES / "kernel.cu.cc"),
     ("cub-load", RTX_50, {"version": "2.19.1", "cuda": True}, SAMPLES / "kernel.cu.cc"),
@@ -270,8 +270,8 @@ def test_the_checks_before_a_compile_find_an_unknown_releases_failure(tmp_path):
     try:
         bazel_with().run(["build", "--nobuild"], ["@eigen_archive//:all", "@com_google_absl//:all"])
         with pytest.raises(FleetError) as refusal:
-            prove_toolchain(bazel_with("--copt=-march=sapphirerapids"), job, folder, print)
+            check_toolchain(bazel_with("--copt=-march=sapphirerapids"), job, folder, print)
         assert SIGNATURE_NAMED["eigen-fp16"].remedy in refusal.value.remedy
-        prove_toolchain(bazel_with("--copt=-march=haswell"), job, folder, print)
+        check_toolchain(bazel_with("--copt=-march=haswell"), job, folder, print)
     finally:
         run([*startup, "shutdown"], cwd=checkout)

@@ -23,7 +23,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Hom
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as cuda_probe
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.tool_cache import ToolCache
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.toolchain import provide_toolchain
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import telling_files
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import read_build_files
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.gate import job_of, needs_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.checkout import stated_bazel, stated_version
 from tests.support import bazels, tools
@@ -127,7 +127,7 @@ def test_2_14_passes_the_gate_and_a_real_kernel_is_compiled_first(folder, settin
 @pytest.mark.parametrize("name", RECENT)
 def test_the_recent_tree_passes_the_gate_up_to_its_downloads(folder, name, tmp_path):
     shutil.copytree(recent_tree(), folder.checkout, symlinks=True)
-    checkout = {"path": folder.checkout, "origin": {"kind": "archive"}, "files": telling_files(folder.checkout)}
+    checkout = {"path": folder.checkout, "origin": {"kind": "archive"}, "files": read_build_files(folder.checkout)}
     job = job_for(folder, checkout, stated_bazel(checkout["files"]).exact, **RECENT[name])
 
     with pytest.raises(FleetError) as refusal:

@@ -19,7 +19,7 @@ from ..storage import remove_files, write_text
 from ..trust import java_store
 from ..versions import numbers
 from .bazelrc import BUILD, STARTUP, STARTUP_RC, Remote, lines_for, quote, spelled
-from .downloads import explain_download, supply_options
+from .downloads import download_options, explain_download
 from .graph import with_options
 from .hours import HoursEnded
 from .processes import Failure, Log, Watcher, end_processes
@@ -59,7 +59,7 @@ class Bazel:
         self._builder_options = [
             saving_options(job, self.savings),
             linker_options(job, self._environment),
-            supply_options(job),
+            download_options(job),
         ]
 
     def __enter__(self) -> "Bazel":
@@ -87,7 +87,7 @@ class Bazel:
         return self._size.jobs
 
     def replace_cpu_flags(self, options: Sequence[str]) -> None:
-        """Later commands get these options in place of the CPU's --copt, unless there are none."""
+        """Give later commands these options in place of the CPU's --copt, unless there are none."""
         self._cpu_options = options
 
     def run(
@@ -98,7 +98,10 @@ class Bazel:
         announce: Optional[Announcer] = None,
         answer: Optional[str] = None,
     ) -> None:
-        """`command` is such as `build --nobuild`. Its standard output goes to the file `answer`. Raises `Failure`."""
+        """Run a command such as `build --nobuild`, or raise `Failure`.
+
+        Its standard output goes to the file `answer`.
+        """
 
         def guarded(lines: str) -> None:
             check_space(self._home, self._options["min_free_disk"])
@@ -208,6 +211,7 @@ class Bazel:
 
 
 def named_and_patterns(tests: Sequence[str]) -> Tuple[List[str], List[str]]:
+    """Split tf_tests into the tests that are named and the patterns."""
     patterns = [test for test in tests if _TEST_PATTERN.search(test)]
     named = [test for test in tests if test not in patterns]
     # With no pattern to take them from, subtractions take tests out of named suites.
@@ -215,7 +219,7 @@ def named_and_patterns(tests: Sequence[str]) -> Tuple[List[str], List[str]]:
 
 
 def commands_for(tests: Sequence[str]) -> List[Tuple[Sequence[str], List[str]]]:
-    """Each with its targets."""
+    """Return the commands that run tf_tests, each with its targets."""
     named, patterns = named_and_patterns(tests)
     return [row for row in (((*_TEST, *_UNFILTERED), named), (_TEST, patterns)) if row[1]]
 

@@ -24,7 +24,7 @@ _BUILD_COMMANDS = ("always", "common", "build")
 
 
 class Flag(NamedTuple):
-    """Applies from `since` up to, but not with, `until`, and only if every {value} in it is known."""
+    """A flag applies from Bazel `since` up to, but not with, `until`, and only if every {value} in it is known."""
 
     text: str
     since: Version = ()
@@ -81,6 +81,7 @@ DISTDIR = (Flag("--experimental_distdir={folder}", until=(0, 14)), Flag("--distd
 
 
 def spelled(flags: Sequence[Flag], version: str, values: Optional[Dict[str, object]] = None) -> List[str]:
+    """Return those of the flags that apply to this version of Bazel, with their values filled in."""
     known = {name: value for name, value in (values or {}).items() if value is not None}
     options = []
     for flag in flags:
@@ -98,6 +99,7 @@ class Remote(NamedTuple):
 
 
 def remote_for(options: Options, bazel: str) -> Remote:
+    """Check the settings of the shared cache and the remote executor, and turn them into values for BUILD."""
     version = numbers(bazel)
     remote = _remote_cache(options, version) if options["remote_cache"] else Remote({})
     if options["remote_executor"]:
@@ -137,7 +139,7 @@ def _remote_cache(options: Options, version: Tuple[int, ...]) -> Remote:
 
 
 def _excludes_disk_cache(remote: Remote, version: Tuple[int, ...]) -> bool:
-    """Older versions refuse the disk cache beside these."""
+    """Tell whether this version of Bazel is too old to use the disk cache beside the remote service."""
     since = {"executor": (5,), "grpc_cache": (2,), "http_cache": (0, 25)}
     return any(name in remote.values and version < first for name, first in since.items())
 
@@ -179,7 +181,7 @@ def quote(word: str) -> str:
 
 
 def lines_for(command: str, words: Iterable[str]) -> str:
-    """One option a line. A value that is a word of its own stays with its option."""
+    """Write options for an rc file, one a line. A value that is a word of its own stays with its option."""
     lines: List[List[str]] = []
     for word in words:
         if word.startswith("--") or not lines:
@@ -189,6 +191,7 @@ def lines_for(command: str, words: Iterable[str]) -> str:
 
 
 def split(line: str) -> List[str]:
+    """Split a line of an rc file into words. Bazel's rules for that are not a shell's."""
     words = (_PIECE.sub(lambda piece: _unquoted(piece.group()), word) for word in _WORD.findall(line) if word[0] != "#")
     return [word for word in words if word]
 
@@ -199,7 +202,7 @@ def _unquoted(piece: str) -> str:
 
 
 def effective_options(workspace: str, files: Sequence[str]) -> List[str]:
-    """What `bazel build` gets from these files, in order, with each config followed by what it stands for."""
+    """Return what `bazel build` gets from these files, with each config followed by what it stands for."""
     sections: Dict[str, List[str]] = {}
     read: Set[str] = set()
     for path in files:

@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
 def check_dependencies(
     job: Job, requirements: Sequence[str], buildable: Optional[str], network: Mapping[str, str]
 ) -> Verdict:
-    """`buildable` is one more requirement, which can be built from source if no wheel of it fits."""
+    """Resolve the requirements, and apart from them `buildable`, which is built if no wheel of it fits."""
     folder = build_folder(job)
     with locked_within(folder.lock):
         if is_active(folder):  # another controller was faster

@@ -27,8 +27,8 @@ _VERSIONS = (
 _CAPABILITIES = ("TF_CUDA_COMPUTE_CAPABILITIES", "HERMETIC_CUDA_COMPUTE_CAPABILITIES")
 
 
-class Switch(NamedTuple):
-    """It is on if its variable is 1 for Bazel, one of its configs is in use, or its define is true."""
+class Feature(NamedTuple):
+    """A feature is on if its variable is 1 for Bazel, one of its configs is in use, or its define is true."""
 
     name: str
     variable: str
@@ -37,18 +37,22 @@ class Switch(NamedTuple):
     cause: str = "bad-setting"
 
 
+_CUDA = Feature("CUDA", "TF_NEED_CUDA", ("cuda", "cuda_clang", "cuda_nvcc"), cause="cuda-not-found")
 _FEATURES = (
-    Switch("CUDA", "TF_NEED_CUDA", ("cuda", "cuda_clang", "cuda_nvcc"), cause="cuda-not-found"),
-    Switch("XLA", "TF_ENABLE_XLA", define="with_xla_support"),
-    Switch("ROCm", "TF_NEED_ROCM", ("rocm",)),
-    Switch("TensorRT", "TF_NEED_TENSORRT", ("tensorrt",)),
-    Switch("SYCL", "TF_NEED_OPENCL_SYCL", ("sycl", "sycl_trisycl")),
-    Switch("MPI", "TF_NEED_MPI", define="with_mpi_support"),
+    _CUDA,
+    Feature("XLA", "TF_ENABLE_XLA", define="with_xla_support"),
+    Feature("ROCm", "TF_NEED_ROCM", ("rocm",)),
+    Feature("TensorRT", "TF_NEED_TENSORRT", ("tensorrt",)),
+    Feature("SYCL", "TF_NEED_OPENCL_SYCL", ("sycl", "sycl_trisycl")),
+    Feature("MPI", "TF_NEED_MPI", define="with_mpi_support"),
 )
 
 
-class Configured:
-    """The last word on each variable and define. For repository rules --repo_env wins, wherever it stands."""
+class EffectiveOptions:
+    """Holds the value that Bazel ends up with for each variable and define.
+
+    For repository rules --repo_env wins, wherever it stands.
+    """
 
     def __init__(self, options: Sequence[str], environment: Mapping[str, str]) -> None:
         self.options = options
@@ -57,7 +61,7 @@ class Configured:
         self.variables = {**for_actions, **for_rules}
 
     def last(self, name: str) -> Optional[str]:
-        """An option's value. For a switch it is `true` or `false`."""
+        """Return an option's last value. For an option without values that is `true` or `false`."""
         values = {f"--{name}": "true", f"--no{name}": "false"}
         found = [
             values.get(option) or option.partition("=")[2]
@@ -66,7 +70,7 @@ class Configured:
         ]
         return found[-1] if found else None
 
-    def has(self, feature: Switch) -> bool:
+    def has(self, feature: Feature) -> bool:
         if feature.define:
             return self.defines.get(feature.define) == "true"
         if feature.variable in self.variables:
@@ -75,22 +79,22 @@ class Configured:
 
 
 def _assignments(options: Sequence[str], kind: str, environment: Mapping[str, str]) -> Dict[str, str]:
-    """A name without a value takes the one that Bazel was started with."""
+    """Collect the NAME=VALUE of one kind of option. A bare name takes its value from Bazel's environment."""
     found = (option.split("=", 2)[1:] for option in options if option.startswith(f"{kind}="))
     return {parts[0]: parts[1] if len(parts) > 1 else environment.get(parts[0], "") for parts in found}
 
 
 def mismatches(job: Job, options: Sequence[str]) -> List[FleetError]:
-    """`options` are the effective ones: the checkout's, configure's and the recipe's."""
+    """Compare the job with the options of the checkout, of configure and of the recipe together."""
     asked = {"PYTHON_BIN_PATH": job["toolchain"]["python"]["path"], "TF_NEED_CUDA": "0", **job["configure_env"]}
     if job["recipe"].get("cuda"):
         asked["TF_NEED_CUDA"] = "1"
-    got = Configured(options, job["configure_env"])
+    got = EffectiveOptions(options, job["configure_env"])
     found = [*_features(asked, got), *_paths(asked, got), *_compiler_flags(asked, got)]
-    return [*found, *_cuda(asked, got), *_cuda_toolchain(got)] if got.has(_FEATURES[0]) else found
+    return [*found, *_cuda(asked, got), *_cuda_toolchain(got)] if got.has(_CUDA) else found
 
 
-def _features(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
+def _features(asked: Dict[str, str], got: EffectiveOptions) -> Iterator[FleetError]:
     for feature in (feature for feature in _FEATURES if feature.variable in asked):
         wanted = is_yes(asked[feature.variable])
         if wanted != got.has(feature):
@@ -100,9 +104,9 @@ def _features(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
             yield FleetError(feature.cause if wanted else "bad-setting", message, _REMEDY.format(feature.name))
 
 
-def _paths(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
+def _paths(asked: Dict[str, str], got: EffectiveOptions) -> Iterator[FleetError]:
     required = ["PYTHON_BIN_PATH"]
-    if got.has(_FEATURES[0]):
+    if got.has(_CUDA):
         required.append(_COMPILERS[1] if is_yes(asked.get("TF_CUDA_CLANG", "")) else _COMPILERS[0])
     for name in ("PYTHON_BIN_PATH", "PYTHON_LIB_PATH", *_COMPILERS):
         if name in asked and (name in required or name in got.variables):
@@ -114,7 +118,7 @@ def _paths(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
         yield FleetError("bad-setting", "configure chose Clang in place of GCC.", _REMEDY.format("GCC"))
 
 
-def _cuda(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
+def _cuda(asked: Dict[str, str], got: EffectiveOptions) -> Iterator[FleetError]:
     for name in (name for name in _VERSIONS if asked.get(name) and name in got.variables):
         # configure shortens 7.4.2 to 7.
         if any(one != other for one, other in zip(asked[name].split("."), got.variables[name].split("."))):
@@ -124,7 +128,7 @@ def _cuda(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
         yield _differs(names[0], asked, got, "unsupported-compute-capability")
 
 
-def _cuda_toolchain(got: Configured) -> Iterator[FleetError]:
+def _cuda_toolchain(got: EffectiveOptions) -> Iterator[FleetError]:
     if got.defines.get("using_cuda_nvcc") == got.defines.get("using_cuda_clang") == "true":
         message = "Bazel's options choose both nvcc and Clang for CUDA, and this release takes only one."
         yield FleetError("bad-setting", message, "Take --config=cuda and --config=cuda_clang out of tf_bazel_flags.")
@@ -141,7 +145,7 @@ def _cuda_toolchain(got: Configured) -> Iterator[FleetError]:
         yield FleetError("cuda-not-found", message, remedy)
 
 
-def _compiler_flags(asked: Dict[str, str], got: Configured) -> Iterator[FleetError]:
+def _compiler_flags(asked: Dict[str, str], got: EffectiveOptions) -> Iterator[FleetError]:
     # configure writes each word as it is, and Bazel then takes the quotes off.
     words = [word for written in asked.get("CC_OPT_FLAGS", "").split() for word in split(written)]
     lost = [word for word in words if f"--copt={word}" not in got.options]
@@ -153,7 +157,7 @@ def _compiler_flags(asked: Dict[str, str], got: Configured) -> Iterator[FleetErr
         yield FleetError("bad-setting", message, "Take it, or the --config that brings it, out; set tf_cpu instead.")
 
 
-def _differs(name: str, asked: Dict[str, str], got: Configured, cause: str = "bad-setting") -> FleetError:
+def _differs(name: str, asked: Dict[str, str], got: EffectiveOptions, cause: str = "bad-setting") -> FleetError:
     left = f"`{got.variables[name]}`" if name in got.variables else "unset"
     return FleetError(
         cause, f"{name} should be `{asked[name]}`, but Bazel's options leave it {left}.", _REMEDY.format(name)

@@ -64,7 +64,9 @@ _FIRST_WITH_SAMPLES = (2, 13)
 _SAMPLE_RULE = 'cc_library(name = "{0}", srcs = ["{0}.cc"], linkstatic = 1, deps = {1})\n'
 
 
-# Products, casts and reductions in each of the floating-point types, which reach Eigen's code for the CPU's vectors.
+# Each sample takes seconds to compile, and uses the parts of its library that a compiler, a CPU's flags or a CUDA has
+# broken in some release. They keep to the interfaces that every release from 2.13 has.
+# This one has products, casts and reductions in each floating-point type, to reach Eigen's code for the CPU's vectors.
 EIGEN = """#include "Eigen/Core"
 #include "unsupported/Eigen/CXX11/Tensor"
 
@@ -116,7 +118,7 @@ _SAMPLES = {
 }
 
 
-def prove_toolchain(bazel: Bazel, job: Job, folder: BuildFolder, watcher: Watcher) -> None:
+def check_toolchain(bazel: Bazel, job: Job, folder: BuildFolder, watcher: Watcher) -> None:
     package = os.path.join(folder.checkout, _PACKAGE)
     # A cache must not answer for the compiler.
     mark = f"/* {uuid.uuid4().hex} */\n"

@@ -1,4 +1,7 @@
-"""Makes a checkout ready to compile: configure, a check of what it did, Bazel's verdict, and a small program."""
+"""Makes a checkout ready to compile.
+
+It runs ./configure, checks the options that result, has Bazel analyse the targets, and compiles a small program.
+"""
 
 import os
 import re
@@ -18,8 +21,8 @@ from ..storage import remove_files, write_text
 from .bazel import WORKSPACE_RC_FILES, Bazel, named_and_patterns
 from .bazelrc import Remote, effective_options, remote_for
 from .check_options import mismatches
-from .check_toolchain import prove_toolchain
-from .downloads import prepare_supplies, report_unused_repositories
+from .check_toolchain import check_toolchain
+from .downloads import prepare_repositories, report_unused_repositories
 from .job import identity, is_configured, record_configured, stored_identity, write_options
 from .processes import Failure, Log, end_processes
 from .queries import has_work, record_libraries, record_work
@@ -27,7 +30,7 @@ from .slurm import check_options
 from .status import read_status
 from .toolchain import build_environment, describe_cross_compiler
 
-_VERDICT_SECONDS = 4 * 3600
+_ANALYSIS_SECONDS = 4 * 3600
 # Old versions of Bazel only warn of this.
 _UNDEFINED_CONFIG = re.compile(r"WARNING: Config values? .*not defined in any \.rc file.*")
 
@@ -39,14 +42,14 @@ _NATIVE_TOOLS = re.compile(r" --host_(copt|cxxopt)=-m(arch|cpu)=native\b")
 
 
 class Refusal(FleetError):
-    """A failure at one of the gates. The build's configure log says more."""
+    """A check before the compile has failed. The build's configure log says more."""
 
     def as_result(self) -> Dict[str, object]:
         return {**super().as_result(), "has_log": True}
 
 
 def configure(job: Job, options: Options, network: Mapping[str, str], seconds: float, check_mode: bool) -> bool:
-    """Store `job` for the runner once it has passed both gates. Returns whether anything changed."""
+    """Store the job for the runner once it has passed every check, and return whether anything changed."""
     folder = build_folder(job)
     remote_for(options, bazel_version(job))  # refuses bad URLs before the build is queued
     unfit = unfit_for_bazel(os.path.realpath(job["home"]))  # a link may have hidden it from the plan
@@ -88,7 +91,7 @@ def _has_passed(folder: BuildFolder, job: Job) -> bool:
 def _configure_and_check(job: Job, options: Options, network: Mapping[str, str], seconds: float, log: Log) -> None:
     folder = build_folder(job)
     write_options(folder, job)
-    prepare_supplies(job, log)
+    prepare_repositories(job, log)
     environment = build_environment(job, network)
     run_configure(folder, environment, log, seconds)
     rc_files = [*(os.path.join(folder.checkout, name) for name in WORKSPACE_RC_FILES), folder.bazelrc]
@@ -110,16 +113,16 @@ def complete_checkout(job: Job) -> None:
 
 
 def _ask_bazel(job: Job, options: Options, network: Mapping[str, str], log: Log) -> None:
-    """Analysis parses every option and config, finds the targets and makes the downloads, and compiles nothing."""
+    """Have Bazel parse every option, find the targets and make the downloads, and then try the toolchain."""
     folder = build_folder(job)
-    deadline = time.monotonic() + _VERDICT_SECONDS
+    deadline = time.monotonic() + _ANALYSIS_SECONDS
 
     def watch(lines: str) -> None:
         undefined = _UNDEFINED_CONFIG.search(lines)
         if undefined:
             raise FleetError("undefined-config", undefined.group(), "Take that --config out of tf_bazel_flags.")
         if time.monotonic() > deadline:
-            message = f"Bazel had not fetched and analysed the targets after {_VERDICT_SECONDS // 3600} hours."
+            message = f"Bazel had not fetched and analysed the targets after {_ANALYSIS_SECONDS // 3600} hours."
             raise FleetError("download-failed", message, "Run again: downloads are kept. Check tf_network_env.")
 
     named, patterns = named_and_patterns(job["tests"])
@@ -129,7 +132,7 @@ def _ask_bazel(job: Job, options: Options, network: Mapping[str, str], log: Log)
         if patterns:  # only loaded, as they also hold targets that `bazel test` leaves out
             bazel.run(["build", "--nobuild", "--noanalyze"], patterns, watch)
         record_work(bazel, job, log, watch)
-        prove_toolchain(bazel, job, folder, watch)
+        check_toolchain(bazel, job, folder, watch)
     report_unused_repositories(job, log)
 
 
@@ -138,6 +141,7 @@ def _each_cause(error: FleetError) -> List[FleetError]:
 
 
 def run_configure(folder: BuildFolder, environment: Mapping[str, str], log: Log, seconds: float) -> None:
+    """Run the checkout's ./configure with nobody there to answer its questions."""
     deadline = time.monotonic() + seconds
     printed = []
 
@@ -158,7 +162,7 @@ def run_configure(folder: BuildFolder, environment: Mapping[str, str], log: Log,
     finally:
         end_processes(folder)
     if status != 0:
-        raise _explained("".join(printed), Failure(log.findings(status)))
+        raise _with_its_question("".join(printed), Failure(log.findings(status)))
     if not text_of(folder.answers):
         remove_files(os.path.join(folder.checkout, STAMP))
         raise FleetError(
@@ -173,7 +177,7 @@ def without_native_tools(answers: str) -> str:
     return re.sub(r"(?m)^build:opt\n", "", _NATIVE_TOOLS.sub("", answers))
 
 
-def _explained(output: str, failure: Failure) -> FleetError:
+def _with_its_question(output: str, failure: Failure) -> FleetError:
     question = unanswered_question(output)
     if question is None:
         return failure

@@ -40,8 +40,8 @@ _URLS = re.compile(r"rror downloading \[([^]]*)\]")
 _MOST_NAMED = 20
 
 
-def prepare_supplies(job: Job, log: Log) -> None:
-    """Refuses folders that are not there, and completes those that are only an unpacked archive."""
+def prepare_repositories(job: Job, log: Log) -> None:
+    """Refuse folders that are not there, and complete those that are only an unpacked archive."""
     folder = build_folder(job)
     _require_folders(job)
     shutil.rmtree(folder.repositories, ignore_errors=True)
@@ -55,7 +55,7 @@ def prepare_supplies(job: Job, log: Log) -> None:
 
 
 def report_unused_repositories(job: Job, log: Log) -> None:
-    """Call it after Bazel's analysis. Bazel ignores, without a word, a folder for a name that it never meets.
+    """Report each name in tf_repositories that Bazel's analysis has not met, and so has ignored.
 
     The checkout cannot tell which names are valid, as Bazel itself and other repositories declare some too.
     """
@@ -73,7 +73,7 @@ def report_unused_repositories(job: Job, log: Log) -> None:
         log.say(message)
 
 
-def supply_options(job: Job) -> List[str]:
+def download_options(job: Job) -> List[str]:
     completed = build_folder(job).repositories
     version = bazel_version(job)
     options = [option for path in _distdir(job) for option in spelled(DISTDIR, version, {"folder": path})]
@@ -104,7 +104,7 @@ def _require_folders(job: Job) -> None:
 
 
 def _is_hand_made(given: str) -> bool:
-    """A project's own WORKSPACE has something in it."""
+    """Tell whether the admin made a repository of the folder, by an empty WORKSPACE. A project's is not empty."""
     return any(name in names_in(given) and not text_of(os.path.join(given, name)).strip() for name in _BOUNDARIES)
 
 
@@ -133,7 +133,7 @@ def _complete(given: str, own: str, declaration: Declaration, roots: Mapping[str
 
 
 def _file_of(label: str, roots: Mapping[str, str]) -> Optional[str]:
-    """`roots` are the folders of repositories, by name."""
+    """Return the file that a label names. `roots` has the folders of the repositories by name."""
     repository, _, path = label.rpartition("//")
     # A file of XLA's names its own neighbours without a repository.
     names = [repository.lstrip("@")] if repository else list(_IN_CHECKOUT)
@@ -147,6 +147,7 @@ def _patch(folder: str, path: Optional[str], *options: str) -> bool:
 
 
 def explain_download(finding: Finding, output: Iterable[str], checkout: str) -> Finding:
+    """Add to a finding which repositories Bazel could not download, with their files and checksums."""
     failed = _failed_in(output)
     if not failed:
         return finding
@@ -158,7 +159,7 @@ def explain_download(finding: Finding, output: Iterable[str], checkout: str) -> 
 
 
 def _failed_in(output: Iterable[str]) -> Dict[str, List[str]]:
-    """The addresses that Bazel tried, by repository."""
+    """Return the addresses that Bazel tried in vain, by repository."""
     failed: Dict[str, List[str]] = {}
     fetching = None
     for line in output:

@@ -1,8 +1,4 @@
-"""Reads Bazel's action graph: how many actions a build has, and which of its targets are fragile.
-
-Bazel's own total counts only the actions that it has found so far. The graph also holds actions that nothing asks
-for, such as each object without -fPIC, so only those count that the targets' outputs depend on.
-"""
+"""Reads Bazel's action graph for the number of actions, the fragile targets, and the sources that need no CPU flags."""
 
 import collections
 import os
@@ -59,7 +55,7 @@ class Action(NamedTuple):
 
 
 class Graph:
-    """`lines` are the answer to AQUERY. Up to Bazel 3 a file has its path. Later it has the number of its last part."""
+    """Parses the answer to AQUERY. Up to Bazel 3 a file has its path, and later the number of its last part."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         self.actions: List[Action] = []
@@ -90,6 +86,10 @@ class Graph:
         self.paths.update((file, path_of(part)) for file, part in last_parts.items())
 
     def needed_by(self, targets: Sequence[str]) -> List[Action]:
+        """Return the actions that the targets' outputs depend on.
+
+        The graph also holds actions that nothing asks for, such as each object without -fPIC.
+        """
         makers = {file: number for number, action in enumerate(self.actions) for file in action.outputs}
         owned = (n for n, action in enumerate(self.actions) if self.labels[action.target].lstrip("@") in targets)
         waiting, seen_sets = list(owned), set()
@@ -109,6 +109,7 @@ class Graph:
 
 
 def work_in(graph: Graph, targets: Sequence[str]) -> Work:
+    """Count the build's actions, since Bazel's own total has only those found so far, and pick the fragile targets."""
     needed = graph.needed_by(targets)
     compiles = [action for action in needed if action.mnemonic == "CppCompile"]
     sizes = collections.Counter(graph.labels[action.target] for action in compiles)
@@ -138,7 +139,7 @@ def _action_of(record: Record) -> Action:
 
 
 def _records(lines: Iterable[str]) -> Iterator[Tuple[str, Record]]:
-    """The messages at the top level of a protocol buffer's text form, with their plain fields. Not all are indented."""
+    """Yield the top-level messages of a protocol buffer's text form, with their plain fields. Not all are indented."""
     kind, depth = "", 0
     record: Record = collections.defaultdict(list)
     for line in map(str.strip, lines):
@@ -176,7 +177,7 @@ _HARMLESS = re.compile(
 )
 
 
-class Tree:
+class SourceTree:
     """Tells which code depends on the CPU's flags. Paths are Bazel's, and a file yet to be generated reads as empty."""
 
     def __init__(self, checkout: str, output_base: str) -> None:
@@ -184,7 +185,11 @@ class Tree:
         self._repositories: Dict[str, bool] = {}
 
     def depends_on_cpu(self, action: Action) -> bool:
-        """Eigen's headers test the CPU, as its types follow the widest vector. So all that can see them must agree."""
+        """Tell whether a source tests the CPU, or can see a header that does.
+
+        Eigen's headers do, as its types follow the widest vector. So all sources that can see them must have the same
+        flags.
+        """
         return any(map(self._has_such_header, action.repositories)) or self._tests_the_cpu(action.source)
 
     def _has_such_header(self, repository: str) -> bool:
@@ -203,8 +208,12 @@ class Tree:
         return bool(_TESTS_THE_CPU.search(text_of(os.path.join(root, path))))
 
 
-def options_in_place_of(cpu: Flags, graph: Graph, tree: Tree) -> List[str]:
-    """Return the options to use in place of the flags `cpu`, or none. `graph` was made with those flags."""
+def options_in_place_of(cpu: Flags, graph: Graph, tree: SourceTree) -> List[str]:
+    """Return options that give the flags `cpu` only to the sources that may gain from them, or none.
+
+    Bazel keys an object by its command line, so all kinds of CPU then share the other objects. A source keeps the flags
+    unless `graph`, which was made with them, shows that it can do without.
+    """
     compiles: DefaultDict[str, List[Action]] = collections.defaultdict(list)
     for action in graph.actions:
         if _split(action.machine_flags, cpu):
@@ -244,6 +253,7 @@ def first_difference(cpu: Flags, before: Graph, after: Graph) -> Optional[str]:
 
 
 def with_options(recipe_options: Sequence[str], cpu: Flags, options: Sequence[str]) -> List[str]:
+    """Return the recipe's options, with `options` in place of the --copt of the flags `cpu`."""
     halves = _split(tuple(recipe_options), tuple(f"--copt={flag}" for flag in cpu))
     return [*halves[0], *options, *halves[1]] if halves else list(recipe_options)
 
@@ -267,7 +277,7 @@ def _per_file(pattern: str, flags: Flags) -> str:
 
 
 def _any_of(paths: Iterable[str]) -> str:
-    """A Java pattern for exactly these paths, with each folder named once. Bazel splits the option at , and @."""
+    """Return a Java pattern for just these paths, with each folder named once and no , or @, where Bazel splits."""
     folders: Dict[str, List[str]] = collections.defaultdict(list)
     for path in sorted(paths):
         folder, slash, name = re.sub(r"[^\w/-]", lambda found: f"\\x{{{ord(found.group()):x}}}", path).rpartition("/")

@@ -1,4 +1,4 @@
-"""tf_build_hours: the times of day at which a builder may compile, by its own clock."""
+"""Reads tf_build_hours, the times of day at which a builder may compile, by its own clock."""
 
 import functools
 import re
@@ -14,12 +14,12 @@ _REMEDY = "Write `19:00-07:00`, or several such spans with commas between them. 
 
 
 class HoursEnded(Exception):
-    """Stops a command of Bazel's that is to go on later."""
+    """The hours have ended, so Bazel's command is stopped and will go on later."""
 
 
 @functools.lru_cache(maxsize=16)
 def open_minutes(text: str) -> FrozenSet[int]:
-    """The minutes of a day that lie in any span. An error completes the sentence "tf_build_hours is VALUE, ..."."""
+    """Return the minutes of a day that lie in any span. An error completes "tf_build_hours is VALUE, ..."."""
     minutes: FrozenSet[int] = frozenset()
     for span in text.split(","):
         match = _SPAN.fullmatch(span)
@@ -36,7 +36,7 @@ def open_minutes(text: str) -> FrozenSet[int]:
 
 
 def check_hours(text: Optional[str]) -> None:
-    """For options that have not been through a plan."""
+    """Refuse bad hours with a whole message, for options that have not been through a plan."""
     try:
         if text:
             open_minutes(text)
@@ -45,7 +45,7 @@ def check_hours(text: Optional[str]) -> None:
 
 
 def closed_until(text: Optional[str], now: float) -> Optional[int]:
-    """The Unix time at which the hours next begin, or None within them."""
+    """Return the Unix time at which the hours next begin, or None within them."""
     if not text:
         return None
     minutes, first = open_minutes(text), int(now) // 60 * 60

@@ -30,7 +30,7 @@ def stored_identity(folder: BuildFolder) -> Optional[str]:
 
 
 def write_options(folder: BuildFolder, job: Job) -> None:
-    """Other users are kept out of the build's folder if a secret will stand in its files."""
+    """Write the recipe's bazelrc. Other users are kept out of the folder if a secret will stand in it."""
     given = {
         name: value
         for name, value in job.items()
@@ -51,11 +51,12 @@ def record_configured(folder: BuildFolder, job: Job) -> None:
 
 
 def is_configured(folder: BuildFolder) -> bool:
+    """Tell whether the stored job and the files with its options are still those that passed the checks."""
     return bool(read_replaceable(folder.configured, _FORMAT) == _fingerprint(folder))
 
 
 def require_configured(folder: BuildFolder, job: Job) -> None:
-    """Bazel takes an emptied rc file without a word, and would build another wheel than was asked for."""
+    """Refuse to go on with damaged options: Bazel would take an empty rc file and build another wheel."""
     write_options(folder, job)
     if not is_configured(folder):
         raise not_configured(f"{folder.configured} or {folder.answers}", folder)

@@ -30,7 +30,7 @@ _KILL_SECONDS = 60.0
 
 
 def within(seconds: float, argv: Sequence[str]) -> Watcher:
-    """A watcher that stops a command which has not ended by then."""
+    """Return a watcher that stops a command which has not ended after that many seconds."""
     deadline = time.monotonic() + seconds
 
     def watch(_lines: str) -> None:
@@ -42,7 +42,7 @@ def within(seconds: float, argv: Sequence[str]) -> Watcher:
 
 
 def _interrupt(child: "subprocess.Popen[bytes]") -> None:
-    """Bazel's client then stops its server's work. The server does not notice a client that is killed."""
+    """Ask Bazel's client to stop its server's work. The server does not notice a client that is killed."""
     try:
         with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
             os.killpg(child.pid, signal.SIGTERM)
@@ -63,7 +63,7 @@ class Log:
     def run(
         self, argv: Sequence[str], cwd: str, env: Mapping[str, str], watcher: Watcher, answer: Optional[str] = None
     ) -> int:
-        """With `answer`, standard output goes to that file and not to the log."""
+        """Run a command and return its exit status. With `answer`, standard output goes to that file instead."""
         self.say(as_typed(argv))
         self._last_command = os.path.getsize(self.path)
         # At end of file, configure takes a question's default in silence. On a closed descriptor, Python 3 fails
@@ -127,7 +127,7 @@ class Log:
             yield from file
 
     def findings(self, status: int) -> List[Finding]:
-        """Why the last command failed, root cause first. Never empty."""
+        """Return why the last command failed, root cause first. There is always at least one finding."""
         line = f"The command ended with status {status}."
         cause = "out-of-memory" if status in (-9, 137) else "unknown"
         return diagnose_file(self.path, self._last_command) or [
@@ -136,7 +136,7 @@ class Log:
 
 
 class Failure(FleetError):
-    """A command that failed, with everything that its log shows."""
+    """A command has failed. The error holds every finding in its log."""
 
     def __init__(self, findings: List[Finding]) -> None:
         super().__init__(findings[0]["cause"], findings[0]["line"], findings[0]["remedy"])
@@ -144,6 +144,10 @@ class Failure(FleetError):
 
 
 def processes_of(folder: BuildFolder) -> Set[int]:
+    """Find a build's processes: they have a TMPDIR inside its folder, or descend from one that has.
+
+    Bazel's server and each of its actions start sessions of their own, so no process group holds them.
+    """
     parents: Dict[int, int] = {}
     found = set()
     for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
@@ -152,7 +156,7 @@ def processes_of(folder: BuildFolder) -> Set[int]:
                 state, parent = stat.read().rpartition(b")")[2].split()[:2]
             if state != b"Z":
                 parents[pid] = int(parent)
-                if _carries(pid, folder.root):
+                if _has_tmpdir_in(pid, folder.root):
                     found.add(pid)
     while True:
         children = {pid for pid, parent in parents.items() if parent in found} - found
@@ -161,23 +165,23 @@ def processes_of(folder: BuildFolder) -> Set[int]:
         found |= children
 
 
-def _carries(pid: int, root: str) -> bool:
+def _has_tmpdir_in(pid: int, root: str) -> bool:
     with open(f"/proc/{pid}/environ", "rb") as environ:
         named = b"\0TMPDIR=" + os.fsencode(root) + b"/" in b"\0" + environ.read()
-    return named and _shares(pid, root)
+    return named and _sees_same_folder(pid, root)
 
 
-def _shares(pid: int, root: str) -> bool:
-    """A container on this machine can have the same path for a build of its own."""
+def _sees_same_folder(pid: int, root: str) -> bool:
+    """Rule out a process in a container, which can have the same path for a build of its own."""
     return os.path.samefile(f"/proc/{pid}/root{os.path.realpath(root)}", root)
 
 
 def runners_of(folder: BuildFolder) -> Set[int]:
-    """By their command lines, for when the lock that holds a runner's pid is damaged."""
+    """Find a build's runners by their command lines, for when the lock that holds the pid is damaged."""
     found = set()
     for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
         with contextlib.suppress(OSError):
-            if is_runner(pid, folder) and _shares(pid, folder.root):
+            if is_runner(pid, folder) and _sees_same_folder(pid, folder.root):
                 found.add(pid)
     return found
 
@@ -187,7 +191,7 @@ def is_runner(pid: int, folder: BuildFolder) -> bool:
 
 
 def end_processes(folder: BuildFolder) -> None:
-    """Bazel saves its caches as it goes and by rename, so it needs no notice."""
+    """Kill all of a build's processes. Bazel saves its caches as it goes and by rename, so it needs no notice."""
     deadline = time.monotonic() + _KILL_SECONDS
     while time.monotonic() < deadline:
         running = processes_of(folder)

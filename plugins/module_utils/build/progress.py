@@ -44,7 +44,7 @@ class Progress:
 
     @property
     def elapsed(self) -> float:
-        """The time in the queue and in pauses does not count."""
+        """Return the seconds that the build has run, without its time in the queue and in pauses."""
         return round(self._before + (0 if self._started is None else time.monotonic() - self._started), 1)
 
     def step(self, step: str) -> None:
@@ -55,7 +55,7 @@ class Progress:
         self._write()
 
     def pause(self, step: str, until: int) -> None:
-        """The next `step` ends it."""
+        """Stop the clock until the next call of `step`."""
         self._before, self._started, self._due = self.elapsed, None, None
         self.status["state"], self.status["step"], self.status["resumes"] = BuildState.RUNNING.value, step, until
         self._write()
@@ -71,11 +71,12 @@ class Progress:
         self._before, self._started, self._due = self.status["elapsed"], None, None
 
     def expect(self, total: int) -> None:
-        """Count anew, up to the total from the action graph. With 0, Bazel's own has to do."""
+        """Count anew, up to the total from the action graph. With 0, Bazel's own total has to do."""
         self._expected, self._earlier, self._pace = total, 0, Pace()
         self.status["done"] = self.status["total"] = self._due = None
 
     def command(self, is_retry: bool) -> None:
+        """Note that a command of Bazel's begins. A retry has a new server, which counts all actions anew."""
         self._earlier = 0 if is_retry else self.status["done"] or 0
         self._pace = Pace()
 
@@ -115,7 +116,7 @@ class Progress:
 
 
 class Pace:
-    """Goes by the later half of the time so far: cache hits, generated files and small C sources come first."""
+    """Estimates the time left from the later half of the time so far, as cache hits and small sources come first."""
 
     def __init__(self) -> None:
         self._start: Optional[float] = None
@@ -133,29 +134,32 @@ class Pace:
         return round((total - done) * (now - then) / (done - done_then))
 
 
-class Sighting(TypedDict):
+class PollAnswer(TypedDict):
     status: Optional[BuildStatus]
     manifest: Optional[Manifest]  # once it is done
     has_log: bool
 
 
-def stage_of(status: Optional[BuildStatus]) -> str:
-    """What a controller wants to hear of at once. Counts and times can wait for the next poll."""
+def state_and_step(status: Optional[BuildStatus]) -> str:
+    """Return the part of a status that a controller hears of at once. Counts and times can wait for the next poll."""
     return f"{status['state']} {status['step']}" if status else ""
 
 
-def watch(home: Home, seen: Mapping[str, str], seconds: float) -> Dict[str, Sighting]:
-    """Return as soon as a build is no longer in the stage in which it was `seen`, or after `seconds`."""
+def watch(home: Home, seen: Mapping[str, str], seconds: float) -> Dict[str, PollAnswer]:
+    """Return as soon as a build's state or step differs from what was `seen`, or after `seconds`.
+
+    Waiting here, on the builder, keeps the controller's round trips few.
+    """
     deadline = time.monotonic() + seconds
     while True:
         statuses = {build_id: read_status(home.build(build_id)) for build_id in seen}
-        news = any(stage_of(status) != seen[build_id] for build_id, status in statuses.items())
+        news = any(state_and_step(status) != seen[build_id] for build_id, status in statuses.items())
         if news or time.monotonic() >= deadline:
-            return {build_id: _sighting(home.build(build_id), status) for build_id, status in statuses.items()}
+            return {build_id: _answer_for(home.build(build_id), status) for build_id, status in statuses.items()}
         time.sleep(_SECONDS_BETWEEN_READS)
 
 
-def _sighting(folder: BuildFolder, status: Optional[BuildStatus]) -> Sighting:
+def _answer_for(folder: BuildFolder, status: Optional[BuildStatus]) -> PollAnswer:
     manifest = None
     if status and status["state"] == BuildState.RUNNING and not status["resumes"]:
         with contextlib.suppress(FileNotFoundError):

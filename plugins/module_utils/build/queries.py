@@ -13,7 +13,7 @@ from ..source.declarations import Declaration, declarations_in
 from ..storage import read_replaceable, write_json
 from ..versions import numbers
 from .bazel import Bazel
-from .graph import AQUERY, FIRST_BAZEL, Graph, Tree, Work, first_difference, options_in_place_of, work_in
+from .graph import AQUERY, FIRST_BAZEL, Graph, SourceTree, Work, first_difference, options_in_place_of, work_in
 from .processes import Failure, Log, Watcher
 from .savings import BASELINE
 
@@ -28,7 +28,7 @@ _NO_LIBRARY = re.compile(r"bazel_tools|org_tensorflow|(local_)?(xla|tsl)|local_c
 
 
 def record_work(bazel: Bazel, job: Job, log: Log, watcher: Watcher) -> None:
-    """A total of 0 stands for an unknown one."""
+    """Store the total of actions, which is 0 if Bazel cannot tell, the fragile targets and the CPU's options."""
     folder = build_folder(job)
     shares = BASELINE in bazel.savings and bool(job["cpu_flags"])
     graph = _graph(bazel, job, shares, log, watcher)
@@ -67,9 +67,9 @@ def _graph(bazel: Bazel, job: Job, commands: bool, log: Log, watcher: Watcher) -
 
 
 def _cpu_options(bazel: Bazel, job: Job, graph: Graph, log: Log, watcher: Watcher) -> List[str]:
-    """Bazel is asked again with the options, as no source may lose a flag that it needs."""
+    """Return the options that share objects between CPUs, once a second query shows that no source loses a flag."""
     folder, cpu = build_folder(job), tuple(job["cpu_flags"])
-    options = options_in_place_of(cpu, graph, Tree(folder.checkout, folder.output_base))
+    options = options_in_place_of(cpu, graph, SourceTree(folder.checkout, folder.output_base))
     if not options:
         log.say("Every source gets the CPU's flags, as the action graph shows none that can be told apart.")
         return []

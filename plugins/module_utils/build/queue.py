@@ -37,13 +37,14 @@ def _tickets(home: Home) -> Dict[str, int]:
 
 @contextlib.contextmanager
 def next_ticket(home: Home) -> Iterator[int]:
-    """The ticket counts as taken if its runner is up when the block ends."""
+    """Yield the next place in the queue. It counts as taken if its runner is up when the block ends."""
     with locked_within(os.path.join(home.root, "queue.lock")):
         yield max(_tickets(home).values(), default=0) + 1
 
 
 @contextlib.contextmanager
-def turn(home: Home, ticket: int) -> Iterator[None]:
+def head_of_queue(home: Home, ticket: int) -> Iterator[None]:
+    """Wait for the builds with earlier tickets, and keep every other build waiting until the block ends."""
     for build_id in [build_id for build_id, other in _tickets(home).items() if other < ticket]:
         folder = home.build(build_id)
         with contextlib.suppress(FileNotFoundError), open(folder.runner_lock, "rb") as lock:
@@ -55,12 +56,14 @@ def turn(home: Home, ticket: int) -> Iterator[None]:
 
 
 class Pauses:
+    """Keeps Bazel within tf_build_hours. A pause ends its processes, and its caches keep what has finished."""
+
     def __init__(self, folder: BuildFolder, submission: Submission, progress: Progress, log: Log) -> None:
         self._folder, self._progress, self._log = folder, progress, log
         self._hours = submission["options"]["build_hours"]
 
     def around(self, work: Callable[[], Result]) -> Result:
-        """Start `work` anew after each pause. It passes Bazel's output to `read`."""
+        """Start `work` anew after each pause. It has to pass Bazel's output to `read`."""
         while True:
             self._wait()
             with contextlib.suppress(HoursEnded):
@@ -89,7 +92,7 @@ class Pauses:
 
 
 def change_hours(folder: BuildFolder, hours: Optional[str], check_mode: bool) -> bool:
-    """Tell a runner that is already at work. Returns whether it had other hours."""
+    """Give new hours to a runner that is already at work, and return whether it had others."""
     try:
         submission = submission_of(folder)
     except PermissionError:  # another user's build keeps the hours that they gave it

@@ -26,13 +26,13 @@ _REPEATS = {"compiler-crash": 3, "download-failed": 3}
 _SECONDS_BEFORE_DOWNLOAD = 2
 
 
-class Appetite(NamedTuple):
+class _MemoryUse(NamedTuple):
     job_mb: int
     bazel_mb: int
 
 
-_APPETITES = {"tflite_runtime": Appetite(1024, 512)}
-_TENSORFLOW = Appetite(2048, 2048)
+_MEMORY_USE = {"tflite_runtime": _MemoryUse(1024, 512)}
+_TENSORFLOW = _MemoryUse(2048, 2048)
 
 
 class Size(NamedTuple):
@@ -47,22 +47,22 @@ def size_here(job: Job, options: Options) -> Size:
 
 
 def size_for(package: str, flags: Sequence[str], options: Options, cores: int, available_mb: int) -> Size:
-    appetite = _APPETITES.get(package, _TENSORFLOW)
+    use = _MEMORY_USE.get(package, _TENSORFLOW)
     cores = min(cores, options["max_jobs"] or cores, _MOST_JOBS)
     memory = min(available_mb, options["max_memory"] or available_mb)
     # The JVM's own choice, a quarter of the machine, is too little on a small board and ignores tf_max_memory.
-    heap = max(memory // 4, min(memory // 2, appetite.bazel_mb), _LEAST_HEAP_MB)
-    for_actions = max(memory - min(heap, appetite.bazel_mb), _LEAST_HEAP_MB)
-    cores = max(1, min(cores, for_actions // appetite.job_mb))
+    heap = max(memory // 4, min(memory // 2, use.bazel_mb), _LEAST_HEAP_MB)
+    for_actions = max(memory - min(heap, use.bazel_mb), _LEAST_HEAP_MB)
+    cores = max(1, min(cores, for_actions // use.job_mb))
     # With a remote executor, jobs counts its actions too, and only the resources bound what runs here.
     jobs = _jobs_in(flags) or (max(cores, _REMOTE_JOBS) if options["remote_executor"] else cores)
     return Size(min(jobs, options["max_jobs"] or jobs), cores, for_actions, heap)
 
 
 def memory_for(package: str, jobs: int, most_mb: Optional[int]) -> int:
-    """The megabytes with which `size_for` runs that many jobs."""
-    appetite = _APPETITES.get(package, _TENSORFLOW)
-    wanted = appetite.bazel_mb + jobs * appetite.job_mb
+    """Return the megabytes with which `size_for` runs that many jobs."""
+    use = _MEMORY_USE.get(package, _TENSORFLOW)
+    wanted = use.bazel_mb + jobs * use.job_mb
     return min(wanted, most_mb or wanted)
 
 
@@ -77,7 +77,7 @@ class Retry(NamedTuple):
 
 
 def retry_for(cause: str, status: int, size: Size, earlier: Sequence[str]) -> Optional[Retry]:
-    """`earlier` holds the causes of the tries before this one. None means stop."""
+    """Say how to try again after a failure, or return None to stop. `earlier` has the causes of earlier tries."""
     repeats = earlier.count(cause)
     if cause == "out-of-memory":
         if status == _HEAP_EXHAUSTED:
@@ -102,14 +102,14 @@ def check_space(home: Home, least_mb: int) -> None:
 
 
 def trim_caches(home: Home, most_mb: int) -> int:
-    """Returns the bytes freed."""
+    """Bring Bazel's caches within their bound, and return the bytes freed."""
     caches = Caches(home)
     # Newer versions also keep unpacked repositories there, which must not lose single files.
     return trim([caches.disk, os.path.join(caches.repositories, "content_addressable")], most_mb)
 
 
-def give_way() -> None:
-    """Other users come first for the processor, the disk and memory. Every child inherits this."""
+def lower_priority() -> None:
+    """Let other users come first for the processor, the disk and memory. Every child inherits this."""
     os.nice(19)
     attempt(["ionice", "-c", "2", "-n", "7", "-p", str(os.getpid())], timeout=60)
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
@@ -117,7 +117,10 @@ def give_way() -> None:
 
 
 def keep_to_cores(most: Optional[int]) -> None:
-    """Unless a quota already does. There is none without systemd, nor for a user's unit before systemd 252."""
+    """Keep this process and its children to that many cores, unless a quota already does.
+
+    There is no quota without systemd, nor for a user's unit before systemd 252.
+    """
     if most and usable_cores() > most:
         with contextlib.suppress(OSError):
             os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-most:])

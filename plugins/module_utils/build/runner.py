@@ -1,4 +1,4 @@
-"""The detached process that sees one build through, whether or not a controller is watching."""
+"""The runner is the detached process that sees one build through, whether or not a controller is watching."""
 
 import contextlib
 import errno
@@ -20,9 +20,9 @@ from ..redaction import remember_secrets
 from ..storage import locked, remove_files, write_text
 from .processes import Failure, Log, end_processes
 from .progress import Progress
-from .queue import submission_of, turn
-from .resources import give_way, keep_to_cores
-from .slurm import UNFIT, Jobs, unfit_here, within_allocation
+from .queue import head_of_queue, submission_of
+from .resources import keep_to_cores, lower_priority
+from .slurm import UNFIT, SlurmJobs, unfit_here, within_allocation
 from .status import runner_status
 from .steps import Steps
 
@@ -43,13 +43,14 @@ class _Cancelled(BaseException):
 
 
 def main(root: str, role: str = "runner") -> None:
+    """Run the build in the folder `root`. A Slurm job calls this with the role `batch`."""
     folder = BuildFolder(root)
     log = Log(folder.log)
     if role == "batch":
         _as_batch_job(folder, log)
         return
     job, submission = _submitted(folder)
-    work = _through_slurm if submission["sbatch"] else _in_turn
+    work = _through_slurm if submission["sbatch"] else _on_the_builder
     with locked(folder.runner_lock):
         progress = Progress(folder, job["id"], submission["elapsed"])
         outcome = _outcome_of(lambda: work(job, submission, progress, log), log)
@@ -66,14 +67,14 @@ def _submitted(folder: BuildFolder) -> Tuple[Job, Submission]:
     return job, submission
 
 
-def _in_turn(job: Job, submission: Submission, progress: Progress, log: Log) -> Outcome:
+def _on_the_builder(job: Job, submission: Submission, progress: Progress, log: Log) -> Outcome:
     home = Home(job["home"])
     folder = home.build(job["id"])
     with _tidied_after(folder), _interruptible(folder.runner_lock):
-        give_way()
+        lower_priority()
         keep_to_cores(submission["options"]["max_jobs"])
         write_text(folder.reserve, "0" * _RESERVE_BYTES)
-        with turn(home, submission["ticket"]):
+        with head_of_queue(home, submission["ticket"]):
             Steps(job, submission, progress, log).run()
     return Outcome(BuildState.DONE, [])
 
@@ -81,7 +82,7 @@ def _in_turn(job: Job, submission: Submission, progress: Progress, log: Log) -> 
 def _through_slurm(job: Job, submission: Submission, progress: Progress, log: Log) -> Outcome:
     folder = build_folder(job)
     with _interruptible(folder.runner_lock):
-        return Outcome(Jobs(folder, submission, progress, log).follow(), progress.status["findings"])
+        return Outcome(SlurmJobs(folder, submission, progress, log).follow(), progress.status["findings"])
 
 
 def _as_batch_job(folder: BuildFolder, log: Log) -> None:
@@ -140,7 +141,7 @@ def _end(folder: BuildFolder, progress: Progress, log: Log, outcome: Outcome) ->
 
 @contextlib.contextmanager
 def _interruptible(own_lock: str) -> Iterator[None]:
-    """SIGTERM, as at a shutdown, leaves the status as it is, so that the build counts as interrupted."""
+    """Let signals end the block. SIGTERM, as at a shutdown, leaves a status that counts as interrupted."""
 
     def stop(number: int, _frame: object) -> None:
         _ignore_signals()
@@ -168,7 +169,7 @@ def _tidied_after(folder: BuildFolder) -> Iterator[None]:
 
 
 def _ignore_signals() -> None:
-    # A handler and not SIG_IGN, which tf_on_finish would inherit.
+    # tf_on_finish would inherit SIG_IGN, but not a handler.
     for number in _STOPPING:
         signal.signal(number, lambda *_: None)
 

@@ -1,4 +1,4 @@
-"""Options with which Bazel does once what TensorFlow's documented command does several times.
+"""Chooses the savings: options with which Bazel does once what TensorFlow's documented command does several times.
 
 They leave the wheel's files and symbols as they are, so they are the builder's and no part of an id.
 """
@@ -38,7 +38,7 @@ _PRECOMPILE_SECONDS = 1800
 
 
 class Case(NamedTuple):
-    """What the savings depend on. The plan and the builder both know it."""
+    """The savings depend on these facts of a build. The plan and the builder both know them."""
 
     wanted: bool
     remote_executor: bool
@@ -115,7 +115,10 @@ _LARGE_HEADERS = (
 
 
 def _option_for(header: _Header) -> str:
-    """With -fpch-deps, Bazel still learns of each header that an object was made from."""
+    """Return the option that makes a header's users include it first.
+
+    With -fpch-deps, Bazel still learns of each header that an object was made from.
+    """
     users = "|".join(folder + name for folder, names in header.users.items() for name in names.split())
     return rf"--per_file_copt=^{_LITE}/({users})\.cc$@-include,{header.path},-fpch-deps"
 
@@ -124,12 +127,12 @@ _PRECOMPILED_OPTIONS = tuple(map(_option_for, _LARGE_HEADERS))
 
 
 def _is_known_lite(case: Case) -> bool:
-    """Debian's source is pinned by its checksum, so every action of this build is known."""
+    """Tell whether every action is known in advance, as for Debian's source, which is pinned by its checksum."""
     return case.package == "tflite_runtime" and case.debian and not case.patched
 
 
 def _can_precompile(case: Case) -> bool:
-    """An executor's workers do not get the files, and before 12 GCC fails if it cannot map one at its old address."""
+    """Rule out an executor, whose workers lack the files, and a GCC before 12, which may fail to map them."""
     gcc = case.compiler == "gcc" and numbers(case.compiler_version) >= (12,)
     return _is_known_lite(case) and gcc and (case.cross or case.architecture == "x86_64") and not case.remote_executor
 
@@ -140,7 +143,7 @@ def _is_hermetic(case: Case) -> bool:
 
 
 def _can_share_between_pythons(case: Case) -> bool:
-    """The drivers of nvcc and hipcc, and a cython of tf_system_libs, run on the build's own Python."""
+    """Rule out builds with tools that run on their own Python: nvcc's and hipcc's drivers, and cython."""
     for_gpu = any(option.startswith(("--config=cuda", "--config=rocm", "--config=sycl")) for option in case.options)
     # An executor's workers lack the folder with python3.
     plain = _is_hermetic(case) and not (for_gpu or "cython" in case.system_libs or case.remote_executor)
@@ -148,12 +151,12 @@ def _can_share_between_pythons(case: Case) -> bool:
 
 
 def _can_share_between_cpus(case: Case) -> bool:
-    """Tests compile sources that are not in the wheel's graph, and Lite's rules look for -mno-sse4.2 in --copt."""
+    """Rule out tests, whose sources are not in the wheel's graph, and -mno-sse4.2, which Lite's rules read."""
     full = case.package == "tensorflow" and case.architecture in ("x86_64", "aarch64")
     return full and numbers(case.bazel) >= (4,) and not case.tests and "--copt=-mno-sse4.2" not in case.options
 
 
-# Its options come from the action graph: see baseline.py.
+# Its options come from the action graph: see `options_in_place_of` in graph.py.
 BASELINE = Saving(
     "Share code without kernels between CPUs", _TREE + "v2.14.1/third_party/llvm/setup.bzl", (), _can_share_between_cpus
 )
@@ -254,7 +257,7 @@ def write_shared_programs(job: Job) -> None:
 
 
 def was_compiled_here(job: Job) -> bool:
-    """Whether this builder has finished the same build for another Python, so that its disk cache has the users."""
+    """Tell whether this builder has finished the same build for another Python, and so has its objects."""
 
     def core_of(other: Optional[Job]) -> object:
         options = other and (other["bazel_flags"], other["configure_env"].get("CC_OPT_FLAGS"))
@@ -270,7 +273,12 @@ def was_compiled_here(job: Job) -> bool:
 
 
 def precompile(folder: BuildFolder, answer: str, environment: Mapping[str, str], jobs: int) -> List[str]:
-    """`answer` is that of `aquery --output=jsonproto` to COMMAND_QUERY. Returns why any header is not precompiled."""
+    """Have GCC read Lite's largest headers once, and return why any of them could not be precompiled.
+
+    Most sources spend more time on those headers than on their own code. A source includes its header first, and GCC
+    takes a precompiled file from the folder beside it, if one fits the source's options. `answer` is that of `aquery
+    --output=jsonproto` to COMMAND_QUERY.
+    """
     commands = dict(_command_of(action["arguments"]) for action in json.loads(answer or "{}").get("actions", []))
 
     def make(header: str, model: str) -> str:
@@ -295,13 +303,13 @@ def precompile(folder: BuildFolder, answer: str, environment: Mapping[str, str],
 
 
 def _command_of(words: List[str]) -> Tuple[str, List[str]]:
-    """The source's name, and its command without what concerns it alone."""
+    """Return the name of a compile's source, and its command without what concerns that source alone."""
     name = os.path.splitext(os.path.basename(words[words.index("-c") + 1]))[0]
     return name, [word for before, word in zip(["", *words], words) if _OF_ONE_SOURCE.isdisjoint((before, word))]
 
 
 def remove_precompiled(folder: BuildFolder) -> None:
-    """They take 700 MB, and fit only the options of one try."""
+    """Remove the precompiled headers, which take 700 MB and fit only the options of one try."""
     for place in (_precompiled_folder(folder, header.path) for header in _LARGE_HEADERS):
         shutil.rmtree(place, ignore_errors=True)
         remove_files(place)

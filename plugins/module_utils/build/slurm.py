@@ -19,7 +19,7 @@ from ..probe.location import is_local
 from ..probe.machine import common_cpuinfo, libc_version
 from ..process import NOT_FOUND, Finished, as_typed, attempt
 from ..records.job import Job
-from ..records.status import ACTIVE, IN_THE_QUEUE, BuildState, Options, Submission
+from ..records.status import ACTIVE, WAITING_FOR_SLURM, BuildState, Options, Submission
 from ..storage import remove_files, write_text
 from ..versions import numbers
 from .processes import Log
@@ -44,10 +44,10 @@ _SECONDS = 120
 # A job's exit statuses: its node does not see the build's folder, or cannot run what the build runs.
 _NO_FOLDER, UNFIT = 78, 79
 _NO_PYTHON = (126, 127)
-_MOST_VAIN_JOBS = 3  # in a row
+_MOST_JOBS_WITHOUT_PROGRESS = 3  # in a row
 _MOST_UNFIT_NODES = 20
 _LONGEST_POLL = 30.0
-_GLANCE = 0.5
+_SECONDS_BETWEEN_READS = 0.5
 
 
 class BatchJob(NamedTuple):
@@ -71,7 +71,7 @@ class NoAnswerError(FleetError):
 
 
 def value_of(words: Sequence[str], names: Sequence[str]) -> Optional[str]:
-    """The last value of an option, written as `--exclude=a`, `--exclude a`, `-x a` or `-xa`. None if it is absent."""
+    """Return an option's last value, or None. It may be written `--exclude=a`, `--exclude a`, `-x a` or `-xa`."""
     value = None
     for word, following in zip(words, [*words[1:], ""]):
         for name in names:
@@ -99,21 +99,21 @@ def without_nodes(words: Sequence[str], nodes: Sequence[str]) -> List[str]:
 
 def check_options(words: Sequence[str]) -> None:
     if words:
-        _accepted(_test(words), words)
+        _accepted(_dry_run(words), words)
 
 
 def request_for(job: Job, options: Options) -> List[str]:
-    """tf_slurm, with what it leaves open: as many cores as Slurm would give, their memory, and the node."""
+    """Complete tf_slurm with what it leaves open: as many cores as Slurm would give, their memory, and the node."""
     asked = options["slurm"]
     if not asked:
         return []
     check_options(asked)
     choices = ([*place, *size, *asked] for place in _places(job, asked) for size in _sizes(job, options))
-    return next((words for words in choices if _test(words).status == 0), list(asked))
+    return next((words for words in choices if _dry_run(words).status == 0), list(asked))
 
 
 def _places(job: Job, asked: Sequence[str]) -> Iterator[List[str]]:
-    """No other node sees a tf_home on this one's own disk."""
+    """Yield options for where to run, the best first. No other node sees a tf_home on this one's own disk."""
     if value_of(asked, _NODES) is None and is_local(os.path.realpath(job["home"]), text_of("/proc/self/mounts")):
         for node in _call("scontrol", "show", "aliases").stdout.split()[:1]:
             yield [f"--nodelist={node}"]
@@ -121,7 +121,10 @@ def _places(job: Job, asked: Sequence[str]) -> Iterator[List[str]]:
 
 
 def _sizes(job: Job, options: Options) -> List[List[str]]:
-    """Best first. Slurm's own default is one core, and a cluster that does not count memory refuses `--mem`."""
+    """Return options for the job's size, the best first.
+
+    Slurm's own default is one core, and a cluster that does not count memory refuses `--mem`.
+    """
     asked = options["slurm"]
     if value_of(asked, _SIZE) is None:
         most = options["max_jobs"] or USUAL_CORES
@@ -136,12 +139,12 @@ def _sizes(job: Job, options: Options) -> List[List[str]]:
     return with_memory + [words for _, words in choices]
 
 
-def _test(words: Sequence[str]) -> Finished:
+def _dry_run(words: Sequence[str]) -> Finished:
     return _call("sbatch", "--test-only", "--wrap=true", *words)
 
 
 def submit_job(folder: BuildFolder, words: Sequence[str], script: str) -> str:
-    """Returns the job's id, and keeps it in the build's folder for a later runner and for `cancel`."""
+    """Submit a job and return its id, which is also kept in the build's folder for a later runner and `cancel`."""
     # Slurm fails a job whose folder or output it cannot open, and tells nobody why.
     own = ["--parsable", "--chdir=/", "--output=/dev/null", f"--wrap={script}"]
     job_id = _accepted(_call("sbatch", *own, *words, f"--job-name={_name_of(folder)}"), words).strip().split(";")[0]
@@ -153,7 +156,7 @@ def submit_job(folder: BuildFolder, words: Sequence[str], script: str) -> str:
 
 
 def job_of(folder: BuildFolder) -> Optional[BatchJob]:
-    """The last one that was submitted for this build."""
+    """Return the last job that was submitted for this build."""
     job_id = text_of(folder.batch_job).strip()
     if not job_id.isdecimal():
         return None
@@ -182,7 +185,7 @@ def end_job(folder: BuildFolder) -> None:
 
 
 def forget_job(folder: BuildFolder, unless_waiting: bool) -> None:
-    """Before a runner starts. A job that an earlier runner left in the queue can keep its place there."""
+    """End an earlier runner's job before a new runner starts. With `unless_waiting`, a live job keeps its place."""
     job = job_of(folder)
     if job and (job.has_ended or not unless_waiting):
         end_job(folder)
@@ -214,15 +217,15 @@ def _no_answer(finished: Finished) -> FleetError:
     return NoAnswerError("host-restriction", f"Slurm does not answer:\n{finished.tail}", remedy)
 
 
-class Jobs:
+class SlurmJobs:
     def __init__(self, folder: BuildFolder, submission: Submission, progress: Progress, log: Log) -> None:
         self._folder, self._request, self._progress, self._log = folder, submission["sbatch"], progress, log
         self._unfit: Dict[str, str] = {}  # why, by node
         self._reached: Dict[str, int] = {}  # the most actions that any job got done, by step
-        self._vain = 0
+        self._without_progress = 0
 
     def follow(self) -> BuildState:
-        """Returns the state in which the build ended. The job outlives a runner that is killed or shut down."""
+        """Submit jobs until the build ends, and return its state. A job outlives a runner that is killed."""
         try:
             while True:
                 with contextlib.suppress(NoAnswerError):
@@ -261,10 +264,10 @@ class Jobs:
         return self._progress.status["state"] not in ACTIVE and not is_held(self._folder.batch_lock)
 
     def _sleep(self, seconds: float) -> None:
-        """The build's folder tells of its end sooner than Slurm should be asked."""
+        """Wait, but watch the build's folder, which tells of the end sooner than Slurm should be asked."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not self._is_over():
-            time.sleep(_GLANCE)
+            time.sleep(_SECONDS_BETWEEN_READS)
 
     def _submit(self) -> None:
         words = without_nodes(self._request, list(self._unfit))
@@ -272,7 +275,7 @@ class Jobs:
         try:
             if self._unfit:
                 check_options(words)
-            job_id = submit_job(self._folder, words, _script(self._folder))
+            job_id = submit_job(self._folder, words, _batch_script(self._folder))
         except FleetError as error:
             if self._unfit and not isinstance(error, NoAnswerError):
                 raise self._no_fit_node() from error
@@ -280,7 +283,7 @@ class Jobs:
         self._log.say(f"submitted Slurm job {job_id}: sbatch {as_typed(words)}")
 
     def _show(self, job: BatchJob) -> None:
-        step = f"{IN_THE_QUEUE} as job {job.id}" + ("" if job.reason == "None" else f" ({job.reason})")
+        step = f"{WAITING_FOR_SLURM} as job {job.id}" + ("" if job.reason == "None" else f" ({job.reason})")
         self._progress.reload()
         status = self._progress.status
         is_news = status["state"] in ACTIVE and status["step"] != step
@@ -304,11 +307,12 @@ class Jobs:
         status = self._progress.status
         step, done = re.sub(r" with \d.*", "", status["step"]), status["done"] or 0
         if status["state"] == BuildState.RUNNING and done > self._reached.get(step, -1):
-            self._reached[step], self._vain = done, 0
+            self._reached[step], self._without_progress = done, 0
         elif job.state != "PREEMPTED":
-            self._vain += 1
-        if self._vain >= _MOST_VAIN_JOBS:
-            message = f"{self._vain} Slurm jobs in a row got the build no further. Job {job.id} ended as {job.state}."
+            self._without_progress += 1
+        if self._without_progress >= _MOST_JOBS_WITHOUT_PROGRESS:
+            message = f"{self._without_progress} Slurm jobs in a row got the build no further. "
+            message += f"Job {job.id} ended as {job.state}."
             if job.state == TIMEOUT:
                 raise FleetError("host-restriction", message, "Raise --time in tf_slurm. What was compiled is kept.")
             if job.state == "OUT_OF_MEMORY":
@@ -321,7 +325,7 @@ class Jobs:
         return FleetError("no-builder", f"Slurm gave this build no node that can run it: {reasons}.", remedy)
 
 
-def _script(folder: BuildFolder) -> str:
+def _batch_script(folder: BuildFolder) -> str:
     # A node may have a folder of its own at that path, but not with this builder's name in it.
     marker = os.path.join(folder.root, f"submitted-on-{os.uname().nodename}")
     write_text(marker, "")
@@ -330,7 +334,7 @@ def _script(folder: BuildFolder) -> str:
 
 
 def unfit_here(job: Job, submission: Submission) -> Optional[str]:
-    """Why this node cannot do the build, if that is so. The plan has only seen the builder."""
+    """Return why this node cannot do the build, or None if it can. The plan has only seen the builder."""
     offered = common_cpuinfo(text_of("/proc/cpuinfo")).split()
     lacking = [flag for flag in submission["options"]["cpuinfo_flags"] if flag not in offered]
     if lacking:
@@ -345,7 +349,7 @@ def unfit_here(job: Job, submission: Submission) -> Optional[str]:
 
 
 def within_allocation(options: Options) -> Options:
-    """Slurm enforces an allocation only where it is set up with cgroups, but always tells it to the job."""
+    """Cap the options at the job's allocation, which Slurm enforces only where it is set up with cgroups."""
     cores, per_node, per_core = (
         int(os.environ.get(f"SLURM_{name}", 0)) for name in ("CPUS_ON_NODE", "MEM_PER_NODE", "MEM_PER_CPU")
     )

@@ -1,7 +1,7 @@
-"""The state of the builds on this host.
+"""Reads the status of the builds on this host. The probe imports this file, so it imports little.
 
-A runner holds a lock for as long as it lives. The kernel drops it when the runner dies or the host reboots, so a
-status that says `running` is never believed on its own word.
+A runner holds a lock for as long as it lives. The kernel drops it when the runner dies or the host reboots, so a status
+that says `running` is never believed on its own word.
 """
 
 import os
@@ -15,9 +15,9 @@ from ..storage import has_sha256, read_replaceable
 
 
 def read_status(folder: BuildFolder, thorough: bool = False) -> Optional[BuildStatus]:
-    """None for a build that was never submitted, or whose wheel has been removed since.
+    """Return None for a build that was never submitted, or whose wheel has been removed since.
 
-    One whose result is damaged counts as interrupted. With `thorough`, every file of the result is read for that.
+    A build whose result is damaged counts as interrupted. With `thorough`, every file of the result is read for that.
     """
     status = runner_status(folder)
     if status and status["state"] == BuildState.DONE:
@@ -29,8 +29,8 @@ def read_status(folder: BuildFolder, thorough: bool = False) -> Optional[BuildSt
 
 
 def runner_status(folder: BuildFolder) -> Optional[BuildStatus]:
-    """How far the runner got, whatever has become of its result."""
-    # Asked before and after the file is read: a runner that ends or starts in between must not look dead.
+    """Return how far the runner got, whatever has become of its result."""
+    # The lock is tested before and after the read, so that a runner that ends or starts in between does not look dead.
     was_active = is_active(folder)
     status = stored_status(folder)
     lives = was_active or is_active(folder)
@@ -77,7 +77,10 @@ def build_ids(home: Home) -> List[str]:
 
 
 def whole_manifest(result: str, thorough: bool) -> Optional[Manifest]:
-    """None if any file is damaged. Unless `thorough`, only those that were written after the manifest are read."""
+    """Return a result's manifest, or None if any of its files is damaged.
+
+    Unless `thorough`, only the files that were written after the manifest are read.
+    """
     manifest = read_manifest_in(result)
     if manifest is None:
         return None

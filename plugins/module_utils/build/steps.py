@@ -1,4 +1,4 @@
-"""What the runner does when its turn has come: compile, package, build the companions, and resolve the dependencies."""
+"""Takes a build through its steps: compile, package, build TensorFlow I/O if needed, and resolve the dependencies."""
 
 import os
 import shutil
@@ -48,7 +48,7 @@ class Packaged(TypedDict):
 
 
 def packaged_in(folder: BuildFolder) -> Optional[Packaged]:
-    """The wheel that an earlier runner made of this very job."""
+    """Return the record of the wheel that an earlier runner made of this very job, if that wheel is whole."""
     kept = folder.packaged
     packaged: Optional[Packaged] = read_replaceable(os.path.join(kept, "packaged.json"), _PACKAGED_FORMAT)
     if packaged is None or packaged["job"] != stored_identity(folder):
@@ -68,7 +68,7 @@ class Steps:
         self._pauses = Pauses(self._folder, submission, progress, log)
 
     def run(self) -> None:
-        """A step that adds to the result belongs between the last two here."""
+        """Make the result. A wheel that is already packaged is not compiled again."""
         packaged = packaged_in(self._folder)
         if packaged is None:
             self._pauses.around(self._compile)
@@ -99,7 +99,7 @@ class Steps:
             trim_caches(self._home, self._options["cache_size"])
 
     def _precompile(self, bazel: Bazel) -> None:
-        """The build can do without."""
+        """Precompile Lite's headers. A failure is only logged, as the build can do without them."""
         self._progress.step("precompiling headers")
         try:
             with bazel.query(["aquery", "--output=jsonproto"], COMMAND_QUERY, self._pauses.read) as answer:
@@ -219,7 +219,7 @@ def provenance(job: Job, progress: Progress, cores: int) -> Provenance:
 
 
 def _flush(root: str) -> None:
-    """A power cut must not leave a record of files that are empty."""
+    """Write a folder's files to disk, so that a power cut leaves no record of files that are empty."""
     for folder, _, names in os.walk(root):
         for name in names:
             with open(os.path.join(folder, name), "rb") as file:
@@ -232,6 +232,12 @@ def _empty(folder: str) -> None:
 
 
 class CompanionBuild:
+    """Builds TensorFlow I/O's wheels against the TensorFlow wheel that was just packaged.
+
+    TensorFlow requires one of them, and building them requires TensorFlow. But TensorFlow imports without them, so a
+    private copy that has only its other dependencies serves the build.
+    """
+
     def __init__(self, job: Job, companions: Companions, submission: Submission, log: Log) -> None:
         self._job, self._packages, self._log = _companion_job(job, companions), companions["packages"], log
         self._options, self._network = submission["options"], submission["network"]
@@ -242,7 +248,7 @@ class CompanionBuild:
         self._tensorflow = os.path.join(self._folder.root, "tensorflow")
 
     def is_built(self, destination: str) -> bool:
-        """Whether an earlier try has left its wheels there."""
+        """Tell whether an earlier try has left all the wheels in `destination`."""
         kept = matching(destination, "*.whl")
         return len(kept) >= len(self._packages) and all(map(is_whole_wheel, kept))
 
@@ -282,7 +288,7 @@ class CompanionBuild:
                 package_companion(package, self._folder.checkout, new, lambda words: self._run(words, {}))
 
     def _run(self, arguments: List[str], variables: Mapping[str, str]) -> None:
-        """Whatever these scripts ask pip for, it has no place to take a stock TensorFlow from."""
+        """Run the build's Python without a package index, so that no script can fetch a stock TensorFlow."""
         environment = {**build_environment(self._job, {}), "PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull}
         command = [self._python, *arguments]
         status = self._log.run(
@@ -293,7 +299,7 @@ class CompanionBuild:
 
 
 def _companion_job(job: Job, companions: Companions) -> Job:
-    """A build of its own, in a folder inside TensorFlow's: cancelling or removing that one covers both."""
+    """Make TensorFlow I/O a job whose folder lies inside TensorFlow's, so that cancelling covers both."""
     own = job.copy()
     own["id"] = companion_id(job["id"])
     own["toolchain"] = companions["toolchain"]

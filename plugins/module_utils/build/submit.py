@@ -36,7 +36,7 @@ _LETTING_GO_SECONDS = 120
 
 _PACKAGE = "tffleet_runner"
 _MAIN = f"import sys\n\nfrom {_PACKAGE}.build.runner import main\n\nmain(*sys.argv[1:])\n"
-_KEPT = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH")
+_KEPT_VARIABLES = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH")
 _KEPT_FOR_SLURM = ("SLURM_CONF", "SLURM_CONF_SERVER")
 _START_SECONDS = 180
 
@@ -51,7 +51,7 @@ _LOCK_SECONDS = 300
 def submit(
     home: Home, build_id: str, options: Options, network: Mapping[str, str], refresh: bool, check_mode: bool
 ) -> bool:
-    """Returns whether a runner was started or got other hours.
+    """Queue a build unless it is queued or done, and return whether a runner was started or got other hours.
 
     With `refresh`, a finished build resolves its dependencies anew.
     """
@@ -66,7 +66,7 @@ def submit(
         status = read_status(folder, thorough=True)
         if _needs_no_runner(status, refresh):
             return False
-        _start(home, folder, status, options, network)
+        _enqueue(home, folder, status, options, network)
     return True
 
 
@@ -74,7 +74,7 @@ def _needs_no_runner(status: Optional[BuildStatus], refresh: bool) -> bool:
     return status is not None and (status["state"] in ACTIVE or (status["state"] == BuildState.DONE and not refresh))
 
 
-def _start(
+def _enqueue(
     home: Home, folder: BuildFolder, status: Optional[BuildStatus], options: Options, network: Mapping[str, str]
 ) -> None:
     if is_active(folder):  # a runner that has written its last status, and is about to let go
@@ -119,12 +119,12 @@ def runner_pid(folder: BuildFolder) -> Optional[int]:
 
 
 def launch(folder: BuildFolder, options: Options) -> None:
-    """Returns once the runner holds its lock and has written its status."""
+    """Start a runner that outlives this task and login, and return once it holds its lock and has a status."""
     _copy_code(folder.runner_code)
     with open(folder.runner_lock, "w"):
         pass
     command = [sys.executable, "-EsB", folder.runner_code, folder.root]
-    environment = {name: os.environ[name] for name in (*_KEPT, *_KEPT_FOR_SLURM) if name in os.environ}
+    environment = {name: os.environ[name] for name in (*_KEPT_VARIABLES, *_KEPT_FOR_SLURM) if name in os.environ}
     with open(folder.log, "ab") as log:
         systemd = systemd_here()
         unit = systemd.start(folder, options, environment, command) if systemd else None
@@ -160,7 +160,7 @@ def _not_started(folder: BuildFolder, what: str) -> FleetError:
 
 
 def _copy_code(destination: str) -> None:
-    """Ansible removes a module's payload, an archive of all that it imports, when the task ends."""
+    """Copy the runner's code out of the module's payload, which Ansible removes when the task ends."""
     shutil.rmtree(destination, ignore_errors=True)
     package = os.path.join(destination, _PACKAGE)
     source = os.path.dirname(os.path.dirname(runner.__file__))
@@ -180,12 +180,14 @@ def _copy_code(destination: str) -> None:
 
 
 class Systemd(NamedTuple):
+    """Runs a runner as a transient unit, which ranks it below logins and enforces its caps."""
+
     of_user: bool
 
     def start(
         self, folder: BuildFolder, options: Options, environment: Dict[str, str], command: Sequence[str]
     ) -> Optional[str]:
-        """The unit's name, or None if systemd started none."""
+        """Return the name of the new unit, or None if systemd started none."""
         # A weight counts only among siblings. In system.slice, a build would weigh as much as all logins together.
         ranked = self._call("systemctl", "set-property", "--runtime", SLICE, *_WEIGHTS).status == 0
         place = [f"--slice={SLICE}"] if ranked else [] if self.of_user else ["--slice=user.slice"]
@@ -210,7 +212,7 @@ class Systemd(NamedTuple):
 
 
 def systemd_here() -> Optional[Systemd]:
-    """The one that may run a unit beyond this login. A user's own ends at logout unless it lingers."""
+    """Return the systemd that may run a unit beyond this login. A user's own ends at logout unless it lingers."""
     if not os.path.isdir("/run/systemd/system"):
         return None
     if os.geteuid() == 0:
@@ -219,7 +221,7 @@ def systemd_here() -> Optional[Systemd]:
 
 
 def property_choices(options: Options, log: str) -> List[List[str]]:
-    """Best first: systemd refuses a property that it is too old to know."""
+    """Return lists of a unit's properties, the best first. systemd refuses one that it is too old to know."""
     caps = [f"MemoryMax={options['max_memory']}M"] if options["max_memory"] else []
     caps += [f"CPUQuota={options['max_jobs'] * 100}%"] if options["max_jobs"] else []
     since_232 = [*caps, *_WEIGHTS, "TasksMax=infinity"]
@@ -234,7 +236,7 @@ def property_choices(options: Options, log: str) -> List[List[str]]:
 
 
 def cancel(home: Home, ids: Sequence[str], check_mode: bool) -> List[str]:
-    """Returns the ids of those that were unfinished."""
+    """End the unfinished builds among `ids`, and return their ids. What they have compiled stays in the caches."""
     statuses = read_statuses(home)
     chosen = [build_id for build_id in ids if build_id in statuses and statuses[build_id]["state"] in UNFINISHED]
     if not check_mode:
@@ -251,7 +253,7 @@ def _cancel(folder: BuildFolder) -> None:
             _signal_runner(folder, number)
         status = read_status(folder)
         if status and status["state"] in UNFINISHED:  # its runner was not there to say so, or has lost its lock
-            _send(runners_of(folder), signal.SIGKILL)
+            _send_signal(runners_of(folder), signal.SIGKILL)
             status["state"], status["resumes"] = BuildState.CANCELLED.value, None
             write_json(folder.status, status)
         end_processes(folder)
@@ -262,13 +264,13 @@ def _signal_runner(folder: BuildFolder, number: int) -> None:
     if not is_held(folder.runner_lock):
         return
     pid = runner_pid(folder)  # of another host's process, if Slurm's nodes share tf_home
-    _send([pid] if pid and is_runner(pid, folder) else runners_of(folder), number)
+    _send_signal([pid] if pid and is_runner(pid, folder) else runners_of(folder), number)
     deadline = time.monotonic() + _CANCEL_SECONDS
     while is_held(folder.runner_lock) and time.monotonic() < deadline:
         time.sleep(0.1)
 
 
-def _send(pids: Iterable[int], number: int) -> None:
+def _send_signal(pids: Iterable[int], number: int) -> None:
     for pid in pids:
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, number)

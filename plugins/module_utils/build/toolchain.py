@@ -31,21 +31,22 @@ _BINUTILS = ("ar", "cpp", "dwp", "gcov", "ld", "llvm-cov", "nm", "objcopy", "obj
 
 
 def network_variables(environ: Mapping[str, str], named: Sequence[str]) -> Dict[str, str]:
-    """`named` are the names in tf_network_env."""
+    """Pick the proxies and mirrors out of a login's variables, with those that tf_network_env has `named`."""
     return {name: value for name, value in environ.items() if name in named or _NETWORK.fullmatch(name)}
 
 
 def build_environment(job: Job, network: Mapping[str, str]) -> Dict[str, str]:
-    return {**_for_bazels_pip(), **_clean_environment(job, network)}
+    """Return the environment of configure, Bazel and packaging. Of the login's, only `network` gets in."""
+    return {**_variables_for_bazels_pip(), **_clean_environment(job, network)}
 
 
 def pip_environment(job: Job, network: Mapping[str, str]) -> Dict[str, str]:
-    """With the user's own home, where pip's configuration may name the index."""
+    """Return the same environment with the user's own home, where pip's configuration may name the index."""
     return {**_clean_environment(job, network), "HOME": os.path.expanduser("~")}
 
 
-def _for_bazels_pip() -> Dict[str, str]:
-    """From 2.14 on Bazel runs a pip of its own, which must use the same index as every other pip on the builder.
+def _variables_for_bazels_pip() -> Dict[str, str]:
+    """Make the pip that Bazel runs from 2.14 use the same index as every other pip on the builder.
 
     rules_python would run it with --isolated, which ignores PIP_ variables, and the private HOME hides the user's file.
     """
@@ -81,7 +82,12 @@ def network_of(parameters: Mapping[str, Any]) -> Dict[str, str]:
 
 
 def linker_options(job: Job, environment: Mapping[str, str]) -> List[str]:
-    """A GPU's toolchain chooses its own linker, and GNU ld lacks this option before 2.40."""
+    """Return the options that let lld accept TensorFlow's version scripts, if Bazel will link with lld.
+
+    Bazel takes lld wherever the compiler finds one. From 17 on lld refuses those scripts, because they export the entry
+    points of Python 2 too, which no extension defines (tensorflow/tensorflow#62416). A GPU's toolchain chooses its own
+    linker, and GNU ld lacks the option before 2.40.
+    """
     toolchain = job["toolchain"]
     if cross_target(job):  # the cross toolchain does not ask for lld
         return []
@@ -140,7 +146,10 @@ cc_toolchain_config(
 
 
 def describe_cross_compiler(job: Job, environment: Mapping[str, str]) -> None:
-    """Write the toolchain that CROSS_OPTIONS name into the checkout, if the job has a cross compiler."""
+    """Write the toolchain that CROSS_OPTIONS name into the checkout, if the job cross-compiles.
+
+    The programs that run during the build are still compiled by the builder's own GCC, which Bazel finds by itself.
+    """
     compiler = job["toolchain"]["compiler"]
     if cross_target(job):
         tools = {**{name: CROSS_PREFIX + name for name in _BINUTILS}, "gcc": compiler["path"]}

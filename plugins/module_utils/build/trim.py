@@ -10,7 +10,7 @@ from typing import Iterator, Sequence, Tuple
 
 
 def trim(folders: Sequence[str], most_mb: int) -> int:
-    """Returns the bytes freed."""
+    """Remove the oldest files until the folders fit the bound, and return the bytes freed."""
     entries = sorted(entry for folder in folders for entry in _entries(folder))
     excess = sum(size for _, size, _ in entries) - (most_mb << 20)
     freed = 0

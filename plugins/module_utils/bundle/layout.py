@@ -1,4 +1,4 @@
-"""What a bundle holds for one build, and where that lies on a host."""
+"""Says what a bundle holds for one build, and where that lies on a host."""
 
 import os
 from typing import List
@@ -23,13 +23,13 @@ def deliveries_folder(home: Home) -> str:
     return os.path.join(home.root, "bundles")
 
 
-def workshops_folder(home: Home) -> str:
-    """On the connected machine. Each folder in it is a tf_home that starts empty, so it holds only what was fetched."""
+def bundling_folder(home: Home) -> str:
+    """Return where the connected machine gathers. Each folder in it is a tf_home that starts empty."""
     return os.path.join(home.root, "bundling")
 
 
 class Delivery:
-    """What a builder has received that has no usual place in its tf_home."""
+    """Names the places of the parts that have no usual place in a builder's tf_home."""
 
     def __init__(self, home: Home, name: str) -> None:
         self.root = os.path.join(deliveries_folder(home), name)

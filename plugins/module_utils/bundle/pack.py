@@ -37,7 +37,7 @@ _INDEX_REMEDY = "Gather on a machine that reaches a package index, or give it on
 def pack(
     home: Home, build_id: str, source: Source, needs: Needs, bazel_mirror: Optional[str], network: Mapping[str, str]
 ) -> Tuple[Packed, List[str]]:
-    """The parts of a configured build, and the path of each."""
+    """Return the parts of a configured build, and the path of each."""
     folder = home.build(build_id)
     with locked(folder.lock):
         job, scratch = stored_job(folder), os.path.join(folder.root, "packed")
@@ -65,7 +65,7 @@ def part_of(file: File) -> Part:
 
 
 def downloads_in(home: Home) -> Iterator[File]:
-    """With the empty files by which newer Bazels note the URLs of a download."""
+    """Yield the files of Bazel's repository cache, with the empty ones by which newer Bazels note their URLs."""
     cache = Caches(home).repositories
     for path in matching(cache, "content_addressable/*/*/file", "content_addressable/*/*/id-*"):
         yield "download", os.path.relpath(path, cache), path
@@ -87,7 +87,7 @@ def pack_source(home: Home, source: Source, origin: Origin, scratch: str) -> Fil
 
 
 def _excerpt(mirror: str, repository: str, ref: str, commit: str, picks: Sequence[str]) -> None:
-    """A repository in which `ref` and the cherry-picks resolve as in the mirror, without the years of history."""
+    """Make a repository in which `ref` and the cherry-picks resolve as in the mirror, without years of history."""
     os.mkdir(repository)
     git(repository, "init", "--quiet", "--bare", "--template=")
     tags = git(mirror, "tag", "--points-at", commit).splitlines()
@@ -103,7 +103,7 @@ def _excerpt(mirror: str, repository: str, ref: str, commit: str, picks: Sequenc
 
 
 def pack_bazel(home: Home, version: str, mirror: Optional[str], scratch: str) -> File:
-    """The machine's own Bazel can travel only if it is one of the official programs, which are a single file."""
+    """Pack Bazel. The machine's own can travel only if it is an official program, which is a single file."""
     own = [behind_wrapper(found["path"]) for found in find_bazels(home) if found["version"] == version]
     single = next((path for path in own if _is_official(path) and not is_inside(path, home.tools)), None)
     if single:
@@ -122,7 +122,7 @@ def _is_official(program: str) -> bool:
 
 
 def _tar(folder: str, path: str, left_out: Sequence[str] = ()) -> str:
-    """Equal trees give equal archives, which a bundle holds once."""
+    """Pack a folder so that equal trees give equal archives, which a bundle then holds once."""
 
     def plain(entry: tarfile.TarInfo) -> Optional[tarfile.TarInfo]:
         if entry.issym():
@@ -156,6 +156,7 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 
 
 def gather_wheels(job: Job, needs: Needs, network: Mapping[str, str], folder: str) -> List[str]:
+    """Download every wheel that pip will be asked for between provisioning and the result."""
     python, environment = job["toolchain"]["python"]["path"], pip_environment(job, network)
     build = build_folder(job)
     resolve(os.path.join(folder, "environment"), python, needs["requirements"], (), environment)

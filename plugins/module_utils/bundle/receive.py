@@ -25,7 +25,7 @@ class Receiver:
         return [part for part in parts if not self._has(part)]
 
     def take(self, parts: Sequence[Part], sent: str) -> None:
-        """`sent` holds each part that is lacking, named by its SHA-256."""
+        """Put each lacking part in its place. The folder `sent` holds them, named by their SHA-256."""
         with locked(self._delivery.lock):
             for part in self.lacking(parts):
                 path = os.path.join(sent, part["sha256"])

@@ -6,7 +6,7 @@ import time
 from typing import Any, Iterator, List, Optional, Sequence
 
 from ..build.status import runner_status
-from ..bundle.layout import deliveries_folder, workshops_folder
+from ..bundle.layout import bundling_folder, deliveries_folder
 from ..errors import FleetError
 from ..files import FINISHED, matching, names_in, text_of
 from ..home import BuildFolder, Caches, Home, is_active
@@ -40,7 +40,7 @@ def source_folders(home: Home) -> List[str]:
 
 def build_files(home: Home) -> List[str]:
     """All that a builder has, but for its tools."""
-    carried = (deliveries_folder(home), workshops_folder(home))
+    carried = (deliveries_folder(home), bundling_folder(home))
     return [
         *own_builds(home),
         *source_folders(home),
@@ -200,7 +200,7 @@ def clean_caches(home: Home, any_checkout: bool, cleanup: Cleanup) -> None:
 
 def clean_workshops(home: Home, cleanup: Cleanup) -> None:
     """`bundle` removes its own, unless it fails."""
-    for workshop in visible_in(workshops_folder(home)):
+    for workshop in visible_in(bundling_folder(home)):
         if all(cleanup.is_old(folder, DAY) for folder in (workshop, *visible_in(Home(workshop).builds))):
             cleanup.remove("temporary files", workshop)
-    cleanup.remove_leftovers(workshops_folder(home))
+    cleanup.remove_leftovers(bundling_folder(home))

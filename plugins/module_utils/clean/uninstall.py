@@ -5,7 +5,7 @@ import os
 import re
 from typing import Dict, Iterator, List, Optional, Sequence
 
-from ..bundle.layout import deliveries_folder, workshops_folder
+from ..bundle.layout import bundling_folder, deliveries_folder
 from ..environment.drift import clear_broken_mark
 from ..environment.generations import UNINSTALLED, generations_of
 from ..environment.layout import (
@@ -317,7 +317,7 @@ def _prune(store: Home) -> None:
         remove_files(*matching(store.state, "lock", "*.broken"))
     remove_files(*matching(store.root, "queue.lock", "turn.lock"), *matching(store.tools, "*/.*.lock"))
     ours = [*matching(store.tools, "*"), store.tools, store.installs, store.environments, store.state]
-    ours += [store.builds, store.sources, store.caches, deliveries_folder(store), workshops_folder(store)]
+    ours += [store.builds, store.sources, store.caches, deliveries_folder(store), bundling_folder(store)]
     ours.append(wheels_folder(store))
     for folder in (*ours, *matching(store.root, "venvs"), store.root):
         with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""Times two Pythons in turn, so that the host's other load falls on both alike."""
+"""Times two Pythons alternately, so that the host's other load falls on both alike."""
 
 import base64
 import inspect
@@ -27,10 +27,13 @@ class Workload(TypedDict):
     high: float
 
 
-def race(
+def time_both(
     tuned: str, stock: str, package: str, model: str, rounds: int, account: Account = THIS_USER
 ) -> Tuple[List[Workload], Optional[FleetError]]:
-    """The figures, or none and why the stock wheel does not run. `model` is in base64. `account` runs `tuned`."""
+    """Return the figures, or none and why the stock wheel does not run.
+
+    `model` is in base64. `account` runs `tuned`.
+    """
     pairs = []
     for _ in range(rounds):
         ours = _seconds("The installed wheel", tuned, package, model, account)

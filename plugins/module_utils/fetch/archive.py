@@ -91,7 +91,7 @@ class _Writer:
                 shutil.copyfileobj(content, file, 1 << 20)
 
     def refuse_links_that_leave(self) -> None:
-        """Later steps write into the folder, and would follow such a link."""
+        """Refuse a link out of the folder, since later steps write into the folder and would follow it."""
         for path in self._links:
             if not self._is_inside(os.path.realpath(path)):
                 os.unlink(path)

@@ -20,7 +20,7 @@ class NotOffered(FleetError):
 
 
 def platform() -> str:
-    """This host's architecture, as it appears in the names of conda-forge's compiler packages."""
+    """Return this host's architecture, as it appears in the names of conda-forge's compiler packages."""
     machine = os.uname().machine
     return "linux-64" if machine == "x86_64" else f"linux-{machine}"
 

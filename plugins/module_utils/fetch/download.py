@@ -24,26 +24,26 @@ _NETWORK_ERRORS = (urllib.error.URLError, http.client.HTTPException, ConnectionE
 
 
 def path_of(location: str) -> Optional[str]:
-    """None for a URL. `~` is left for whichever machine looks for the path."""
+    """Return the path that a location names, or None for a URL. `~` is left for the machine that looks there."""
     if location.startswith("file://"):
         return unquote(urlsplit(location).path)
     return None if _REMOTE.match(location) else location
 
 
 def on_this_host(path: str) -> Optional[str]:
-    """A relative path is one on the controller: a builder has no folder that it could start from."""
+    """Return the path if it exists here. A relative path is the controller's, and is never looked for."""
     path = os.path.expanduser(path)
     return path if os.path.isabs(path) and os.path.exists(path) else None
 
 
 def checksum_in(url: str) -> Optional[str]:
-    """The SHA-256 at the end of a URL, written as pip reads it."""
+    """Return the SHA-256 at the end of a URL, where it is written as pip reads it."""
     found = re.search(r"#sha256=([0-9a-fA-F]{64})$", url)
     return found.group(1).lower() if found else None
 
 
 def download_url(url: str, path: str, checked: bool = False) -> None:
-    """With `checked`, the caller compares the file with a checksum that came another way."""
+    """Download a URL. With `checked`, the caller compares the file with a checksum that came another way."""
     name, checksum = without_credentials(url), checksum_in(url)
     try:
         with open_stream(url, _TIMEOUT) as response, open(path, "wb") as file:
@@ -64,7 +64,7 @@ def download_url(url: str, path: str, checked: bool = False) -> None:
 
 
 def open_stream(url: str, seconds: int) -> Any:
-    # Not above: the detached runner has no Ansible, and imports this file.
+    # The detached runner imports this file and has no Ansible, so the import cannot stand at the top.
     from ansible.module_utils.urls import open_url
 
     parts = urlsplit(url)
@@ -87,7 +87,7 @@ def local_file(location: str, setting: str) -> str:
 
 
 def download(location: str, path: str, setting: str) -> None:
-    """`setting` is the one that the remedy names."""
+    """Copy or download a file. An error's remedy names `setting`."""
     if path_of(location) is not None:
         shutil.copyfile(local_file(location, setting), path)
         return

@@ -40,7 +40,7 @@ from ..records.manifest import INSTALLERS_FOLDER, Manifest, WheelFile, content_o
 from ..storage import has_sha256, remove_files, write_text
 from ..users.embedded.imports import MODULES_FILE, modules_of
 from ..users.embedding import embed
-from ..wheels.bytecode import plant_bytecode
+from ..wheels.bytecode import install_bytecode
 from ..wheels.bytecode_program import NEVER_IMPORTED
 from .installers import Installers, make_environment
 
@@ -251,7 +251,7 @@ def _fill(
     remove_files(os.path.join(site, ".lock"))  # uv's
     embed(beside)
     with account.borrowing(installers.scratch):
-        planted = bool(bytecode and plant_bytecode(bytecode, [*account.launcher(False), interpreter.path], beside))
+        planted = bool(bytecode and install_bytecode(bytecode, [*account.launcher(False), interpreter.path], beside))
         if not planted and account != THIS_USER:  # which cannot write there later
             attempt([*account.launcher(), *_compileall(site, interpreter)], beside, installers.environment)
     if planted or account != THIS_USER:

@@ -12,7 +12,7 @@ JOB_FORMAT = 1
 
 
 class Companions(TypedDict):
-    """TensorFlow I/O's wheels, which are built after TensorFlow's and become its dependencies."""
+    """These wheels of TensorFlow I/O are built after TensorFlow's, and become its dependencies."""
 
     packages: List[str]
     origin: Origin

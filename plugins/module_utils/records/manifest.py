@@ -1,4 +1,4 @@
-"""The record that travels with a wheel."""
+"""A manifest travels with a wheel, and names its files, its recipe and how it was built."""
 
 import os
 from typing import Any, Dict, List, Mapping, Optional, cast
@@ -26,7 +26,7 @@ class WheelFile(TypedDict):
 
 
 class Library(TypedDict):
-    """A C or C++ library that Bazel put into a wheel."""
+    """Bazel put this C or C++ library into a wheel."""
 
     name: str  # of its repository
     supplier: str  # download, debian, system, or folder for one of tf_repositories
@@ -119,18 +119,18 @@ def public_request(request: Mapping[str, Any]) -> Dict[str, Any]:
 
 
 def content_of(manifest: Manifest) -> str:
-    """Tells apart two results of one recipe, as tf_refresh makes them."""
+    """Return a digest that tells apart two wheels of one recipe, as tf_refresh makes them."""
     return digest_of(sorted(file["sha256"] for file in [manifest["wheel"], *manifest["dependencies"]]), 8)
 
 
 def build_of(manifest: Manifest) -> Optional[str]:
-    """The id of the build whose wheel this is, if it is that build with extra packages."""
+    """Return the id of the wheel that this one was made from by changing its dependencies, if it was."""
     build_id: Optional[str] = manifest.get("recipe", {}).get("build")
     return build_id
 
 
 def brings_cuda(manifest: Manifest) -> bool:
-    """Whether NVIDIA's libraries are among its dependencies, because the wheel was asked for with them."""
+    """Tell whether NVIDIA's libraries are among the dependencies, because the wheel was asked for with them."""
     return any(CUDA_EXTRA in request.get("extras", ()) for request in manifest.get("recipe", {}).get("requests", ()))
 
 
@@ -140,12 +140,12 @@ def update_of(manifest: Manifest) -> Optional[UpdateRecord]:
 
 
 def is_optional(path: str) -> bool:
-    """Of a path in `files_of`. Such a file is no wheel, and a build is whole without it."""
+    """Tell whether a path of `files_of` is one that the wheel can do without."""
     return path in OPTIONAL_FILES.values()
 
 
 def files_of(manifest: Manifest) -> Dict[str, WheelFile]:
-    """Every file of a result, by its path beside the manifest."""
+    """Return every file that the manifest names, by its path beside the manifest."""
     folders = {
         "": [manifest["wheel"], *([manifest["bytecode"]] if "bytecode" in manifest else [])],
         DEPENDENCIES_FOLDER: manifest["dependencies"],

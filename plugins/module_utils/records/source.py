@@ -1,4 +1,4 @@
-"""Where a build's source comes from, and the checkout that was made of it."""
+"""Says where a build's source comes from, and describes the checkout that was made of it."""
 
 from typing import Dict, List, Optional
 
@@ -36,7 +36,7 @@ class Source(_SourceLater):
 
 
 class Origin(TypedDict):
-    """What a source resolved to."""
+    """This is what a source resolved to."""
 
     kind: str
     location: str  # without credentials
@@ -52,8 +52,8 @@ class Checkout(TypedDict):
     files: Dict[str, str]
 
 
-class Offer(TypedDict):
-    """What the controller has at the source's path, for a builder that lacks it."""
+class ControllerCopy(TypedDict):
+    """The controller has this at the source's path, for a builder that lacks it."""
 
     sha256: Optional[str]  # of an archive: the builder may have been sent it before
     sent: Optional[str]  # where on the builder the archive, or a bundle of the repository, now lies

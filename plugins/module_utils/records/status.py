@@ -6,7 +6,7 @@ from typing import Any, Dict, List, Optional, cast
 from .base import TypedDict
 
 STATUS_FORMAT = 1
-IN_THE_QUEUE = "waiting in Slurm's queue"  # the start of the step of such a build
+WAITING_FOR_SLURM = "waiting in Slurm's queue"  # the start of the step of such a build
 
 
 class BuildState(str, Enum):

@@ -9,7 +9,7 @@ from ..fetch.archive import unpack_tree
 from ..fetch.download import NotOnThisHost, download_url, on_this_host, path_of
 from ..home import BuildFolder, Home, companion_id, is_active, is_anothers, locked_within
 from ..records.job import stored_job
-from ..records.source import Checkout, Offer, Origin, Source
+from ..records.source import Checkout, ControllerCopy, Origin, Source
 from ..storage import digest_of, read_replaceable, sha256_of, staged, write_json
 from .debian.store import DebianStore
 from .git import Mirror, has_its_objects, spellings_of
@@ -18,7 +18,7 @@ from .patches import apply_edits, apply_patches, identity_of
 # It lies inside the checkout, so that both appear by one rename.
 STAMP = ".tffleet-source.json"
 STAMP_FORMAT = 1
-_TELLING_FILES = (
+_BUILD_FILES = (
     ".bazelversion",
     ".bazelrc",
     "WORKSPACE",
@@ -36,7 +36,7 @@ _TELLING_FILES = (
     "tensorflow/tools/pip_package/build_pip_package.sh",
     "tensorflow/tools/pip_package/build_pip_package.py",
 )
-_NO_OFFER: Offer = {"sha256": None, "sent": None}
+_NO_COPY: ControllerCopy = {"sha256": None, "sent": None}
 
 _CHECKSUM_FORMAT = 1
 
@@ -51,34 +51,34 @@ def ensure_checkout(
     home: Home,
     build_id: str,
     source: Source,
-    offer: Offer = _NO_OFFER,
+    controller_copy: ControllerCopy = _NO_COPY,
     check_mode: bool = False,
     companion: bool = False,
 ) -> Tuple[Optional[Checkout], bool]:
-    """The checkout, and whether it changed. In check mode it is None if it has yet to be made."""
+    """Return the checkout, and whether it changed. In check mode it is None if it has yet to be made."""
     if os.path.basename(build_id) != build_id or build_id in ("", ".", ".."):
         raise FleetError("bad-setting", f"{build_id!r} is not a build's id.", "Take the id from `tffleet plan`.")
     folder = home.build(companion_id(build_id) if companion else build_id)
-    existing, settled = _existing(home, build_id, companion, source)
-    if settled or check_mode:
-        return existing, not settled
+    existing, is_final = _existing(home, build_id, companion, source)
+    if is_final or check_mode:
+        return existing, not is_final
     with locked_within(folder.lock):
-        existing, settled = _existing(home, build_id, companion, source)
-        if settled:
+        existing, is_final = _existing(home, build_id, companion, source)
+        if is_final:
             return existing, False
         try:
-            return _make(home, folder, source, offer, existing)
+            return _make(home, folder, source, controller_copy, existing)
         except FleetError as error:
-            again = _mended(home, source, offer, error)
+            again = _source_to_retry(home, source, controller_copy, error)
             if again is None:
                 raise
-        return _make(home, folder, again, offer, existing)
+        return _make(home, folder, again, controller_copy, existing)
 
 
 def _make(
-    home: Home, folder: BuildFolder, source: Source, offer: Offer, existing: Optional[Checkout]
+    home: Home, folder: BuildFolder, source: Source, controller_copy: ControllerCopy, existing: Optional[Checkout]
 ) -> Tuple[Checkout, bool]:
-    resolved = _RESOLVERS[source["kind"]](home, source, offer)
+    resolved = _RESOLVERS[source["kind"]](home, source, controller_copy)
     origin = _origin(source, resolved)
     if existing and existing["origin"] == origin:
         return existing, False
@@ -87,18 +87,20 @@ def _make(
         apply_patches(new, source["patches"], resolved.commits)
         apply_edits(new, source.get("edits", []))
         # Kept as they were: ./configure rewrites some of them.
-        files = telling_files(new)
-        stamp = {"format": STAMP_FORMAT, "request": _request(source), "origin": origin, "files": files}
+        files = read_build_files(new)
+        stamp = {"format": STAMP_FORMAT, "request": _request_digest(source), "origin": origin, "files": files}
         write_json(os.path.join(new, STAMP), stamp)
     return {"path": folder.checkout, "origin": origin, "files": files}, True
 
 
-def _mended(home: Home, source: Source, offer: Offer, error: FleetError) -> Optional[Source]:
-    """The source to try once more, if this host's own copy of it may be what failed."""
+def _source_to_retry(
+    home: Home, source: Source, controller_copy: ControllerCopy, error: FleetError
+) -> Optional[Source]:
+    """Return the source to try once more if this host's own copy of it may be what failed, or else None."""
     if error.cause in ("disk-full", "missing-tool"):
         return None
     if source["kind"] == "git":
-        mirror = Mirror(home, source["location"], offer["sent"], source.get("bundled"))
+        mirror = Mirror(home, source["location"], controller_copy["sent"], source.get("bundled"))
         with locked_within(mirror.lock):
             # Reading every object takes minutes, and a wrong tf_version or address should be told sooner.
             return source if mirror.renew_if_damaged(thorough=error.cause == "unknown") else None
@@ -110,47 +112,49 @@ def _mended(home: Home, source: Source, offer: Offer, error: FleetError) -> Opti
 
 
 def _existing(home: Home, build_id: str, companion: bool, source: Source) -> Tuple[Optional[Checkout], bool]:
-    """The checkout that may be kept, and whether it must be."""
+    """Return the checkout that may be kept, if any, and whether it is kept without asking the source again."""
     build = home.build(build_id)
     folder = home.build(companion_id(build_id)) if companion else build
     stamp = read_replaceable(os.path.join(folder.checkout, STAMP), STAMP_FORMAT)
     if stamp is None:
         in_use = is_active(build) and os.path.isdir(folder.checkout)
-        return (_by_its_job(build, folder, companion), True) if in_use else (None, False)
+        return (_checkout_from_job(build, folder, companion), True) if in_use else (None, False)
     checkout: Checkout = {"path": folder.checkout, "origin": stamp["origin"], "files": stamp["files"]}
     if is_active(build):
         return checkout, True
     asked = source.copy()
     if set(spellings_of(source["ref"])) & set(spellings_of(stamp["origin"]["ref"])):  # 2.8.0 is v2.8.0
         asked["ref"] = stamp["origin"]["ref"]
-    fits = stamp["request"] == _request(asked) and not is_anothers(folder.checkout)
-    fits = fits and _has_what_it_shares(home, checkout, source) and not _is_cut_short(checkout)
+    fits = stamp["request"] == _request_digest(asked) and not is_anothers(folder.checkout)
+    fits = fits and _has_its_shared_files(home, checkout, source) and not _is_cut_short(checkout)
     return (checkout, not source["refresh"]) if fits else (None, False)
 
 
-def _by_its_job(build: BuildFolder, folder: BuildFolder, companion: bool) -> Checkout:
+def _checkout_from_job(build: BuildFolder, folder: BuildFolder, companion: bool) -> Checkout:
+    """Describe a running build's checkout by its job, when the checkout's stamp is damaged."""
     job = stored_job(build)
     own = job["companions"] if job and companion else job
     if not own:
         message = f"{os.path.join(folder.checkout, STAMP)} is damaged, and the build there is still running."
         raise FleetError("unknown", message, "Wait for its end, or run `tffleet cancel`. Then run the command again.")
-    return {"path": folder.checkout, "origin": own["origin"], "files": telling_files(folder.checkout)}
+    return {"path": folder.checkout, "origin": own["origin"], "files": read_build_files(folder.checkout)}
 
 
 def _is_cut_short(checkout: Checkout) -> bool:
-    """A power cut leaves new files empty, short or full of zeros. What ./configure rewrites is none of those."""
-    now = {name: text.rstrip("\0") for name, text in telling_files(checkout["path"]).items()}
+    """Tell whether a power cut has left files empty, short or full of zeros. ./configure does none of that."""
+    now = {name: text.rstrip("\0") for name, text in read_build_files(checkout["path"]).items()}
     return any(text != now.get(name) and text.startswith(now.get(name, "")) for name, text in checkout["files"].items())
 
 
-def _has_what_it_shares(home: Home, checkout: Checkout, source: Source) -> bool:
+def _has_its_shared_files(home: Home, checkout: Checkout, source: Source) -> bool:
+    """Tell whether the git mirror or Debian's store, whose files the checkout uses, is still whole."""
     kind = checkout["origin"]["kind"]
     if kind == "git":
         return has_its_objects(checkout["path"])
     return kind != "debian" or DebianStore(home, target=source.get("architecture")).is_whole()
 
 
-def _request(source: Source) -> str:
+def _request_digest(source: Source) -> str:
     patches = [identity_of(patch) for patch in source["patches"]]
     location = without_credentials(source["location"])
     return digest_of([source["kind"], location, source["ref"], source["sha256"], patches, *source.get("edits", [])])
@@ -167,9 +171,10 @@ def _origin(source: Source, resolved: _Resolved) -> Origin:
     }
 
 
-def telling_files(checkout: str) -> Dict[str, str]:
+def read_build_files(checkout: str) -> Dict[str, str]:
+    """Read the files that say how to build the checkout. The controller reads the release from them."""
     files = {}
-    for name in _TELLING_FILES:
+    for name in _BUILD_FILES:
         path = os.path.join(checkout, name)
         if os.path.isfile(path):
             with open(path, encoding="utf-8", errors="replace") as file:
@@ -177,8 +182,10 @@ def telling_files(checkout: str) -> Dict[str, str]:
     return files
 
 
-def _from_git(home: Home, source: Source, offer: Offer) -> _Resolved:
-    mirror = Mirror(home, source["location"], offer["sent"], source.get("bundled"), source.get("shallow", True))
+def _from_git(home: Home, source: Source, controller_copy: ControllerCopy) -> _Resolved:
+    mirror = Mirror(
+        home, source["location"], controller_copy["sent"], source.get("bundled"), source.get("shallow", True)
+    )
     with locked_within(mirror.lock):
         commit = mirror.resolve(source["ref"], source["refresh"])
         if commit is None:
@@ -192,12 +199,12 @@ def _from_git(home: Home, source: Source, offer: Offer) -> _Resolved:
     return _Resolved(commit, lambda folder: mirror.check_out(commit, folder), commits)
 
 
-def _from_archive(home: Home, source: Source, offer: Offer) -> _Resolved:
-    archive, sha256 = obtain_archive(home, source, offer)
+def _from_archive(home: Home, source: Source, controller_copy: ControllerCopy) -> _Resolved:
+    archive, sha256 = obtain_archive(home, source, controller_copy)
     return _Resolved(sha256, lambda folder: unpack_tree(archive, folder))
 
 
-def _from_debian(home: Home, source: Source, _offer: Offer) -> _Resolved:
+def _from_debian(home: Home, source: Source, _offer: ControllerCopy) -> _Resolved:
     store = DebianStore(home, target=source.get("architecture"))
     return _Resolved(
         store.ensure(source["ref"], source["debian_mirror"], source.get("debian_snapshot")), store.copy_tensorflow
@@ -207,13 +214,13 @@ def _from_debian(home: Home, source: Source, _offer: Offer) -> _Resolved:
 _RESOLVERS = {"git": _from_git, "archive": _from_archive, "debian": _from_debian}
 
 
-def obtain_archive(home: Home, source: Source, offer: Offer) -> Tuple[str, str]:
-    """The archive's path on this host, and its SHA-256."""
+def obtain_archive(home: Home, source: Source, controller_copy: ControllerCopy) -> Tuple[str, str]:
+    """Bring a source archive to this host, once for all its builds, and return its path and SHA-256."""
     path = path_of(source["location"])
     local = source.get("bundled") or (path and on_this_host(path))
     if local:
         return local, _checked_sha256(source, sha256_of(local))
-    wanted = (source["sha256"] or "").lower() if path is None else offer["sha256"]
+    wanted = (source["sha256"] or "").lower() if path is None else controller_copy["sha256"]
     stored = os.path.join(home.sources, "archives", wanted or digest_of(without_credentials(source["location"])))
     with locked_within(stored + ".lock"):
         if os.path.exists(stored) and (wanted or not source["refresh"]):
@@ -224,8 +231,8 @@ def obtain_archive(home: Home, source: Source, offer: Offer) -> Tuple[str, str]:
         try:
             if path is None:
                 download_url(source["location"], partial, checked=bool(wanted))
-            elif offer["sent"]:
-                shutil.move(offer["sent"], partial)
+            elif controller_copy["sent"]:
+                shutil.move(controller_copy["sent"], partial)
             else:
                 raise NotOnThisHost
             sha256 = _checked_sha256(source, sha256_of(partial))
@@ -254,5 +261,5 @@ def _checked_sha256(source: Source, sha256: str) -> str:
 
 
 def is_unverified(source: Source) -> bool:
-    """Whether a stored copy may be damaged without `obtain_archive` knowing."""
+    """Tell whether a stored archive has no checksum, so that it may be damaged without anyone knowing."""
     return path_of(source["location"]) is None and not (source["sha256"] or source["refresh"] or source.get("bundled"))

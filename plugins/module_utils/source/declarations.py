@@ -1,4 +1,4 @@
-"""The repositories that a checkout has Bazel download. Starlark's syntax is a part of Python's."""
+"""Reads which repositories a checkout has Bazel download. Starlark's syntax is a part of Python's."""
 
 import ast
 import contextlib
@@ -28,7 +28,7 @@ class Declaration(NamedTuple):
 
 
 def declarations_in(checkout: str) -> Dict[str, Declaration]:
-    """The first of a name counts, as in TensorFlow's own rule."""
+    """Return the repositories by name. The first of a name counts, as in TensorFlow's own rule."""
     found: Dict[str, Declaration] = {}
     for path in matching(checkout, *_FILES):
         with contextlib.suppress(SyntaxError, ValueError):
@@ -50,7 +50,7 @@ def _texts(value: Any) -> List[str]:
 
 
 def _calls(tree: ast.AST, known: Dict[str, Any]) -> Iterator[Dict[str, Any]]:
-    """The named arguments of each call. One that is not a plain value is None."""
+    """Yield the named arguments of each call. An argument that is not a plain value is None."""
     nodes = sorted((node for node in ast.walk(tree) if isinstance(node, (ast.Assign, ast.Call))), key=_line_of)
     for node in nodes:
         if isinstance(node, ast.Call):

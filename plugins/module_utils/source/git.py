@@ -1,4 +1,4 @@
-"""One bare mirror for each git source on a host. Checkouts borrow its objects."""
+"""Keeps one bare mirror of each git source on a host. Checkouts borrow its objects."""
 
 import os
 import re
@@ -68,7 +68,7 @@ def git(folder: str, *arguments: str) -> str:
 
 
 def has_its_objects(checkout: str) -> bool:
-    """Whether the mirror still serves it. A build whose `git describe` fails names no version."""
+    """Tell whether the mirror still serves a checkout. A build whose `git describe` fails names no version."""
     return not _shows_damage(try_git(checkout, "rev-parse", "--verify", "HEAD^{tree}"))
 
 
@@ -78,7 +78,7 @@ def _shows_damage(finished: Finished) -> bool:
 
 
 def spellings_of(ref: str) -> List[str]:
-    """The ref as given, then as TensorFlow spells its tags: 1.15.0rc3 is v1.15.0-rc3."""
+    """Return the ref as given, and then as TensorFlow spells its tags: 1.15.0rc3 is v1.15.0-rc3."""
     release = _RELEASE.fullmatch(ref)
     if not release:
         return [ref]
@@ -114,7 +114,7 @@ class Mirror:
         self._fetched = False
 
     def resolve(self, ref: str, refresh: bool = False) -> Optional[str]:
-        """The commit of a tag, branch or commit. Only a branch is expected to move."""
+        """Return the commit of a tag, branch or commit. Only a branch is expected to move."""
         if not os.path.isdir(self.path):
             with staged(self.path) as new:
                 _create(new)
@@ -122,7 +122,7 @@ class Mirror:
         return commit or self._fetch_ref(ref, depth=1)
 
     def resolve_pick(self, pick: str, ref: str, onto: str) -> Optional[str]:
-        """A commit to cherry-pick, with the history that picking it takes. `onto` is the commit of `ref`."""
+        """Fetch a commit to cherry-pick, with the history that picking it onto `ref`, at `onto`, takes."""
         commit = self._lookup(pick, moving=False)
         if commit is None or commit in self._boundary():
             commit = self._fetch_ref(pick, depth=2)  # its changes are those against its parent
@@ -164,7 +164,7 @@ class Mirror:
         return dict(line.split(" ") for line in lines)
 
     def _lookup(self, ref: str, moving: bool) -> Optional[str]:
-        """The user's text is compared here and never reaches git, which would read `-x` or `main~1` its own way."""
+        """Find a ref in the mirror without giving it to git, which would read `-x` or `main~1` its own way."""
         refs = self._refs()
         name = _name_among(refs, ref)
         if name:
@@ -187,7 +187,7 @@ class Mirror:
         return not self._boundary() and bool(self._refs())
 
     def _may_hide(self, onto: str, commit: str) -> bool:
-        """Whether `commit` may lie in the part of the history of `onto` that has not been fetched.
+        """Tell whether `commit` may lie in the part of the history of `onto` that has not been fetched.
 
         Picking it again would then fail, or bring back what was reverted since.
         """
@@ -240,14 +240,14 @@ class Mirror:
         return finished.stdout
 
     def _fetch_one(self, ref: str) -> Optional[str]:
-        """What no branch or tag holds, such as HEAD, refs/pull/51776/head or a commit of that pull request."""
+        """Fetch what no branch or tag holds, such as HEAD, refs/pull/51776/head or a commit of that request."""
         kept = _ASKED + digest_of(ref)
         if _PLAIN_REF.fullmatch(ref) and self._fetch(self.path, "origin", f"+{ref}:{kept}").status == 0:
             return self._commit(kept)
         return None
 
     def _fetch(self, folder: str, *arguments: str) -> Finished:
-        # Those of a git that was killed. None is at work here, as the caller holds the mirror's lock.
+        # A git that was killed leaves its locks. None is at work here, as the caller holds the mirror's lock.
         remove_files(*matching(folder, "*.lock", *(f"refs/{'*/' * depth}*.lock" for depth in range(1, 5))))
         return self._ask(folder, "fetch", "--quiet", "--no-tags", "--update-shallow", *arguments)
 
@@ -279,7 +279,7 @@ def _name_among(refs: Collection[str], ref: str) -> Optional[str]:
 
 
 def _boundary_of(repository: str) -> Set[str]:
-    """The commits whose parents a shallow repository lacks."""
+    """Return the commits whose parents a shallow repository lacks."""
     try:
         with open(os.path.join(repository, "shallow"), encoding="ascii", errors="replace") as file:
             return set(file.read().split())

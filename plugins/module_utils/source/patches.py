@@ -20,7 +20,10 @@ def identity_of(patch: Patch) -> str:
 
 
 def apply_patches(folder: str, patches: Sequence[Patch], commits: Optional[Mapping[str, Optional[str]]]) -> None:
-    """Apply them in order, and report every one that fails. `commits` resolves cherry-picks; None without git."""
+    """Apply the patches in order, and report every one that fails.
+
+    `commits` has the commit of each cherry-pick. It is None if the source is no git repository.
+    """
     failures = []
     for patch in patches:
         if not patch["commit"]:
@@ -77,6 +80,11 @@ def _cherry_pick(folder: str, commit: str) -> Optional[str]:
 
 
 def apply_edits(folder: str, edits: Sequence[Edit]) -> None:
+    """Make tffleet's own edits, each wherever its pattern fits a file of its name.
+
+    So an edit fits every release and fork that has the code. Where the code is gone, as after a patch of the user's,
+    there is nothing to mend.
+    """
     if not edits:
         return
     for parent, folders, names in os.walk(folder):
@@ -96,8 +104,10 @@ def _apply_edit(path: str, edit: Edit) -> None:
 
 
 def give_wheel_action_a_path(checkout: str) -> None:
-    """The last action of 2.17 and 2.18 has an empty environment, and fails after the whole compile unless patchelf is
-    in /usr/bin (tensorflow/tensorflow#82195). Later releases give it Bazel's PATH, and so does this.
+    """Give Bazel's PATH to the action that makes the wheel, as releases after 2.18 do.
+
+    In 2.17 and 2.18 it has an empty environment, and fails after the whole compile unless patchelf is in /usr/bin
+    (tensorflow/tensorflow#82195).
     """
     path = os.path.join(checkout, RULE_FILE)
     rule = text_of(path)

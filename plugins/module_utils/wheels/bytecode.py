@@ -1,4 +1,4 @@
-"""A result's bytecode is compiled once, where its dependencies are resolved. Without it, each host compiles its own."""
+"""Compiles the bytecode of a wheel and its dependencies once, so that each host need not compile its own."""
 
 import inspect
 import os
@@ -15,7 +15,10 @@ _SECONDS = 3600
 
 
 def pack_bytecode(folder: str, python: str, others: Sequence[str], earlier: Optional[str] = None) -> Optional[str]:
-    """For the wheels in a result's folder, and the archives `others`. None for a Python before 3.6, or on any fault."""
+    """Pack the bytecode of the wheels in `folder` and of the archives `others`, and return the new archive.
+
+    Return None for a Python before 3.6, and after any fault.
+    """
     archive = os.path.join(folder, BYTECODE_FILE)
     wheels = [*matching(folder, "*.whl", f"{DEPENDENCIES_FOLDER}/*.whl", f"{INSTALLERS_FOLDER}/pip-*.whl"), *others]
     if _run([python], "pack", archive, earlier or "", *wheels):
@@ -24,12 +27,12 @@ def pack_bytecode(folder: str, python: str, others: Sequence[str], earlier: Opti
     return None
 
 
-def plant_bytecode(archive: str, python: Sequence[str], folder: str) -> bool:
-    """`python` is the command that starts the interpreter."""
-    planted = _run(python, "plant", archive, folder)
-    if not planted:  # a file that was cut short would stop an import
+def install_bytecode(archive: str, python: Sequence[str], folder: str) -> bool:
+    """Put an archive's bytecode into an install. `python` is the command that starts the interpreter."""
+    installed = _run(python, "install", archive, folder)
+    if not installed:  # a file that was cut short would stop an import
         remove_files(*map(str, Path(folder).glob("**/__pycache__/*.pyc")))
-    return planted
+    return installed
 
 
 def _run(python: Sequence[str], *arguments: str) -> bool:

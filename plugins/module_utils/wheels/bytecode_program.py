@@ -35,7 +35,7 @@ def _compile(item: Tuple[str, bytes]) -> Tuple[str, Optional[bytes]]:
 
 
 def _read(archive: str) -> Dict[str, bytes]:
-    """Nothing of one that is missing, damaged or another Python's."""
+    """Return the archive's code by key. An archive that is missing, damaged or another Python's has none."""
     with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(archive) as packed:
         if packed.comment == _MAGIC:
             return {name: packed.read(name) for name in packed.namelist()}
@@ -43,7 +43,7 @@ def _read(archive: str) -> Dict[str, bytes]:
 
 
 def pack(archive: str, earlier: str, wheels: List[str]) -> None:
-    """What the archive `earlier` holds is not compiled again."""
+    """Compile the wheels' sources into an archive, taking from the archive `earlier` what that already holds."""
     sources: Dict[str, bytes] = {}
     for wheel in wheels:
         with zipfile.ZipFile(wheel) as files:
@@ -60,7 +60,7 @@ def pack(archive: str, earlier: str, wheels: List[str]) -> None:
                 packed.writestr(zipfile.ZipInfo(key), code)
 
 
-def plant(archive: str, folder: str) -> None:
+def install(archive: str, folder: str) -> None:
     """Write what an import would: a header with the source's time and size (PEP 552), and the code."""
     codes, start = _read(archive), _MAGIC + bytes(4 if sys.version_info >= (3, 7) else 0)
     if not codes:
@@ -82,4 +82,4 @@ if __name__ == "__main__":
     if sys.argv[1] == "pack":
         pack(sys.argv[2], sys.argv[3], sys.argv[4:])
     else:
-        plant(sys.argv[2], sys.argv[3])
+        install(sys.argv[2], sys.argv[3])

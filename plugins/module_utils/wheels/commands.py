@@ -16,10 +16,10 @@ STEP_SECONDS = 4 * 3600  # packaging copies and compresses gigabytes, on a small
 TOOL_SECONDS = 600
 
 
-class Workshop(NamedTuple):
+class PackagingContext(NamedTuple):
     job: Job
     checkout: str
-    scratch: str
+    scratch: str  # a folder that is removed afterwards
     environment: Mapping[str, str]
     log: str
 

@@ -11,7 +11,7 @@ from ..files import is_inside, matching, names_in, text_of
 from ..process import run
 from ..records.job import Job, build_folder
 from ..storage import write_text
-from .commands import TOOL_SECONDS, Workshop, run_logged
+from .commands import TOOL_SECONDS, PackagingContext, run_logged
 from .lite import package_lite
 
 _PIP_PACKAGE = "bazel-bin/tensorflow/tools/pip_package"
@@ -36,17 +36,17 @@ _PYTHONS = re.compile(r"""(\bpython_requires\s*=\s*["'])([^"']*)""")
 
 
 def package_wheel(job: Job, environment: Mapping[str, str], log: str, destination: str) -> str:
-    """Returns the wheel's path in `destination`. The tools' output is added to the file `log`."""
+    """Return the wheel's path in `destination`. The tools' output is added to the file `log`."""
     folder = build_folder(job)
     # build_pip_package copies gigabytes into TMPDIR, which elsewhere may be small or in memory.
     scratch = os.path.join(folder.root, "packaging")
-    workshop = Workshop(job, folder.checkout, scratch, {**environment, "TMPDIR": scratch}, log)
+    context = PackagingContext(job, folder.checkout, scratch, {**environment, "TMPDIR": scratch}, log)
     shutil.rmtree(scratch, ignore_errors=True)
     os.makedirs(scratch)
     try:
-        wheel = the_one_wheel(_PACKAGINGS[job["packaging"]](workshop), job)
+        wheel = checked_wheel(_PACKAGINGS[job["packaging"]](context), job)
         if job["system_libs"]:
-            wheel = with_libraries(wheel, workshop)
+            wheel = with_libraries(wheel, context)
         os.makedirs(destination, exist_ok=True)
         # Not its mode: Bazel's outputs are read-only.
         return shutil.copyfile(wheel, os.path.join(destination, os.path.basename(wheel)))
@@ -54,22 +54,23 @@ def package_wheel(job: Job, environment: Mapping[str, str], log: str, destinatio
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _by_script(workshop: Workshop) -> str:
-    wheels = os.path.join(workshop.scratch, "wheels")
-    script = os.path.join(workshop.checkout, _PIP_PACKAGE, "build_pip_package")
-    run_logged([script, wheels], workshop.checkout, workshop.environment, workshop.log)
+def _by_script(context: PackagingContext) -> str:
+    wheels = os.path.join(context.scratch, "wheels")
+    script = os.path.join(context.checkout, _PIP_PACKAGE, "build_pip_package")
+    run_logged([script, wheels], context.checkout, context.environment, context.log)
     return wheels
 
 
-def _by_target(workshop: Workshop) -> str:
-    return os.path.join(workshop.checkout, _PIP_PACKAGE, "wheel_house")
+def _by_target(context: PackagingContext) -> str:
+    return os.path.join(context.checkout, _PIP_PACKAGE, "wheel_house")
 
 
 # Each returns the folder that holds the wheel.
 _PACKAGINGS = {"script": _by_script, "wheel": _by_target, "lite": package_lite}
 
 
-def the_one_wheel(folder: str, job: Job) -> str:
+def checked_wheel(folder: str, job: Job) -> str:
+    """Return the folder's one wheel, if it is the one that the job asked for."""
     names = [name for name in names_in(folder) if name.endswith(".whl")]
     if len(names) != 1:
         found = ", ".join(names) or "none"
@@ -104,18 +105,21 @@ def _comparable(version: str) -> str:
     return re.sub(r"[-_]", "", version.split("+")[0].lower())
 
 
-def with_libraries(wheel: str, workshop: Workshop) -> str:
-    """The path of a wheel of the same name. It is `wheel` itself if that loads none."""
-    python = workshop.job["toolchain"]["python"]["path"]
-    unpacked, packed = (os.path.join(workshop.scratch, name) for name in ("unpacked", "packed"))
+def with_libraries(wheel: str, context: PackagingContext) -> str:
+    """Copy the builder's libraries that a wheel loads into it, so that no host has to install them.
+
+    Return the path of the new wheel, which has the same name, or `wheel` itself if that loads none.
+    """
+    python = context.job["toolchain"]["python"]["path"]
+    unpacked, packed = (os.path.join(context.scratch, name) for name in ("unpacked", "packed"))
     # The wheel tool's own `unpack` loses the files' modes.
-    run_logged(["unzip", "-q", wheel, "-d", unpacked], workshop.scratch, workshop.environment, workshop.log)
-    copied = [name for path in _programs_in(unpacked) for name in _copy_libraries_of(path, unpacked, workshop)]
+    run_logged(["unzip", "-q", wheel, "-d", unpacked], context.scratch, context.environment, context.log)
+    copied = [name for path in _programs_in(unpacked) for name in _copy_libraries_of(path, unpacked, context)]
     if not copied:
         return wheel
     os.makedirs(packed)
     command = [python, "-m", "wheel", "pack", "--dest-dir", packed, unpacked]
-    run_logged(command, workshop.scratch, workshop.environment, workshop.log)
+    run_logged(command, context.scratch, context.environment, context.log)
     (made,) = matching(packed, "*.whl")
     return made
 
@@ -130,10 +134,10 @@ def _is_elf(path: str) -> bool:
         return file.read(4) == b"\x7fELF"
 
 
-def _copy_libraries_of(program: str, unpacked: str, workshop: Workshop) -> List[str]:
-    dynamic = _tool(["readelf", "--dynamic", "--wide", program], workshop)
+def _copy_libraries_of(program: str, unpacked: str, context: PackagingContext) -> List[str]:
+    dynamic = _output_of(["readelf", "--dynamic", "--wide", program], context)
     needed = re.findall(r"\(NEEDED\).*\[(.*)\]", dynamic)
-    libraries = _host_libraries_of(program, unpacked, workshop) if needed else {}
+    libraries = _host_libraries_of(program, unpacked, context) if needed else {}
     if libraries.keys().isdisjoint(needed):
         return []
     # pip moves what lies under NAME.data/purelib to the top.
@@ -144,18 +148,18 @@ def _copy_libraries_of(program: str, unpacked: str, workshop: Workshop) -> List[
         copy = os.path.join(folder, name)
         if not os.path.exists(copy):
             shutil.copyfile(path, copy)
-            _tool(["patchelf", "--set-rpath", "$ORIGIN", copy], workshop)
+            _output_of(["patchelf", "--set-rpath", "$ORIGIN", copy], context)
     own = re.search(r"\((RPATH|RUNPATH)\).*\[(.*)\]", dynamic)
     paths = [f"$ORIGIN/{os.path.relpath(folder, os.path.dirname(program))}", *filter(None, [own and own.group(2)])]
     keep_kind = ["--force-rpath"] if own and own.group(1) == "RPATH" else []
     os.chmod(program, os.stat(program).st_mode | 0o200)
-    _tool(["patchelf", *keep_kind, "--set-rpath", ":".join(paths), program], workshop)
+    _output_of(["patchelf", *keep_kind, "--set-rpath", ":".join(paths), program], context)
     return list(libraries)
 
 
-def _host_libraries_of(program: str, unpacked: str, workshop: Workshop) -> Dict[str, str]:
-    """What the loader takes from this host, directly or not, by name."""
-    loaded = re.findall(r"^\s*(\S+) => (/.*) \(0x", _tool(["ldd", program], workshop), re.MULTILINE)
+def _host_libraries_of(program: str, unpacked: str, context: PackagingContext) -> Dict[str, str]:
+    """Return the path of each library that the loader takes from this host, directly or not, by name."""
+    loaded = re.findall(r"^\s*(\S+) => (/.*) \(0x", _output_of(["ldd", program], context), re.MULTILINE)
     return {
         name: path
         for name, path in loaded
@@ -163,13 +167,14 @@ def _host_libraries_of(program: str, unpacked: str, workshop: Workshop) -> Dict[
     }
 
 
-def _tool(argv: List[str], workshop: Workshop) -> str:
+def _output_of(argv: List[str], context: PackagingContext) -> str:
     return run(
-        argv, "missing-tool", _LIBRARY_REMEDY, workshop.scratch, {**workshop.environment, "LC_ALL": "C"}, TOOL_SECONDS
+        argv, "missing-tool", _LIBRARY_REMEDY, context.scratch, {**context.environment, "LC_ALL": "C"}, TOOL_SECONDS
     )
 
 
 def package_companion(package: str, checkout: str, destination: str, run_python: Callable[[List[str]], None]) -> None:
+    """Turn what Bazel has built of TensorFlow I/O into one of its wheels."""
     write_text(os.path.join(checkout, _IO_SCRIPT), for_newer_pythons(text_of(os.path.join(checkout, "setup.py"))))
     # setuptools would pack the other project's files from here too.
     shutil.rmtree(os.path.join(checkout, "build"), ignore_errors=True)
@@ -184,7 +189,7 @@ def package_companion(package: str, checkout: str, destination: str, run_python:
 
 
 def for_newer_pythons(script: str) -> str:
-    """Without the upper bound, which only tells which Pythons existed at the release. pip would enforce it."""
+    """Take the upper bound off `python_requires`. It only tells which Pythons existed at the release."""
 
     def lifted(match: Match[str]) -> str:
         return match.group(1) + ",".join(part for part in match.group(2).split(",") if not part.strip().startswith("<"))

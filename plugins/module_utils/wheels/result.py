@@ -1,4 +1,4 @@
-"""A result: a wheel, the wheels that it needs, the tools that install them, and the manifest of them all."""
+"""Completes a result, which is a wheel with its dependencies, the tools that install them, and their manifest."""
 
 import email.parser
 import os
@@ -59,7 +59,7 @@ def read_metadata(wheel: str) -> Metadata:
 
 
 def requirements_beside(requirements: Sequence[str], packages: Sequence[str]) -> List[str]:
-    """Less those that name one of `packages`, which are spelled with underscores."""
+    """Return the requirements that name none of `packages`, which are spelled with underscores."""
     names = (re.split(r"[^\w.-]", text.strip())[0] for text in requirements)
     return [text for text, name in zip(requirements, names) if re.sub(r"[-_.]+", "_", name).lower() not in packages]
 
@@ -69,7 +69,7 @@ def describe(path: str) -> WheelFile:
 
 
 def download(folder: str, python: str, requirement: str, environment: Optional[Mapping[str, str]]) -> str:
-    """The path of the one wheel that pip picks for a requirement."""
+    """Download the one wheel that pip picks for a requirement, and return its path."""
     os.makedirs(folder, exist_ok=True)
     command = [*_pip_wheel(python, folder), "--no-deps", "--only-binary=:all:"]
     remedy = "Set tf_wheel to a version that has a wheel for this Python, or give the host an index in tf_network_env."
@@ -112,7 +112,7 @@ def gather(
     environment: Optional[Mapping[str, str]],
     platforms: Sequence[str] = (),
 ) -> Tuple[List[WheelFile], List[WheelFile]]:
-    """Fill a result's folders of dependencies and installers."""
+    """Fill a result's folders of dependencies and installers, and return the files of each."""
     dependencies, installers = os.path.join(folder, DEPENDENCIES_FOLDER), os.path.join(folder, INSTALLERS_FOLDER)
     for stale in (dependencies, installers):
         shutil.rmtree(stale, ignore_errors=True)
@@ -178,7 +178,7 @@ def manifest_of(
 
 
 def foreign_platforms(job: Job) -> List[str]:
-    """The platform tags that a cross-compiled wheel's hosts accept, the best first. Empty for any other job."""
+    """Return the platform tags that a cross-compiled wheel's hosts accept, the best first, or else none."""
     target = cross_target(job)
     if not target:
         return []
@@ -188,7 +188,7 @@ def foreign_platforms(job: Job) -> List[str]:
 
 
 def _pip_wheel(python: str, destination: str, platforms: Sequence[str] = ()) -> List[str]:
-    """With --quiet, pip would not say which requirements conflict."""
+    """Return pip's command. It has no --quiet, with which pip would not say which requirements conflict."""
     if platforms:
         options = ["--only-binary=:all:", *(f"--platform={tag}" for tag in platforms)]
         return [python, "-m", "pip", "download", "--disable-pip-version-check", *options, "--dest", destination]
@@ -200,7 +200,11 @@ def _wheels_in(folder: str) -> List[WheelFile]:
 
 
 def write_placeholders(folder: str, wheels: Sequence[Metadata]) -> List[str]:
-    """Returns the constraints that make pip take them."""
+    """Let pip resolve around wheels that no index has, and return the constraints that make it do so.
+
+    A placeholder is a wheel's name, version and requirements in an empty wheel, so the real one need not be sent to the
+    host. A local version keeps pip from preferring the index's wheel of the same name.
+    """
     os.makedirs(folder, exist_ok=True)
     return [_write_placeholder(folder, wheel) for wheel in wheels]
 
@@ -229,7 +233,7 @@ def _write_placeholder(folder: str, wheel: Metadata) -> str:
 
 
 def is_whole_wheel(path: str) -> bool:
-    """By the archive's own checksums, for a wheel of which no other is known."""
+    """Check a wheel by the zip archive's own checksums, where no other is known."""
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.testzip() is None

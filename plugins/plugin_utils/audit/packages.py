@@ -1,4 +1,4 @@
-"""Which hosts have which version of a Python package, as the probe's facts tell."""
+"""Tells from the probe's facts which hosts have which version of a Python package."""
 
 import os
 from collections import defaultdict
@@ -19,19 +19,19 @@ HEADINGS = ("Package", "Version", "Hosts", "Environment", "Where")
 Row = dict[str, Any]
 
 
-def parse_wish(text: str | None) -> Requirement | None:
+def parse_requirement(text: str | None) -> Requirement | None:
     try:
-        wish = Requirement(text) if text else None
-        if wish and (wish.url or wish.marker):
+        requirement = Requirement(text) if text else None
+        if requirement and (requirement.url or requirement.marker):
             raise InvalidRequirement(text)
     except InvalidRequirement as error:
         message = f"{text!r} is not a package's name."
         raise FleetError("bad-setting", message, "Write it like urllib3, or like 'urllib3<2.6'.") from error
-    return wish
+    return requirement
 
 
 def environments_of(facts: Facts) -> dict[str, Installed]:
-    """Those that the inventory no longer names can be used as well."""
+    """Return the environments in which something is live, also those that the inventory no longer names."""
     return {name: item for name, item in {**facts["installs"], **facts.get("unnamed", {})}.items() if item["live"]}
 
 
@@ -42,19 +42,19 @@ def own_packages(installed: Installed) -> list[tuple[str, str]]:
     return [*added, (canonicalize_name(live["package"]), live["version"])] if live and not live["id"] else added
 
 
-def packages_on(facts: Mapping[str, Facts], wish: Requirement | None) -> list[Row]:
+def packages_on(facts: Mapping[str, Facts], requirement: Requirement | None) -> list[Row]:
     return [
         {"host": host, "environment": name, "package": package, "version": version} | place
         for host, own in facts.items()
         for name, installed in environments_of(own).items()
         for place, versions in _places(installed)
         for package, version in sorted(versions.items())
-        if wish is None or _matches(wish, package, version)
+        if requirement is None or _matches(requirement, package, version)
     ]
 
 
 def _places(installed: Installed) -> Iterator[tuple[Row, Mapping[str, str]]]:
-    """A venv that follows the live build has that build's packages too, and they are not listed again."""
+    """Yield each place with its packages. Those of the live wheel are not listed again for a venv that follows it."""
     users, live = installed.get("users"), installed["live"]
     if not (users and live):
         return
@@ -69,13 +69,16 @@ def _places(installed: Installed) -> Iterator[tuple[Row, Mapping[str, str]]]:
             yield place, users["installs"].get(venv["build"], {})
 
 
-def _matches(wish: Requirement, package: str, version: str) -> bool:
-    """`tensorflow` also means tensorflow-cpu. A version that cannot be compared may be the one that is looked for."""
-    name = canonicalize_name(wish.name)
+def _matches(requirement: Requirement, package: str, version: str) -> bool:
+    """Tell whether a package is the one looked for.
+
+    `tensorflow` also means tensorflow-cpu, and a version that cannot be compared counts as a match.
+    """
+    name = canonicalize_name(requirement.name)
     if name not in (package, *family_of(package)[:1]):
         return False
     try:
-        return wish.specifier.contains(Version(version), prereleases=True)
+        return requirement.specifier.contains(Version(version), prereleases=True)
     except InvalidVersion:
         return True
 

@@ -1,4 +1,4 @@
-"""A build's or a host's software bill of materials, in CycloneDX 1.6. A host's says nothing of users' venvs."""
+"""Writes a wheel's or a host's software sbom of materials in CycloneDX 1.6. A host's leaves out users' venvs."""
 
 import contextlib
 import email.parser
@@ -45,16 +45,16 @@ _LONGEST_LICENCE = 80  # a longer field is the licence's whole text
 
 
 def sbom_of(subject: str | None, environments: Sequence[str], survey: Survey) -> dict[str, Any]:
-    """`subject` is a host, or the start of a build's id. Without one it is the only host."""
+    """Describe `subject`, which is a host or the start of a wheel's id. Without one, describe the only host."""
     if not subject and len(survey.hosts) != 1:
         raise FleetError("bad-setting", "An SBOM is of one host or one build.", "Name a host, or a build's id.")
     subject = subject or survey.hosts[0]
-    bill = _Bill(survey)
+    sbom = _Sbom(survey)
     if subject in survey.hosts:
-        bill.add_host(subject, environments)
+        sbom.add_host(subject, environments)
     else:
-        bill.add_build(find_build(subject, survey.described))
-    document: dict[str, Any] = json.loads(JsonV1Dot6(bill.bom).output_as_string())
+        sbom.add_build(find_build(subject, survey.described))
+    document: dict[str, Any] = json.loads(JsonV1Dot6(sbom.bom).output_as_string())
     return document
 
 
@@ -66,7 +66,7 @@ def find_build(start: str, manifests: Mapping[str, Manifest]) -> Manifest:
     return found[0]
 
 
-class _Bill:
+class _Sbom:
     def __init__(self, survey: Survey) -> None:
         self._survey, self.bom = survey, Bom()
         self._wheelhouses = [Wheelhouse(name) for name in wheelhouses_of(survey.settings.values())]
@@ -131,7 +131,7 @@ class _Bill:
         return component
 
     def _once(self, component: Component) -> Component:
-        """Environments may share a component."""
+        """Add a component unless another environment has brought it, and return the one that the sbom holds."""
         known = self._components.setdefault(component.bom_ref.value, component)
         self.bom.components.add(known)
         return known
@@ -147,7 +147,7 @@ def _python_package(name: str, version: str, sha256: str | None = None) -> Compo
 
 
 def _licences_in(wheel: Path) -> list[License]:
-    """A wheel states them in one of three fields, of which the newest is the most exact."""
+    """Read a wheel's licences. It states them in one of three fields, of which the newest is the most exact."""
     with contextlib.suppress(OSError, zipfile.BadZipFile, StopIteration), zipfile.ZipFile(wheel) as archive:
         name = next(name for name in archive.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name))
         fields = email.parser.Parser().parsestr(archive.read(name).decode("utf-8", "replace"), headersonly=True)

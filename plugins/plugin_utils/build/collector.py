@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...module_utils.build.progress import Sighting, stage_of
+from ...module_utils.build.progress import PollAnswer, state_and_step
 from ...module_utils.errors import FleetError
 from ...module_utils.home import BuildFolder, Home
 from ...module_utils.records.manifest import Manifest, WheelFile, files_of
@@ -19,7 +19,7 @@ from ..internals.link import Link
 from ..planning.plan import Order
 from ..problems import BuildOutcome, on_controller
 from ..wheelhouse.store import Wheelhouse
-from .progress import Ticker, gap_after
+from .progress import ProgressPrinter, gap_after
 
 _MOST_RESUMES = 3
 _LONGEST_POLL = 60.0
@@ -35,12 +35,12 @@ class Collector:
         self._home = Home(orders[0]["home"])
         self._wait: bool = orders[0]["options"]["wait"]
         self._link = link
-        self._ticker = Ticker(say)
+        self._printer = ProgressPrinter(say)
         self._resumes: Counter[str] = Counter()
         self.fetched = False
 
     def outcomes(self) -> Iterator[BuildOutcome]:
-        """One for each order, as it ends."""
+        """Yield the outcome of each order as its build ends."""
         seen = dict.fromkeys(self._orders, "")
         seconds = 0.0
         while seen:
@@ -49,48 +49,48 @@ class Collector:
             except FleetError as error:
                 yield from (_failed(build_id, error) for build_id in seen)
                 return
-            sightings: dict[str, Sighting] = poll["builds"]
-            for build_id, sighting in sightings.items():
-                seen[build_id] = stage_of(sighting["status"])
-                if outcome := self._follow(self._orders[build_id], sighting):
+            answers: dict[str, PollAnswer] = poll["builds"]
+            for build_id, answer in answers.items():
+                seen[build_id] = state_and_step(answer["status"])
+                if outcome := self._follow(self._orders[build_id], answer):
                     del seen[build_id]
                     yield outcome
-            seconds = self._poll_seconds([sightings[build_id]["status"] for build_id in seen])
+            seconds = self._poll_seconds([answers[build_id]["status"] for build_id in seen])
 
     def _poll_seconds(self, statuses: Sequence[BuildStatus | None]) -> float:
-        if self._ticker.folder:
+        if self._printer.folder:
             return _POLL_FOR_BARS
         return min(_LONGEST_POLL, gap_after(max((status["elapsed"] for status in statuses if status), default=0)))
 
-    def _follow(self, order: Order, sighting: Sighting) -> BuildOutcome | None:
-        """None while the build goes on."""
-        build_id, status = order["id"], sighting["status"]
+    def _follow(self, order: Order, answer: PollAnswer) -> BuildOutcome | None:
+        """Act on one answer to a poll, and return the build's outcome, or None while it goes on."""
+        build_id, status = order["id"], answer["status"]
         if status is None:
             return BuildOutcome(build_id, "failed", "unknown", f"{order['builder']} has no such build.", _AGAIN)
-        self._ticker.update(order, status)
+        self._printer.update(order, status)
         if status["state"] in ACTIVE:
             return None if self._wait else BuildOutcome(build_id, "running")
         try:
             if status["state"] == BuildState.INTERRUPTED and self._resumes[build_id] < _MOST_RESUMES:
                 self._resume(order)
                 return None
-            return self._finish(order, status, sighting)
+            return self._finish(order, status, answer)
         except FleetError as error:
             return _failed(build_id, error)
         except OSError as error:
             return _failed(build_id, on_controller(error))
 
     def _resume(self, order: Order) -> None:
-        """The builder has rebooted, or the runner was killed."""
+        """Start a new runner, after the builder has rebooted or the runner was killed."""
         self._resumes[order["id"]] += 1
         arguments = {"home": order["home"], "id": order["id"], "options": order["options"]}
         self._link.call("submit", arguments | {"network_names": list(order["environment"])})
 
-    def _finish(self, order: Order, status: BuildStatus, sighting: Sighting) -> BuildOutcome:
+    def _finish(self, order: Order, status: BuildStatus, answer: PollAnswer) -> BuildOutcome:
         wheelhouse, folder = Wheelhouse(order["wheelhouse"]), self._home.build(order["id"])
-        if sighting["manifest"]:
-            self.fetched |= fetch_result(wheelhouse, sighting["manifest"], folder, self._link.fetch)
-        log = fetch_log(wheelhouse, order["id"], folder.log, self._link.fetch) if sighting["has_log"] else None
+        if answer["manifest"]:
+            self.fetched |= fetch_result(wheelhouse, answer["manifest"], folder, self._link.fetch)
+        log = fetch_log(wheelhouse, order["id"], folder.log, self._link.fetch) if answer["has_log"] else None
         return replace(outcome_of(status).on(order["builder"]), log=str(log) if log else None)
 
 
@@ -113,21 +113,23 @@ def _failed(build_id: str, error: FleetError) -> BuildOutcome:
 
 
 def fetch_result(wheelhouse: Wheelhouse, manifest: Manifest, folder: BuildFolder, fetch: Fetch) -> bool:
-    """Returns whether the wheelhouse changed. Builds share most dependencies, and each comes over the wire once."""
+    """Fetch a result, and return whether the wheelhouse changed. A file that it already has is not sent."""
     held = {
         file["sha256"]: wheelhouse.folder(other["id"]) / path
         for other in wheelhouse.manifests()
         for path, file in files_of(other).items()
     }
     files, own = files_of(manifest), wheelhouse.folder(manifest["id"])
-    if wheelhouse.manifest(manifest["id"]) == manifest and all(_is(own / path, file) for path, file in files.items()):
+    if wheelhouse.manifest(manifest["id"]) == manifest and all(
+        _matches(own / path, file) for path, file in files.items()
+    ):
         return False
     with wheelhouse.receiving(manifest) as incoming:
         _check_space(incoming, sum(file["size"] for file in files.values() if file["sha256"] not in held))
         for path, file in files.items():
-            twin = held.get(file["sha256"])
-            if twin and _is(twin, file):
-                link_or_copy(str(twin), str(incoming / path))
+            copy = held.get(file["sha256"])
+            if copy and _matches(copy, file):
+                link_or_copy(str(copy), str(incoming / path))
             else:
                 fetch(os.path.join(folder.result, path), incoming / path)
     return True
@@ -150,5 +152,5 @@ def _check_space(folder: Path, needed: int) -> None:
         raise FleetError("disk-full", f"On the controller, in {folder.parent}: {message}", remedy)
 
 
-def _is(path: Path, file: WheelFile) -> bool:
+def _matches(path: Path, file: WheelFile) -> bool:
     return has_sha256(str(path), file["sha256"])

@@ -1,9 +1,9 @@
-"""A build's progress, for people and for the command line's bars."""
+"""Shows a build's progress as lines, and passes it to the command line's bars."""
 
 import os
 from collections.abc import Callable
 
-from ...module_utils.build.progress import stage_of
+from ...module_utils.build.progress import state_and_step
 from ...module_utils.records.status import ACTIVE, BuildState, BuildStatus
 from ...module_utils.storage import write_json
 from ..planning.plan import Order
@@ -34,11 +34,11 @@ def time_left(status: BuildStatus) -> str:
 
 
 def gap_after(elapsed: float) -> float:
-    """The seconds between two lines. They grow with the build, so that a day-long one takes about a hundred."""
+    """Return the seconds between two lines. They grow, so that a day-long build takes about a hundred lines."""
     return min(max(elapsed * _GAP_SHARE, _SHORTEST_GAP), _LONGEST_GAP)
 
 
-class Ticker:
+class ProgressPrinter:
     def __init__(self, show: Callable[[str], None]) -> None:
         self._show = show
         self._shown: dict[str, BuildStatus] = {}
@@ -54,7 +54,7 @@ class Ticker:
 
 
 def _is_news(last: BuildStatus | None, status: BuildStatus) -> bool:
-    if last is None or stage_of(last) != stage_of(status):
+    if last is None or state_and_step(last) != state_and_step(status):
         return True
     # One link step can take many minutes, and its line says that the build lives.
     gap = gap_after(last["elapsed"]) * (1 if status["done"] != last["done"] else 4)

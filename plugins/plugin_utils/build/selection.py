@@ -55,7 +55,10 @@ def all_logs(
 
 
 def chosen_logs(logs: Sequence[LogFile], wanted: str, hosts: Sequence[str], targets: Sequence[Target]) -> list[LogFile]:
-    """A host stands for the builds that it wants; failing those, for what it has installed or is building."""
+    """Pick logs by the start of an id, or by a host.
+
+    A host stands for the builds that it wants, or else for what it has installed or is building.
+    """
     if wanted in hosts:
         ids = {target.build or target.id for target in targets if target.host == wanted}
         found = [log for log in logs if log["id"] in ids]
@@ -77,7 +80,7 @@ class Unfinished(TypedDict):
 
 
 def unfinished_builds(facts: Mapping[str, Facts], prefix: str) -> list[Unfinished]:
-    """An empty `prefix` chooses all."""
+    """List the unfinished builds whose id starts with `prefix`, by builder. An empty prefix chooses all."""
     named = {build_id for own in facts.values() for build_id in own["builds"] if build_id.startswith(prefix)}
     if prefix and len(named) != 1:
         found = f"is the start of {', '.join(sorted(named))}" if named else "names no build on these hosts"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...module_utils.bundle.layout import workshops_folder
+from ...module_utils.bundle.layout import bundling_folder
 from ...module_utils.home import Home
 from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.storage import digest_of
@@ -57,14 +57,14 @@ def plan_gathering(survey: Survey, connected: str) -> Gathering:
         gathering.problems.extend(planned.problems)
         if planned.order and not planned.refused:
             # Builds of one source share their downloads, and no other's end up among them.
-            workshop = digest_of([demand.recipe.inputs[name] for name in ("source", "ref")])
-            planned.order["home"] = os.path.join(workshops_folder(Home(build_home_of(own))), workshop)
+            name = digest_of([demand.recipe.inputs[name] for name in ("source", "ref")])
+            planned.order["home"] = os.path.join(bundling_folder(Home(build_home_of(own))), name)
             gathering.orders.append(planned.order)
     return gathering
 
 
 def _only_fetching(survey: Survey, connected: str) -> Survey:
-    """The connected machine fetches for itself, and submits no build."""
+    """Change the connected machine's settings, so that it fetches for itself and submits no build to Slurm."""
     settings = survey.settings[connected]
     online = replace(settings, base=replace(settings.base, bundle=None, slurm=()))
     return replace(survey, settings={**survey.settings, connected: online})

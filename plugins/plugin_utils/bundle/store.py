@@ -1,4 +1,4 @@
-"""A bundle on the controller: bundle.json, and each file once under its SHA-256."""
+"""Reads and writes a bundle on the controller: bundle.json, and each file once under its SHA-256."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from ..planning.builds import Inputs, family_of
 
 BUNDLE_FORMAT = 1
 # These change no download.
-_IMMATERIAL = ("cpu_features", "libc")
+_WITHOUT_DOWNLOADS = ("cpu_features", "libc")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
@@ -31,15 +31,15 @@ def upgrade_bundle(stored: Any) -> dict[str, Entry]:
 
 
 def entry_name(inputs: Inputs) -> str:
-    return digest_of(_material(inputs))
+    return digest_of(_download_inputs(inputs))
 
 
 def described(inputs: Inputs) -> str:
     return "{package} {ref} from {source} for {python} on {architecture}".format_map(public(inputs))
 
 
-def _material(inputs: Inputs) -> dict[str, Any]:
-    return {name: value for name, value in inputs.items() if name not in _IMMATERIAL}
+def _download_inputs(inputs: Inputs) -> dict[str, Any]:
+    return {name: value for name, value in inputs.items() if name not in _WITHOUT_DOWNLOADS}
 
 
 class Bundle:
@@ -66,8 +66,8 @@ class Bundle:
         return entry is not None and all(map(self._has, entry["parts"]))
 
     def entry_for(self, inputs: Inputs) -> Entry:
-        """The most alike, so that changing a flag needs no new bundle unless it needs another download."""
-        entries, wanted = self.entries(), public(_material(inputs))
+        """Return the most similar entry, so that a changed flag needs no new bundle unless it needs a download."""
+        entries, wanted = self.entries(), public(_download_inputs(inputs))
         if entry_name(inputs) in entries:
             return entries[entry_name(inputs)]
         fitting = [entry for entry in entries.values() if family_of(entry["recipe"]) == family_of(wanted)]
@@ -87,7 +87,7 @@ class Bundle:
         return min(fitting, key=differences)
 
     def add(self, inputs: Inputs, packed: Packed, paths: Sequence[str], fetch: Callable[[str, Path], None]) -> None:
-        """The manifest names the files only once all have arrived."""
+        """Fetch a build's parts into the bundle. bundle.json names them only once all have arrived."""
         self._files.mkdir(parents=True, exist_ok=True)
         with locked(str(self.root / ".lock")), tempfile.TemporaryDirectory(".incoming", dir=self.root) as incoming:
             for part, path in zip(packed["parts"], paths, strict=True):
@@ -97,7 +97,7 @@ class Bundle:
                         message = f"The {part['kind']} {part['name']} arrived with another SHA-256."
                         raise FleetError("download-failed", message, "Run the same command again.")
                     Path(incoming, "file").replace(self.path(part))
-            entry = Entry(recipe=public(_material(inputs)), revision=packed["revision"], parts=packed["parts"])
+            entry = Entry(recipe=public(_download_inputs(inputs)), revision=packed["revision"], parts=packed["parts"])
             entries = self.entries() | {entry_name(inputs): entry}
             write_json(str(self._manifest), {"format": BUNDLE_FORMAT, "builds": entries})
             named = {part["sha256"] for item in entries.values() for part in item["parts"]}

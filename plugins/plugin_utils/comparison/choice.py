@@ -1,4 +1,4 @@
-"""Which host times a build, against which wheel, and how the result reads."""
+"""Chooses the host that times each wheel and the stock wheel to compare with, and words the result."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ from ..run import Run
 
 
 def samples(run: Run) -> dict[str, list[Target]]:
-    """By host: for each build, the first target on which it is live and whole."""
+    """Return, by host, the first target on which each wheel is live and whole."""
     first: dict[str, Target] = {}
     for target in run.get(Plan).targets if run.has(Plan) else ():
         installed = run.facts[target.host]["installs"].get(target.name)
@@ -26,7 +26,7 @@ def samples(run: Run) -> dict[str, list[Target]]:
 
 
 def stock_requirement(build: Generation, architecture: str) -> str:
-    """PyPI lacks some releases, such as tflite-runtime 2.14.1, so an earlier one of the series will do."""
+    """Name the stock wheel. PyPI lacks some, such as tflite-runtime 2.14.1, so an earlier patch will do."""
     version = Version(build["version"])
     name = project_for(build["package"], version, architecture, build["expected"]["cuda"])
     return f"{name}=={version.major}.{version.minor}.*,<={version.base_version}"

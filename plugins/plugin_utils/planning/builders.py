@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.status import IN_THE_QUEUE
+from ...module_utils.records.status import WAITING_FOR_SLURM
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
 from ..preflight.builder import builder_problems, serves
@@ -68,7 +68,7 @@ class Builders:
         for _, name, state in sorted(places):
             if name in allowed or (state in ("done", "running") and not demand.refresh):
                 step = self._candidates[name].facts["builds"][demand.recipe.id].get("step", "")
-                in_slurm = state == "queued" and step.startswith(IN_THE_QUEUE)
+                in_slurm = state == "queued" and step.startswith(WAITING_FOR_SLURM)
                 return Choice(name, f"the build is {step if in_slurm else f'{state} there'}", state)
         return None
 

@@ -27,7 +27,7 @@ from ..recipe.python import python_for
 from ..recipe.target import Target
 from ..release.known import Release, release_for
 from ..settings.model import Settings
-from ..wheelhouse.failures import wish_of
+from ..wheelhouse.failures import request_digest
 from ..wheelhouse.requests import keeps_to
 from .adoption import adopted_id, adopted_release
 from .holds import in_its_place, known_holds, restraint_of
@@ -86,7 +86,7 @@ class Requests:
 
     def _request(self, host: str, environment: str, settings: Settings, requested_python: str) -> Request:
         """With tf_wheel as the requirement that pip will get, or unset for a build."""
-        facts, reason, wish = self._survey.known(host), None, wish_of(settings)
+        facts, reason, wish = self._survey.known(host), None, request_digest(settings)
         if settings.wheel == STOCK and settings.pin:
             settings = replace(settings, wheel=None)
         elif settings.wheel == STOCK:

@@ -10,7 +10,7 @@ from ...module_utils.redaction import redacted
 from ..problems import HostOutcome
 from ..run import Drawer, Run
 from ..settings.model import HostSettings
-from ..wheelhouse.failures import FailedBuild, FailedInstall, Failure, install_key, update_failures, wish_of
+from ..wheelhouse.failures import FailedBuild, FailedInstall, Failure, install_key, request_digest, update_failures
 from ..wheelhouse.store import Wheelhouse
 from .summary import Summary, Wheel
 
@@ -55,7 +55,7 @@ def _installs(row: HostOutcome, own: HostSettings, unadopted: set[str]) -> Itera
     if row.state == "refused" and any(message in row.message for message in unadopted):
         for name, settings in own.environments.items():
             if (settings.wheel or settings.extras or settings.constraints) and row.environment in ("", name):
-                failure: FailedInstall = {**_failure(row), "state": "not adopted", "wanted": wish_of(settings)}
+                failure: FailedInstall = {**_failure(row), "state": "not adopted", "wanted": request_digest(settings)}
                 yield install_key(row.host, name), failure
     elif row.state not in _UNTRIED:
         failure = {**_failure(row), "state": row.state, "wanted": row.id or ""}

@@ -39,7 +39,7 @@ def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wan
             result = _supplied("install_step", action, target, manifest, wanted)
         except FleetError as error:
             if error.cause == "wheel-damaged":
-                Wheelhouse(target.settings.wheelhouse).blame(manifest)
+                Wheelhouse(target.settings.wheelhouse).discard_if_damaged(manifest)
             raise
         served[place] = True
     if result.get("tried") and "tried" not in wanted:

@@ -32,7 +32,7 @@ class Adopter:
         self._machine = markers_of(target.python["version"], request["architecture"])
 
     def adopt(self, locks: Path) -> str:
-        """Returns the id. What serves the request already stays as it is, since other hosts may run it."""
+        """Return the wheel's id. What serves the request already stays as it is, since other hosts may run it."""
         settings = self._target.settings
         if self._base and not settings.extras and keeps_to(self._base, settings.constraints):
             return self._base["id"]
@@ -61,7 +61,7 @@ class Adopter:
         return key
 
     def _first_adoption(self, wheel: WheelFile, known: Mapping[str, Manifest]) -> Adopted:
-        """A wheel that gets other dependencies is not adopted anew."""
+        """Return when the wheel was first adopted. Getting other dependencies does not adopt it anew."""
         earlier = (item["adopted"] for item in known.values() if item["wheel"] == wheel and "adopted" in item)
         now: Adopted = {"origin": self._request["wheel"], **self._resolver.stamp}
         return min(earlier, key=lambda record: record["at"], default=now)
@@ -85,7 +85,7 @@ class Adopter:
         return downloaded["wheel"], Metadata(**downloaded["metadata"])
 
     def _dependencies(self, wheel: Metadata, earlier: Manifest | None) -> tuple[list[WheelFile], list[WheelFile]]:
-        """With the installers. A result that was damaged comes back with the versions that it had."""
+        """Resolve the dependencies and the installers. A damaged result gets the versions that it had."""
         settings = self._target.settings
         constraints = [
             *constraints_for(wheel.package, wheel.version, self._target.python["version"]),
@@ -148,7 +148,7 @@ class Adopter:
         return by_name(Package(file, read_metadata(str(self._own[file["sha256"]]))) for file in files)
 
     def _with_its_extras(self, wheel: Metadata) -> str:
-        """pip would only warn of an extra that the wheel lacks."""
+        """Return the wheel's requirement with the extras asked for. pip only warns of an unknown one."""
         asked, offered = self._request.get("extras", []), extras_of(wheel)
         spelled = {str(canonicalize_name(extra)): extra for extra in offered}
         if unknown := [extra for extra in asked if extra not in spelled]:
@@ -159,7 +159,7 @@ class Adopter:
         return wheel.package + (f"[{','.join(spelled[extra] for extra in asked)}]" if asked else "")
 
     def _bytecode(self, manifest: Manifest, scratch: Path) -> WheelFile | None:
-        """The resolver is sent the Python files of the wheels that only the controller has."""
+        """Have the resolver compile the bytecode. It is sent the sources of wheels that only the controller has."""
         wheels = [self._own[file["sha256"]] for file in files_of(manifest).values() if file["sha256"] in self._own]
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
             files = {"sources": Path(folder, "sources.zip")}
@@ -175,13 +175,15 @@ class Adopter:
         return found
 
     def _latest_bytecode(self, manifest: Manifest) -> Path | None:
-        """Of the same package for the same Python: most of its files will be the same."""
+        """Find the newest bytecode of the same package and Python, as most files will be the same."""
 
         def kind(result: Manifest) -> tuple[str, str]:
             return result["package"], result["wheel"]["name"].split("-")[-3]
 
-        kin = (other for other in self._wheelhouse.described() if "bytecode" in other and kind(other) == kind(manifest))
-        paths = (self._wheelhouse.folder(other["id"]) / BYTECODE_FILE for other in kin)
+        similar = (
+            other for other in self._wheelhouse.described() if "bytecode" in other and kind(other) == kind(manifest)
+        )
+        paths = (self._wheelhouse.folder(other["id"]) / BYTECODE_FILE for other in similar)
         return max(paths, key=lambda path: path.stat().st_mtime, default=None)
 
     def _store(self, manifest: Manifest) -> None:
@@ -202,7 +204,7 @@ class Adopter:
                         self._resolver.fetch(path, incoming / path)
         except FleetError:
             if self._base:
-                self._wheelhouse.blame(self._base)
+                self._wheelhouse.discard_if_damaged(self._base)
             raise
 
 

@@ -1,4 +1,4 @@
-"""The last failure of each build and of each install, kept in the wheelhouse until a later run gets further.
+"""Keeps the last failure of each build and of each install in the wheelhouse, until a later run gets further.
 
 A builder remembers only what failed after it was queued, and a host nothing of an install that never went live.
 """
@@ -31,7 +31,7 @@ class FailedBuild(Failure):
 
 class FailedInstall(Failure):
     state: str  # the summary's word for it
-    wanted: str  # the build's id, or `wish_of` where adopting failed
+    wanted: str  # the build's id, or `request_digest` where adopting failed
 
 
 class Failures(TypedDict):
@@ -46,8 +46,8 @@ def install_key(host: str, environment: str) -> str:
     return f"{host} {environment}"
 
 
-def wish_of(settings: Settings) -> str:
-    """Stands for the id of a wheel that has yet to be adopted, or to get its extra packages."""
+def request_digest(settings: Settings) -> str:
+    """Return a digest that stands for the id of a wheel that has yet to be adopted, or to get its extra packages."""
     return digest_of([settings.wheel, settings.version, sorted(settings.extras), settings.constraints])
 
 
@@ -59,7 +59,7 @@ def read_failures(wheelhouse: Wheelhouse) -> Failures:
 def update_failures(
     wheelhouse: Wheelhouse, builds: Mapping[str, FailedBuild | None], installs: Mapping[str, FailedInstall | None]
 ) -> None:
-    """None forgets a failure. What is not named stays."""
+    """Store these failures. None forgets a failure, and what is not named stays."""
 
     def renewed(old: Failures) -> Failures:
         newest = sorted(_updated(old["builds"], builds).items(), key=lambda item: item[1]["at"])[-_MOST_BUILDS:]

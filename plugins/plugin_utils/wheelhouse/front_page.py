@@ -1,4 +1,4 @@
-"""The wheelhouse's front page: which wheel is for which machines, and the line that installs it."""
+"""Writes the wheelhouse's front page, which says which wheel is for which machines, and how to install it."""
 
 import base64
 import hashlib
@@ -16,7 +16,7 @@ from ...module_utils.errors import FleetError, printable, without_credentials
 from ...module_utils.records.live import LiveHost
 from ...module_utils.records.manifest import Manifest, build_of, content_of
 from ...module_utils.storage import digest_of
-from ...module_utils.wheelhouse import Stock, read_stock, record_live, write_page
+from ...module_utils.wheelhouse import PageData, read_page_data, record_live, write_page
 from ..cpu.catalog import designs_within
 from ..cpu.features import FEATURES
 from ..internals.action import FleetAction
@@ -55,32 +55,32 @@ def renew_front_page(
         if not place:
             renew_local_page(str(local_folder(setting)), url)
         elif answers:
-            stock = action.step("front_page", wheelhouse=place.folder, live=live)["stock"]
-            if stamp := _stamp_if_due(stock, url):
-                action.step("front_page", wheelhouse=place.folder, page=front_page(stock, url), stamp=stamp)
+            data = action.step("front_page", wheelhouse=place.folder, live=live)["data"]
+            if stamp := _stamp_if_due(data, url):
+                action.step("front_page", wheelhouse=place.folder, page=front_page(data, url), stamp=stamp)
     except (AnsibleConnectionFailure, FleetError, OSError) as error:
         if not quiet:
             Display().warning(printable(f"The front page of the wheelhouse {setting} is out of date: {error}"))
 
 
 def renew_local_page(root: str, url: str | None) -> None:
-    stock = read_stock(root)
-    if stamp := _stamp_if_due(stock, url):
-        write_page(root, front_page(stock, url), stamp)
+    data = read_page_data(root)
+    if stamp := _stamp_if_due(data, url):
+        write_page(root, front_page(data, url), stamp)
 
 
-def _stamp_if_due(stock: Stock, url: str | None) -> str | None:
-    if stock["foreign"] or (stock["stamp"] is None and not stock["manifests"]):
+def _stamp_if_due(data: PageData, url: str | None) -> str | None:
+    if data["foreign"] or (data["stamp"] is None and not data["manifests"]):
         return None
-    stamp = digest_of([_DESIGN, stock["manifests"], stock["live"], stock["claimed"], stock["root"], url])
-    return None if stamp == stock["stamp"] else stamp
+    stamp = digest_of([_DESIGN, data["manifests"], data["live"], data["claimed"], data["root"], url])
+    return None if stamp == data["stamp"] else stamp
 
 
-def front_page(stock: Stock, url: str | None) -> str:
-    """Without a URL the lines name the folder, and a browser that got the page from a server puts that in."""
-    base = without_credentials(url).rstrip("/") if url else Path(stock["root"]).absolute().as_uri()
-    known = {manifest["id"]: manifest for manifest in stock["manifests"]}
-    machines = _machines(stock)
+def front_page(data: PageData, url: str | None) -> str:
+    """Render the page. Without a URL its lines name the folder, which a browser replaces with the server's address."""
+    base = without_credentials(url).rstrip("/") if url else Path(data["root"]).absolute().as_uri()
+    known = {manifest["id"]: manifest for manifest in data["manifests"]}
+    machines = _machines(data)
     wheels = [
         describe(manifest, known) | _uses(key, machines) | {"pip_line": pip_line(base, manifest)}
         for key, manifest in known.items()
@@ -99,9 +99,9 @@ def front_page(stock: Stock, url: str | None) -> str:
     return template.render(wheels=wheels, machines=machines, guessed_base=None if url else base)
 
 
-def _machines(stock: Stock) -> list[dict[str, Any]]:
-    """Each host with the names that a reader may type, the wheels that it `runs`, and the `faults` of others there."""
-    ids = {f"{manifest['id']}-{content_of(manifest)}": manifest["id"] for manifest in stock["manifests"]}
+def _machines(data: PageData) -> list[dict[str, Any]]:
+    """List each host with the names that a reader may type, the wheels that it `runs`, and others' `faults` there."""
+    ids = {f"{manifest['id']}-{content_of(manifest)}": manifest["id"] for manifest in data["manifests"]}
     held = set(ids.values())
     machines: list[dict[str, Any]] = [
         {
@@ -110,9 +110,9 @@ def _machines(stock: Stock) -> list[dict[str, Any]]:
             "runs": dict.fromkeys(sorted(held & {*claimed}), ""),
             "faults": {},
         }
-        for host, claimed in stock["claimed"].items()
+        for host, claimed in data["claimed"].items()
     ]
-    for host in stock["live"]:
+    for host in data["live"]:
         running: dict[str, list[str]] = defaultdict(list)
         faults: dict[str, str] = {}
         for name, environment in host["environments"].items():
@@ -138,7 +138,7 @@ def _uses(build_id: str, machines: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def page_environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
-    """For this page and the fleet's report. Each may run the one script whose hash it names, and load nothing."""
+    """Set Jinja up for this page and the fleet's report. Each may run only its own script, and load nothing."""
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -157,7 +157,10 @@ def page_environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
 
 
 def describe(manifest: Manifest, known: Mapping[str, Manifest]) -> dict[str, Any]:
-    """Of an adopted wheel only its name tells anything, and that does not say which CPUs it runs on."""
+    """Say what a manifest tells of its wheel, in the terms of someone who must choose one.
+
+    Of an adopted wheel only the name tells anything, and that does not say which CPUs it runs on.
+    """
     origin = known.get(build_of(manifest) or "", manifest)
     recipe, built, name = origin["recipe"], origin["built"], manifest["wheel"]["name"]
     architecture = recipe.get("architecture") or next((known for known in FEATURES if known in name), None)

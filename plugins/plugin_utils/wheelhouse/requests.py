@@ -1,4 +1,4 @@
-"""Which id a wheel has with the dependencies that a request gives it.
+"""Decides which id a wheel has with the dependencies that a request gives it.
 
 One wheel can be in the wheelhouse several times, so that what one host asks for never changes what another runs.
 """
@@ -25,9 +25,9 @@ def is_wheel_file(wheel: str) -> bool:
 
 
 def id_for(origin: str, request: Request, libc: str | None, known: Mapping[str, Manifest]) -> str:
-    """That of a result which serves the request, or else a free one.
+    """Return the id of a wheel that serves the request, or else a free id.
 
-    `origin` is an adopted wheel's SHA-256, which is the plainest id, or a build's id, which outlasts a rebuild.
+    `origin` is an adopted wheel's SHA-256, which is the plainest id, or a recipe's id, which outlasts a rebuild.
     """
     ids = [origin, digest_of([origin, _bounds(request)], None), digest_of([origin, _bounds(request), libc], None)]
     # Earlier releases hashed a URL's login too, so such a result may have any id.
@@ -40,7 +40,7 @@ def id_for(origin: str, request: Request, libc: str | None, known: Mapping[str, 
 
 
 def serves(manifest: Manifest, request: Request, libc: str | None) -> bool:
-    """What is not known of a host, as in a plan without facts, is taken to fit."""
+    """Tell whether a wheel was resolved for a like request. What is not known of a host is taken to fit."""
     known = {name: value for name, value in _bounds(request).items() if value is not None}
     earlier = (_bounds(old) for old in manifest["recipe"].get("requests", ()))
     earlier = (bounds for bounds in earlier if bounds.get("extras") == request.get("extras"))
@@ -48,7 +48,7 @@ def serves(manifest: Manifest, request: Request, libc: str | None) -> bool:
 
 
 def meets(manifest: Manifest, request: Request, constraints: Iterable[str]) -> bool:
-    """Whether it was made for the request, and its dependencies keep to these further constraints."""
+    """Tell whether a wheel was made for the request, and its dependencies keep to these further constraints."""
     versions = versions_of(manifest)
     return request in manifest["recipe"].get("requests", ()) and all(
         versions[name] in bound.specifier
@@ -62,12 +62,12 @@ def _origin(manifest: Manifest) -> str:
 
 
 def keeps_to(manifest: Manifest, constraints: Iterable[str]) -> bool:
-    """Whether its dependencies were resolved within just these constraints."""
+    """Tell whether a wheel's dependencies were resolved within just these constraints."""
     return set(constraints_of(manifest)) == set(public(list(constraints)))
 
 
 def versions_of(manifest: Manifest) -> dict[str, Version]:
-    """Return the versions of its dependencies, by canonical name."""
+    """Return the versions of a wheel's dependencies, by canonical name."""
     names = (file["name"].split("-") for file in manifest["dependencies"])
     return {canonicalize_name(name): Version(version) for name, version, *_ in names}
 
@@ -77,7 +77,7 @@ def _bounds(request: Request) -> Request:
 
 
 def outdates(manifest: Manifest, libc: str) -> bool:
-    """Whether a dependency was chosen for a newer glibc. The tags of before PEP 600 are older than any host."""
+    """Tell whether a dependency was chosen for a newer glibc. The tags of before PEP 600 are older than any host."""
     for file in (*manifest["dependencies"], *manifest["installers"]):
         needs = [numbers(tag.replace("_", ".")) for tag in re.findall(r"manylinux_(\d+_\d+)", file["name"])]
         if needs and min(needs) > numbers(libc):

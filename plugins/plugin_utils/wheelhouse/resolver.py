@@ -24,6 +24,8 @@ Machine = dict[str, str]  # what a requirement's marker can ask about
 
 @dataclass(frozen=True)
 class Resolver:
+    """The controller reaches the host whose pip finds a wheel's dependencies through these calls."""
+
     ask: Callable[[dict[str, Any]], dict[str, Any]]  # the module `adopt`
     fetch: Callable[[str, Path], None]  # a path in the folder that it has filled
     send: Callable[[Mapping[str, Path]], str]  # files by their names; returns the folder that has them
@@ -73,7 +75,9 @@ def least_change(
 ) -> Packages | None:
     """Return `old` with `moving` taken from `new`, or None if no mixture of the two meets all requirements.
 
-    `roots` are the requirements of the wheel and the extra packages. What nothing needs any more is dropped.
+    pip cannot be told to prefer the versions that a wheel has. So it resolves freely, and only those of its choices are
+    taken that the requirements call for. `roots` are the requirements of the wheel and the extra packages. What nothing
+    needs any more is dropped.
     """
     roots = [*roots, *sorted(old.keys() - {name for _, name, _ in _needs(roots, old, machine)})]
     limits = [(None, canonicalize_name(item.name), item) for item in _applying(bounds, "", machine)]

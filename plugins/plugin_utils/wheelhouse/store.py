@@ -36,7 +36,7 @@ class Wheelhouse:
         return self.root / "logs" / f"{build_id}.log"
 
     def manifest(self, build_id: str) -> Manifest | None:
-        """Of a whole build. `manifests` is the one to refuse a wheelhouse that cannot be read."""
+        """Return a whole wheel's manifest, or None. Only `manifests` refuses an unreadable wheelhouse."""
         try:
             manifest = wheelhouse.read_manifest(str(self.root), build_id)
         except (FleetError, OSError):
@@ -47,24 +47,24 @@ class Wheelhouse:
         return wheelhouse.read_manifests(str(self.root))
 
     def described(self) -> list[Manifest]:
-        """Also of builds whose files are damaged."""
+        """Return every manifest, also of wheels whose files are damaged."""
         return wheelhouse.described(str(self.root))
 
-    def blame(self, manifest: Manifest) -> None:
-        """A copy has failed its hash. If the fault lies here, say so, and let the next run make the build again."""
+    def discard_if_damaged(self, manifest: Manifest) -> None:
+        """After a copy has failed its hash, remove the files that are damaged here, if any, and say so."""
         if damaged := wheelhouse.discard_damaged(str(self.root), manifest):
             message = f"On the controller, {damaged[0]} was damaged, and has been removed."
             raise FleetError("wheel-damaged", message, "Run `tffleet build`, which fetches or makes it again.")
 
     def mend_index(self, manifest: Manifest) -> bool:
-        """Returns whether a page was damaged."""
+        """Write the wheel's index again, and return whether a page was damaged."""
         folder = self.folder(manifest["id"])
         mode, pages = folder.stat().st_mode & 0o666, index_pages(manifest).items()
         return os.access(folder, os.W_OK) and sum(write_text(str(folder / p), page, mode) for p, page in pages) > 0
 
     @contextlib.contextmanager
     def receiving(self, manifest: Manifest) -> Iterator[Path]:
-        """A folder to fill with `files_of(manifest)`. They become visible together, and only if their hashes match."""
+        """Yield a folder to fill with the manifest's files. They appear together, if their hashes match."""
         incoming = Path(wheelhouse.begin(str(self.root), list(files_of(manifest))))
         try:
             yield incoming
@@ -84,7 +84,7 @@ class Wheelhouse:
                 for path in files_of(manifest):
                     copy(str(other.folder(manifest["id"]) / path), str(incoming / path))
         except FleetError:
-            other.blame(manifest)
+            other.discard_if_damaged(manifest)
             raise
 
 
@@ -95,12 +95,12 @@ def local_folder(setting: str) -> Path:
 
 
 def cache_folder() -> Path:
-    """What the controller keeps between runs and can get again."""
+    """Return the folder for what the controller keeps between runs and can get again."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tffleet")
 
 
 def index_pages(manifest: Manifest) -> dict[str, str]:
-    """The pages by their paths beside the manifest."""
+    """Return a static PEP 503 index of the wheel and its dependencies, by the pages' paths beside the manifest."""
     projects: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for path, file in files_of(manifest).items():
         if is_optional(path):
@@ -112,10 +112,10 @@ def index_pages(manifest: Manifest) -> dict[str, str]:
 
 
 def pip_line(url: str, manifest: Manifest) -> str:
-    """The command with which a user gets this build.
+    """Return the command with which a user installs this wheel.
 
-    It names the wheel by URL and hash, since pip would prefer PyPI's wheel of the same name if it were configured with
-    an extra index; and it forces the install, since pip would keep an installed wheel of the same version.
+    It names the wheel by URL and hash, since pip would prefer PyPI's wheel of the same name if it had an extra index.
+    It forces the install, since pip would keep an installed wheel of the same version.
     """
     build = f"{without_credentials(url).rstrip('/')}/builds/{manifest['id']}"
     wheel = f"{build}/{quote(manifest['wheel']['name'])}#sha256={manifest['wheel']['sha256']}"
@@ -127,7 +127,7 @@ def pip_line(url: str, manifest: Manifest) -> str:
 
 
 def _trust(url: str) -> list[str]:
-    """pip ignores an index on plain HTTP, unless it is on loopback or is named as trusted."""
+    """Return the option without which pip ignores an index on plain HTTP that is not on loopback."""
     parts = urlsplit(url)
     is_loopback = re.fullmatch(r"localhost|127\.[\d.]+|::1", parts.hostname or "")
     return ["--trusted-host", parts.netloc] if parts.scheme == "http" and not is_loopback else []
@@ -139,7 +139,7 @@ def _page(links: Iterable[tuple[str, str]]) -> str:
 
 
 class Listing(NamedTuple):
-    """A wheelhouse on a named host."""
+    """This is what a wheelhouse on a named host holds."""
 
     root: str
     manifests: dict[str, Manifest]
@@ -147,7 +147,7 @@ class Listing(NamedTuple):
 
 
 def ids_by_wheelhouse(targets: Iterable[Target]) -> dict[str, set[str]]:
-    """Those on named hosts come first, since the others may need what is copied from them."""
+    """Return the ids that each wheelhouse needs. Those on named hosts come first, as others copy from them."""
     needed: dict[str, set[str]] = {}
     for target in targets:
         for key in filter(None, (target.id, target.build, target.root)):
@@ -156,7 +156,7 @@ def ids_by_wheelhouse(targets: Iterable[Target]) -> dict[str, set[str]]:
 
 
 def copy_between(build_id: str, into: Wheelhouse, others: Iterable[Wheelhouse], check_mode: bool) -> bool:
-    """Give `into` the newest result of this id. Returns whether it lacked that."""
+    """Give `into` the newest wheel of this id, and return whether it lacked that."""
 
     def finished(manifest: Manifest | None) -> tuple[bool, str]:
         return bool(manifest), manifest["built"]["finished"] if manifest and manifest["built"] else ""
@@ -171,6 +171,7 @@ def copy_between(build_id: str, into: Wheelhouse, others: Iterable[Wheelhouse], 
 
 
 def write_comparison(wheelhouse: Wheelhouse, comparison: dict[str, Any]) -> None:
+    """Keep a wheel's last comparison with the stock wheel."""
     path = str(wheelhouse.root / "comparisons" / f"{comparison['id']}.json")
     read_replaceable(path, COMPARISON_FORMAT)  # refuses to replace one of a newer format
     write_json(path, {**comparison, "format": COMPARISON_FORMAT})

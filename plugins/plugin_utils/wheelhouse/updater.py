@@ -18,7 +18,7 @@ from .resolver import Package, Packages, Resolver, by_name, least_change
 
 @dataclass(frozen=True)
 class Update:
-    """What the plan asks for one result."""
+    """The plan asks for this update of one wheel."""
 
     id: str
     packages: list[str]
@@ -47,7 +47,7 @@ class Updater(Adopter):
 
     def update(self, locks: Path, check_mode: bool) -> Updated:
         if not (start := self._base):
-            message = f"The wheelhouse on the controller lacks build {self._update.id[:16]}."
+            message = f"The wheelhouse on the controller lacks wheel {self._update.id[:16]}."
             raise FleetError("wheel-damaged", message, "Run `tffleet rollout`, and then the update again.")
         self._wheel()
         old = self._packages(start["dependencies"])
@@ -68,7 +68,7 @@ class Updater(Adopter):
         return Updated(self._update.hosts, start["id"], manifest["id"], changes, unchanged)
 
     def _newest(self, start: Manifest, old: Packages) -> Packages:
-        """The named packages alone are asked for first, which is enough unless others bound them."""
+        """Resolve the newer versions. The named packages alone are tried first, which is often enough."""
         (_, wheel), extras = self._wheel(), start.get("extra_packages", [])
         from_urls = {package_of(text) for text in (*extras, *self._update.constraints) if Requirement(text).url}
         fixed = from_urls | {package_of(name) for name in self._target.settings.companions}
@@ -115,7 +115,7 @@ class Updater(Adopter):
         return {**manifest, "id": digest_of([record["of"], content_of(manifest)], None)}
 
     def _keep(self, manifest: Manifest, locks: Path) -> None:
-        """Other hosts may have got the same update before, as when it was tried on one first."""
+        """Store the update, or add these hosts to it if others got the same one before, as in a trial on one host."""
         stored = self._wheelhouse.manifest(manifest["id"])
         if not (stored and (theirs := update_of(stored))):
             if bytecode := self._bytecode(manifest, locks):

@@ -5,7 +5,11 @@ from dataclasses import replace
 
 import click
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.audit.packages import HEADINGS, parse_wish, table_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.audit.packages import (
+    HEADINGS,
+    parse_requirement,
+    table_of,
+)
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import wheelhouses_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.paths import shared_location
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
@@ -29,7 +33,7 @@ def packages(name: str | None, fleet: Fleet, output: Output) -> Status:
 
     NAME may have bounds, as in 'urllib3<2.6'. Without it, every package is listed.
     """
-    wish = parse_wish(name)
+    wish = parse_requirement(name)
     written = watched("packages", fleet, {"tffleet_package": str(wish)} if wish else {})
     rows, summary = written["packages"], written["summary"]
     silent = [row["host"] for row in summary["hosts"] if row["host"] not in written["answered"]]

@@ -13,8 +13,12 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import IN_THE_QUEUE
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import Ticker, gap_after, time_left
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import WAITING_FOR_SLURM
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import (
+    ProgressPrinter,
+    gap_after,
+    time_left,
+)
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.activity import Step
 from tffleet.display.console import duration, printable
@@ -66,7 +70,7 @@ class Lines:
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
-        self._ticker = Ticker(say)
+        self._ticker = ProgressPrinter(say)
         self._due: dict[tuple[str, float], float] = {}
 
     def show(self, steps: list[Step], builds: list[Any], now: float) -> None:
@@ -114,7 +118,7 @@ def _spoken(step: Step, now: float) -> str:
 def _bar(build: Any, width: int) -> list[RenderableType]:
     state = build["state"]
     done, total = (1, 1) if state == "done" else (build["done"] or 0, build["total"])
-    in_slurm = state == "queued" and build["step"].startswith(IN_THE_QUEUE)
+    in_slurm = state == "queued" and build["step"].startswith(WAITING_FOR_SLURM)
     step = build["step"] if state == "running" or in_slurm else state
     growing = state == "running" and build.get("growing")  # a share of such a total would say nothing
     paused = state == "running" and build.get("resumes")

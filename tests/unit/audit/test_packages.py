@@ -1,7 +1,11 @@
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.audit.packages import packages_on, parse_wish, table_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.audit.packages import (
+    packages_on,
+    parse_requirement,
+    table_of,
+)
 
 
 def venv(path, build, pin=None, **versions):
@@ -23,7 +27,7 @@ FLEET = {
 
 
 def listed(name):
-    return [" ".join(cells[1:]) for cells in table_of(packages_on(FLEET, parse_wish(name)))]
+    return [" ".join(cells[1:]) for cells in table_of(packages_on(FLEET, parse_requirement(name)))]
 
 
 def test_an_old_version_is_found_in_a_venv_and_in_the_build_that_a_venv_stays_on():
@@ -36,11 +40,11 @@ def test_a_name_is_taken_as_people_mean_it():
     assert len(listed("tensorflow")) == len(listed("tensorflow_cpu")) == len(listed("pip<20")) == 2
     assert (listed("urllib"), len(listed(None))) == ([], 9)
     with pytest.raises(FleetError, match="not a package's name"):
-        parse_wish("{{ urllib3 }}")
+        parse_requirement("{{ urllib3 }}")
 
 
 def test_a_stock_tensorflow_that_a_rollback_has_put_back_is_listed():
     host = facts()
     host["installs"]["default"]["live"] = {"id": None, "package": "tensorflow", "version": "2.9.0"}
-    rows = packages_on({"pc": host}, parse_wish("tensorflow<2.12"))
+    rows = packages_on({"pc": host}, parse_requirement("tensorflow<2.12"))
     assert table_of(rows) == [["tensorflow", "2.9.0", "pc", "default", "environment"]]

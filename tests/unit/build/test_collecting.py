@@ -8,7 +8,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status im
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import BuildState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.collector import Collector
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import Ticker
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import ProgressPrinter
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.selection import unfinished_builds
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
 
@@ -21,7 +21,7 @@ def wheel(name):
     return {"name": name, "sha256": hashlib.sha256(name.encode()).hexdigest(), "size": len(name)}
 
 
-def sighting(build_id, state, **more):
+def answer(build_id, state, **more):
     files = {"wheel": wheel(f"{build_id}.whl"), "dependencies": [wheel("numpy.whl")], "installers": []}
     manifest = {"format": 1, "id": build_id, "package": "tensorflow", "version": "2", **files}
     return {
@@ -64,8 +64,8 @@ def collect(tmp_path, monkeypatch):
 def test_a_failed_build_stops_no_other_and_shared_files_come_once(collect, tmp_path):
     findings = [{"cause": "compile-error", "line": "a.cc:1: error", "remedy": "Patch it."}]
     link = ScriptedLink(
-        [sighting("a", "failed", findings=findings), sighting("b", "running"), sighting("c", "queued")],
-        [sighting("b", "done"), sighting("c", "done")],
+        [answer("a", "failed", findings=findings), answer("b", "running"), answer("c", "queued")],
+        [answer("b", "done"), answer("c", "done")],
     )
     outcomes = collect("abc", link)
     assert [outcome.state for outcome in outcomes.values()] == ["failed", "built", "built"]
@@ -73,35 +73,35 @@ def test_a_failed_build_stops_no_other_and_shared_files_come_once(collect, tmp_p
     assert link.fetched.count("numpy.whl") == 1
     assert (Wheelhouse(str(tmp_path)).folder("c") / "dependencies/numpy.whl").read_text() == "numpy.whl"
 
-    again = ScriptedLink([sighting("b", "done")])
+    again = ScriptedLink([answer("b", "done")])
     collect("b", again)
     assert again.fetched == ["build.log"]
 
 
 def test_a_wheel_that_arrives_damaged_does_not_enter_the_wheelhouse(collect, tmp_path):
-    assert collect("a", ScriptedLink([sighting("a", "done")], garble="x"))["a"].cause == "wheel-damaged"
+    assert collect("a", ScriptedLink([answer("a", "done")], garble="x"))["a"].cause == "wheel-damaged"
     assert Wheelhouse(str(tmp_path)).manifests() == []
 
 
 def test_a_runner_that_keeps_dying_is_resumed_only_so_often(collect):
-    link = ScriptedLink(*[[sighting("a", "interrupted")]] * 9)
+    link = ScriptedLink(*[[answer("a", "interrupted")]] * 9)
     assert collect("a", link)["a"].state == "failed"
     assert link.submitted == ["a"] * 3
 
 
 def test_a_lost_builder_fails_only_what_was_still_open(collect):
-    outcomes = collect("ab", ScriptedLink([sighting("a", "done"), sighting("b", "running")]))
+    outcomes = collect("ab", ScriptedLink([answer("a", "done"), answer("b", "running")]))
     assert (outcomes["a"].cause, outcomes["b"].cause) == (None, "unreachable")
 
 
 def test_without_waiting_it_looks_once(collect):
-    assert collect("a", ScriptedLink([sighting("a", "running")]), wait=False)["a"].state == "running"
+    assert collect("a", ScriptedLink([answer("a", "running")]), wait=False)["a"].state == "running"
 
 
 def test_a_thirty_hour_build_prints_about_a_hundred_lines(monkeypatch):
     monkeypatch.delenv("TFFLEET_PROGRESS", raising=False)
     lines = []
-    ticker, order = Ticker(lines.append), {"id": "a", "builder": "b", "hosts": ["h"]}
+    ticker, order = ProgressPrinter(lines.append), {"id": "a", "builder": "b", "hosts": ["h"]}
     for second in range(0, 30 * 3600, 15):
         ticker.update(order, status("a", "running", done=second // 5, total=21600, elapsed=second))
     assert 50 < len(lines) < 150

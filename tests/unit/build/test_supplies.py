@@ -6,10 +6,10 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel import commands_for
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.downloads import (
+    download_options,
     explain_download,
-    prepare_supplies,
+    prepare_repositories,
     report_unused_repositories,
-    supply_options,
 )
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
@@ -41,8 +41,8 @@ def supplied(job, home):
     plant(Path(folder.checkout), CHECKOUT)
 
     def supply(**settings):
-        prepare_supplies(job | settings, Log(folder.log))
-        return supply_options(job | settings)
+        prepare_repositories(job | settings, Log(folder.log))
+        return download_options(job | settings)
 
     return supply
 
@@ -98,7 +98,7 @@ def test_only_a_repository_that_bazel_did_not_use_is_doubted(job, home, tmp_path
     job |= {"repositories": {name: str(plant(tmp_path / "given", {"WORKSPACE": ""}))}}
     log = plant(tmp_path, {"log": ""}) / "log"
 
-    prepare_supplies(job, Log(str(log)))
+    prepare_repositories(job, Log(str(log)))
     with pytest.raises(FleetError, match=re.escape(guess)) if guess else contextlib.nullcontext():
         report_unused_repositories(job, Log(str(log)))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import telling_files
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import read_build_files
 from tests.support import standins
 from tests.support.request import Request
 
@@ -18,7 +18,7 @@ def checkout(tmp_path_factory):
     def make(era, changes=None):
         if era not in folders:
             folders[era] = standins.write_checkout(era, tmp_path_factory.mktemp("checkout"))
-        files = {**telling_files(str(folders[era])), **(changes or {})}
+        files = {**read_build_files(str(folders[era])), **(changes or {})}
         kept = {name: text for name, text in files.items() if text is not None}
         return {"path": str(folders[era]), "origin": {"kind": "git"}, "files": kept}
 

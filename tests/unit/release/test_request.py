@@ -6,7 +6,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazel imp
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.bazelrc import effective_options, lines_for
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.check_options import (
     CUDA_TOOLCHAIN,
-    Configured,
+    EffectiveOptions,
     mismatches,
 )
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configure import without_native_tools
@@ -65,7 +65,7 @@ def test_an_old_release_gets_only_one_of_its_two_cuda_configs(configured):
 
 def test_a_users_config_does_not_undo_the_request(configured):
     job, effective = configured("2.20.0", compiler="gcc", cuda="12.8", bazel_flags="--config=cuda_clang")
-    variables = Configured(effective(job.bazel_flags), {}).variables
+    variables = EffectiveOptions(effective(job.bazel_flags), {}).variables
     assert (variables["HERMETIC_CUDA_VERSION"], variables["HERMETIC_CUDA_COMPUTE_CAPABILITIES"]) == ("12.8.0", "6.1")
 
 
@@ -86,7 +86,7 @@ def test_a_users_own_option_stands_and_the_gate_judges_it(configured):
     ],
 )
 def test_variables_follow_bazels_precedence(options, value):
-    assert Configured(options, {"A": "inherited"}).variables == {"A": value}
+    assert EffectiveOptions(options, {"A": "inherited"}).variables == {"A": value}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.bytecode import pack_bytecode, plant_bytecode
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.bytecode import install_bytecode, pack_bytecode
 from tests.support import tools
 
 SYSTEM = str(tools.SYSTEM_PYTHON)
@@ -25,7 +25,7 @@ def planted(site, archive, python, files=FILES):
     for name, text in files.items():
         (site / name).parent.mkdir(parents=True, exist_ok=True)
         (site / name).write_text(text)
-    plant_bytecode(archive, [python], str(site))
+    install_bytecode(archive, [python], str(site))
     command = [python, "-BEv", "-c", "import lab.where; print(lab.where.here())"]
     finished = subprocess.run(command, cwd=site, capture_output=True, text=True, check=True)
     taken = [line for line in finished.stderr.splitlines() if " matches " in line and "/lab/" in line]

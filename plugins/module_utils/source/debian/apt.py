@@ -1,4 +1,4 @@
-"""Downloads pinned packages with an apt configuration of its own. It needs no root, and installs nothing."""
+"""Downloads pinned Debian packages with an apt configuration of its own. It needs no root, and installs nothing."""
 
 import contextlib
 import os
@@ -67,14 +67,17 @@ def host_mirror() -> str:
 
 
 def mirrors_in(targets: str) -> List[str]:
-    """Debian's mirrors among apt's sources. Vendors use its suites' names too, but have no `-updates` beside them."""
+    """Return Debian's mirrors among apt's sources, the likeliest first.
+
+    Vendors use the names of Debian's suites too, but have no `-updates` beside them.
+    """
     suites = r"(buster|bullseye|bookworm|trixie|forky|duke|sid|(old)*stable|testing|unstable)"
     found = re.findall(rf"^(\S+) {suites}(-updates)? main$", targets, re.MULTILINE)
     return [row[0] for row in sorted(found, key=lambda row: (not row[-1], not row[0].endswith("/debian/")))]
 
 
 class Suite:
-    """One suite of a mirror. Each has its own state, so that several can download at once."""
+    """Downloads from one suite of a mirror. Each has its own state, so that several can download at once."""
 
     def __init__(self, name: str, mirror: str, folder: str, architecture: str, keyring: str) -> None:
         if not re.fullmatch(r"[a-z+]+:[^\s#\[\]]+", mirror):
@@ -115,12 +118,12 @@ class Suite:
         return downloads
 
     def fetch(self, downloads: Sequence[Download]) -> Dict[Download, str]:
-        """The files' paths. apt checks each against the index."""
+        """Download the files from the mirror and return their paths. apt checks each against the index."""
         self._download({download: self.url_of(download) for download in downloads})
         return {download: self._path_of(download) for download in downloads}
 
     def fetch_from(self, urls: Mapping[Download, str]) -> Dict[Download, str]:
-        """The paths of those files that came, with the right checksum."""
+        """Try these URLs, and return the paths of the files that came with the right checksum."""
         with contextlib.suppress(FleetError):
             self._download(urls)
         paths = {download: self._path_of(download) for download in urls}
@@ -142,13 +145,14 @@ class Suite:
             self._apt(_HELPER, *logins, "download-file", *(word for words in wanted for word in words))
 
     def _hand_over_logins(self, urls: Iterable[str]) -> List[str]:
-        """The options with which apt finds them in a private file. Every user can read a command line."""
+        """Write the URLs' logins to a private file, and return the options that name it to apt."""
         lines = set()
         for url in filter(has_login, urls):
             server, (user, password) = urlsplit(without_credentials(url)), map(quote, login_of(url))
             lines.add(f'machine {server.scheme}://{server.netloc} login "{user}" password "{password}"\n')
         if not lines:
             return []
+        # Every user can read a command line.
         write_text(self._logins, "".join(lines), 0o600)
         return ["-o", f"Dir::Etc::netrc={self._logins}"]
 
@@ -176,7 +180,7 @@ class Suite:
 
 
 def downloads_in(index: str, pin: Pin) -> Iterator[Download]:
-    """Each version of a package in the text of an index."""
+    """Yield each version of a package that the text of an index lists."""
     for start in re.finditer(f"Package: {re.escape(pin.name)}\n", index):
         if start.start() and index[start.start() - 1] != "\n":
             continue
@@ -190,7 +194,7 @@ def downloads_in(index: str, pin: Pin) -> Iterator[Download]:
 
 
 def obtain(suite: Suite, pins: Sequence[Pin], architecture: str, snapshot: Optional[str]) -> Dict[Download, str]:
-    """Each file with its path."""
+    """Download each pin's exact file from the mirror or Debian's snapshot archive, or else its successor."""
     exact = list(_exact_files(pins, architecture))
     files = suite.fetch_from({download: suite.url_of(download) for download in exact})
     if snapshot:

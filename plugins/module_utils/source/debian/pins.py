@@ -1,7 +1,7 @@
-"""The Debian packages that stand in for TensorFlow's downloads, one row each.
+"""Lists the Debian packages that stand in for TensorFlow's downloads, one row each.
 
-A pin names the upstream version, and files.py the exact file. Shared libraries
-come from bookworm where it has the right version: they end up in the wheel, with their demands on libc.
+A pin names the upstream version, and files.py the exact file. Shared libraries come from bookworm where it has the
+right version: they end up in the wheel, with their demands on libc.
 """
 
 import re
@@ -46,5 +46,5 @@ ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
 def upstream_of(version: str) -> str:
-    """A Debian version without its epoch, revision and mark of repacking: 1:2.14.1+dfsg-3.1 is 2.14.1."""
+    """Strip the epoch, revision and mark of repacking from a Debian version: 1:2.14.1+dfsg-3.1 is 2.14.1."""
     return re.sub(r"[+~](dfsg|ds)[0-9.]*$", "", version.split(":")[-1].rsplit("-", 1)[0])

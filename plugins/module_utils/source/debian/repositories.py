@@ -1,7 +1,7 @@
-"""The external repositories that Lite's BUILD files name, made of Debian's files. One row each.
+"""Describes how each external repository that Lite's BUILD files name is made of Debian's files.
 
-A link's target is a pattern in which {store}, {root}, {include}, {lib}, {prebuilt}, {python} and {numpy} are folders.
-A link called `*` stands for every file that the pattern finds, under its own name.
+A link's target is a pattern in which {store}, {root}, {include}, {lib}, {prebuilt}, {python} and {numpy} are folders. A
+link called `*` stands for every file that the pattern finds, under its own name.
 """
 
 from typing import Dict, NamedTuple, Sequence
@@ -13,7 +13,7 @@ class Repository(NamedTuple):
 
 
 def _rule(kind: str, name: str, **attributes: object) -> str:
-    """A list is written as it is. A string is an expression."""
+    """Write a rule of a BUILD file. A list is written as it is, and a string is taken as an expression."""
     written = "".join(f"    {key} = {value},\n" for key, value in attributes.items())
     return f'{kind}(\n    name = "{name}",\n{written}    visibility = ["//visibility:public"],\n)\n'
 
@@ -28,7 +28,7 @@ def _aliases(actual: str, *names: str) -> str:
 
 
 def _never_built(*macros: str) -> str:
-    """BUILD files load these, for targets that this wheel does not have."""
+    """Write empty macros. BUILD files load them for targets that this wheel does not have."""
     return "".join(f"def {macro}(*args, **kwargs):\n    pass\n" for macro in macros)
 
 

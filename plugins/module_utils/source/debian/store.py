@@ -1,4 +1,4 @@
-"""Debian's packages, fetched and unpacked once for all the builds of a host."""
+"""Fetches and unpacks Debian's packages once for all the builds of a host."""
 
 import contextlib
 import os
@@ -26,7 +26,7 @@ _SECONDS = 3600
 
 
 class DebianStore:
-    """A folder for each source package, and `root` with the files of all binary packages."""
+    """The store has a folder for each source package, and `root` with the files of all binary packages."""
 
     def __init__(
         self, home: Home, pins: Sequence[Pin] = PINS, keyring: str = KEYRING, target: Optional[str] = None
@@ -41,7 +41,7 @@ class DebianStore:
         self._keyring = keyring
 
     def ensure(self, ref: str, mirror: Optional[str], snapshot: Optional[str] = None) -> str:
-        """Fill the store if it is empty or damaged. Returns the SHA-256 of TensorFlow's archive."""
+        """Fill the store if it is empty or damaged, and return the SHA-256 of TensorFlow's archive."""
         if ref and not f"{TENSORFLOW}.".startswith(ref.lstrip("vr") + "."):
             message = f"`tf_source: debian` has TensorFlow {TENSORFLOW}, not {ref!r}."
             raise FleetError("bad-setting", message, f"Set tf_version to {TENSORFLOW}, or change tf_source.")
@@ -101,7 +101,10 @@ class DebianStore:
         return list(files)
 
     def _add_prebuilt_flatbuffers(self, prefix: str) -> None:
-        """It saves compiling flatc. Debian's own binary of this version needs a newer libc than bookworm's."""
+        """Try to take flatc from conda-forge, which saves compiling it.
+
+        Debian's own binary of this version needs a newer libc than bookworm's.
+        """
         client = conda_client(self._home.root)
         if client is None or not any(pin.name == "flatbuffers" for pin in self._pins):
             return
@@ -123,7 +126,10 @@ def _write_with(argv: Sequence[str]) -> None:
 
 
 def sizes_in(root: str) -> Dict[str, int]:
-    """Links are left out: a bundle does not carry those that leave the tree."""
+    """Return the size of each file, by which one that is cut short or removed is found without reading any.
+
+    Links are left out, since a bundle does not carry those that leave the tree.
+    """
     paths = (os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names)
     return {path[len(root) + 1 :]: os.path.getsize(path) for path in paths if not os.path.islink(path)}
 

@@ -88,7 +88,7 @@ def _write_repository(folder: str, repository: Repository, places: Mapping[str, 
 
 
 def _merge_archives(folder: str, ar: str, environment: Mapping[str, str]) -> None:
-    """Debian ships ruy as dozens of archives that need each other. In one archive, their order does not matter."""
+    """Join ruy's dozens of archives, which need each other, into one, where their order does not matter."""
     parts = sorted(name for name in os.listdir(folder) if name.endswith(".a"))
     script = "\n".join([f"CREATE {RUY_ARCHIVE}", *(f"ADDLIB {part}" for part in parts), "SAVE", "END", ""])
     try:
