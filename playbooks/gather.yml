@@ -16,10 +16,10 @@
   gather_facts: false
   tags: install
   tasks:
-    - name: Stock each wheelhouse
+    - name: Give each wheelhouse the wheels that it lacks
       ansible.builtin.import_role:
         name: tffleet.tensorflow.rollout
-        tasks_from: stock
+        tasks_from: sync
         rolespec_validate: false
 
 - name: Adopt wheels
@@ -42,10 +42,10 @@
   gather_facts: false
   tags: always
   tasks:
-    - name: Stock each wheelhouse
+    - name: Give each wheelhouse the wheels that it lacks
       ansible.builtin.import_role:
         name: tffleet.tensorflow.rollout
-        tasks_from: stock
+        tasks_from: sync
         rolespec_validate: false
 
 - name: Update dependencies

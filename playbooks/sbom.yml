@@ -14,7 +14,7 @@
     - name: Bring the wheels, which state the licences
       ansible.builtin.include_role:
         name: tffleet.tensorflow.rollout
-        tasks_from: stock
+        tasks_from: sync
         rolespec_validate: false
       when:
         - query('tffleet.tensorflow.planned', 'shared_wheelhouses') | length > 0

@@ -30,7 +30,7 @@ class ActionModule(FleetAction):
                 return self._read(setting)
             if arguments["action"] == "describe":
                 return self._describe(setting)
-            return {"changed": self._stock(setting)}
+            return {"changed": self._sync(setting)}
         except (AnsibleConnectionFailure, FleetError, OSError) as error:
             # The copy on the controller still serves, and the next run catches up.
             return {"changed": False, "warnings": [f"The wheelhouse {setting} is out of step: {error}"]}
@@ -62,7 +62,7 @@ class ActionModule(FleetAction):
             if remote := run.shared.get(setting):
                 self.step("wheelhouse", action="hold", wheelhouse=remote.root, changes=changes)
 
-    def _stock(self, setting: str) -> bool:
+    def _sync(self, setting: str) -> bool:
         run = Run.of(self.host)
         local, remote = Wheelhouse(setting), run.shared.get(setting)
         try:
@@ -89,7 +89,7 @@ class ActionModule(FleetAction):
         fresh = {*run.build_outcomes, *(key for key in run.adopted.read_all().values() if isinstance(key, str))}
         fresh |= {done.after for done in run.updated.read_all().values() if isinstance(done, Updated) and done.changes}
         changed = False
-        for key in needed.get(setting, ()):
+        for key in sorted(needed.get(setting, ())):
             theirs = remote.manifests.get(key) if remote else None
             if remote and theirs and key not in fresh and not _same(local.manifest(key), theirs):
                 changed |= self._pull(remote.root, theirs, local, Link(self, 0))

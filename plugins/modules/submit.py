@@ -2,7 +2,7 @@ DOCUMENTATION = """
 module: submit
 short_description: Queue a configured build on its builder
 description:
-  - Starts a detached runner that waits for its turn, compiles, retries, packages and resolves dependencies.
+  - Starts a detached runner that waits in the queue, compiles, retries, packages and resolves dependencies.
   - Changes nothing if the build is queued, running or done. Resumes an interrupted one, and tries a failed one anew.
   - A queued or running build takes over O(options.build_hours). A damaged result is packaged again.
 author: The tffleet maintainers

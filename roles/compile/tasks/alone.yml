@@ -18,7 +18,7 @@
 - name: Share them
   ansible.builtin.include_role:
     name: tffleet.tensorflow.rollout
-    tasks_from: stock
+    tasks_from: sync
   when: compile_until == 'compile'
 
 - name: Report, and fail the host if anything went wrong

@@ -26,7 +26,7 @@
   when: lookup('tffleet.tensorflow.planned', 'leads') and query('tffleet.tensorflow.planned', 'resolvers') != ['!all']
 
 - name: Share wheels
-  ansible.builtin.include_tasks: stock.yml
+  ansible.builtin.include_tasks: sync.yml
   when: lookup('tffleet.tensorflow.planned', 'leads')
 
 - name: Keep what was updated up to date

@@ -9,5 +9,5 @@
   when: lookup('tffleet.tensorflow.planned', 'leads')
 
 - name: Share them
-  ansible.builtin.include_tasks: stock.yml
+  ansible.builtin.include_tasks: sync.yml
   when: lookup('tffleet.tensorflow.planned', 'leads')

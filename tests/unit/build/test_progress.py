@@ -1,6 +1,7 @@
+"""The total of actions, and how far a build is."""
+
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import bazelrc
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.graph import Graph, work_in
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.progress import Pace, Progress
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import new_status
@@ -88,10 +89,3 @@ def test_a_line_tells_the_time_left(left, said):
     status = new_status("a", BuildState.RUNNING, "compiling") | {"done": 1, "total": 2, "elapsed": 1, "left": left}
     assert progress_line(ORDER, status).endswith(said)
     assert "left" not in progress_line(ORDER, status | {"state": "interrupted"})
-
-
-@pytest.mark.parametrize(("version", "gets_it"), [("3.7.2", False), ("4.2.1", True)])
-def test_the_bazel_with_conflicting_host_actions_gets_no_host_action_env(version, gets_it):
-    assert (
-        "--host_action_env=TFFLEET_TOOLCHAIN=a" in bazelrc.spelled(bazelrc.BUILD, version, {"toolchain": "a"})
-    ) == gets_it

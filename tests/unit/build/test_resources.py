@@ -1,9 +1,14 @@
+"""How much of a builder a build takes, and when it is tried again."""
+
+import os
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import bazelrc
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.resources import Size, retry_for, size_for
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.trim import trim
 
 
 @pytest.mark.parametrize(
@@ -76,3 +81,12 @@ def test_only_passing_troubles_are_tried_again(cause, count):
 @given(st.lists(st.sampled_from(["out-of-memory", "compiler-crash", "download-failed"]), min_size=20, max_size=20))
 def test_no_mix_of_failures_is_tried_for_ever(causes):
     assert len(tries(causes, Size(128, 128, 1, 1))) <= 14
+
+
+def test_trimming_keeps_what_was_read_or_written_last(tmp_path):
+    times = {"old": (1, 1), "read": (9, 2), "middle": (5, 5), "new": (8, 8)}
+    for name, stamps in times.items():
+        (tmp_path / name).write_bytes(b"x" * 400_000)
+        os.utime(tmp_path / name, stamps)
+    assert trim([str(tmp_path), str(tmp_path / "absent")], 1) >= 800_000
+    assert sorted(os.listdir(tmp_path)) == ["new", "read"]

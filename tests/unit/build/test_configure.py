@@ -1,19 +1,34 @@
+"""Running ./configure, and what is refused or mended before a compile."""
+
+import ast
 import os
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configure import (
+    _ask_bazel,
+    complete_checkout,
+    run_configure,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configure import configure as configure_job
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.configure import run_configure
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.processes import Log, processes_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.toolchain import (
     build_environment,
     network_variables,
 )
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.patches import RULE_FILE
 
 ANSWERS = "open('.tf_configure.bazelrc', 'w').write('build --action_env A=1')"
+
+BAZEL = """#!/bin/sh
+echo "$*" >> "$0.calls"
+echo 'Error in download_and_extract: Error downloading [https://host.test/a.tgz] to /a: PKIX path building failed'
+exit 1
+"""
 
 
 @pytest.fixture
@@ -84,3 +99,29 @@ def test_of_a_logins_variables_only_proxies_and_mirrors_reach_the_build(job):
 def test_a_source_with_windows_line_endings_is_named_as_such(configure):
     with pytest.raises(FleetError, match=r"Windows line endings.*core\.autocrlf"):
         configure("pass\r")
+
+
+def test_a_download_that_bazel_cannot_make_is_refused_before_any_compile(job, home, options, tmp_path, monkeypatch):
+    bazel, folder, sleep = tmp_path / "bazel", home.build(job["id"]), time.sleep
+    bazel.write_text(BAZEL)
+    bazel.chmod(0o755)
+    job["toolchain"]["bazel"]["path"] = str(bazel)
+    Path(folder.checkout).mkdir(parents=True)
+    monkeypatch.setattr(time, "sleep", lambda seconds: sleep(min(seconds, 0.01)))
+
+    with pytest.raises(FleetError, match=r"download-failed.*PKIX"):
+        _ask_bazel(job, options, {}, Log(folder.log))
+
+    assert all("--nobuild" in call for call in (tmp_path / "bazel.calls").read_text().splitlines())
+
+
+def test_the_wheel_action_gets_bazels_path_once(tmp_path):
+    job = {"home": str(tmp_path), "id": "a", "origin": {"kind": "git"}}
+    complete_checkout(job)  # a release without the rule
+    rule = tmp_path / "builds/a/checkout" / RULE_FILE
+    rule.parent.mkdir(parents=True)
+    rule.write_text("def pack(ctx):\n    ctx.actions.run(\n        outputs = [],\n    )\n")
+    complete_checkout(job)
+    complete_checkout(job)
+    (call,) = (node for node in ast.walk(ast.parse(rule.read_text())) if isinstance(node, ast.Call))
+    assert [ast.unparse(keyword) for keyword in call.keywords] == ["use_default_shell_env=True", "outputs=[]"]
