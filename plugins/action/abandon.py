@@ -1,8 +1,9 @@
 from typing import Any
 
-from ..plugin_utils.internals.action import ControllerAction, failure_of
+from ..plugin_utils.internals.action import ControllerAction
+from ..plugin_utils.internals.failures import failure_of
 from ..plugin_utils.problems import BuildOutcome
-from ..plugin_utils.reporting.remembering import failed_steps
+from ..plugin_utils.reporting.summary import failed_steps
 from ..plugin_utils.run import Run
 
 

@@ -6,8 +6,7 @@ from ansible.errors import AnsibleConnectionFailure
 from ..module_utils.errors import FleetError
 from ..plugin_utils.bundle.gathering import Gathering, plan_gathering, report_lines, report_of
 from ..plugin_utils.bundle.store import Bundle
-from ..plugin_utils.internals.action import FleetAction, say
-from ..plugin_utils.internals.arguments import required
+from ..plugin_utils.internals.action import FleetAction, required, say
 from ..plugin_utils.internals.link import Link
 from ..plugin_utils.inventory.load import load_settings
 from ..plugin_utils.planning.plan import Order

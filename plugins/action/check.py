@@ -1,8 +1,8 @@
 from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction, say
-from ..plugin_utils.reporting.health.content import current_report
 from ..plugin_utils.reporting.health.monitoring import verdict_of, write_metrics
+from ..plugin_utils.reporting.health.report import current_report
 from ..plugin_utils.reporting.summary import Summariser
 from ..plugin_utils.run import Run, write_output
 

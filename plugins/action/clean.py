@@ -8,8 +8,7 @@ from ..module_utils.clean.wheelhouse import clean_wheelhouse, record_claim
 from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import build_home_of
 from ..plugin_utils.clean import Keep, claim_of, report_lines, report_of, to_keep, venv_needs
-from ..plugin_utils.internals.action import FleetAction, say
-from ..plugin_utils.internals.arguments import required
+from ..plugin_utils.internals.action import FleetAction, required, say
 from ..plugin_utils.inventory.load import load_settings
 from ..plugin_utils.planning.plan import Plan
 from ..plugin_utils.planning.stored_facts import FactStore

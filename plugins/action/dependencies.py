@@ -4,7 +4,8 @@ from ansible.utils.display import Display
 
 from ..module_utils.errors import printable
 from ..plugin_utils.build.dependencies import Dependencies
-from ..plugin_utils.internals.action import FleetAction, failure_of, say
+from ..plugin_utils.internals.action import FleetAction, say
+from ..plugin_utils.internals.failures import failure_of
 from ..plugin_utils.planning.gate import job_of
 from ..plugin_utils.problems import Problem, overridden, refuse
 

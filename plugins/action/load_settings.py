@@ -1,7 +1,7 @@
 from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction
-from ..plugin_utils.internals.waiting import Patience
+from ..plugin_utils.internals.timeouts import Patience
 from ..plugin_utils.inventory.limit import check_limit
 from ..plugin_utils.inventory.load import load_settings
 from ..plugin_utils.planning.survey import building_itself, named_compilers, settings_with_builders

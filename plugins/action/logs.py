@@ -3,8 +3,7 @@ from typing import Any
 
 from ..module_utils.errors import FleetError
 from ..plugin_utils.build.selection import all_logs, chosen_logs
-from ..plugin_utils.internals.action import FleetAction
-from ..plugin_utils.internals.arguments import required
+from ..plugin_utils.internals.action import FleetAction, required
 from ..plugin_utils.internals.link import Link
 from ..plugin_utils.planning.plan import Plan
 from ..plugin_utils.run import Run, write_output

@@ -2,8 +2,7 @@ from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction, say
 from ..plugin_utils.reporting.last_tries import note_told
-from ..plugin_utils.reporting.remembering import remember
-from ..plugin_utils.reporting.summary import Summariser
+from ..plugin_utils.reporting.summary import Summariser, remember
 from ..plugin_utils.reporting.text import summary_lines
 from ..plugin_utils.run import Assignments, Closed, Run, write_output
 

@@ -13,7 +13,7 @@ from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.internals.link import Link
 from ..plugin_utils.planning.plan import Plan
 from ..plugin_utils.problems import HostOutcome, on_controller
-from ..plugin_utils.reporting.live import live_hosts
+from ..plugin_utils.reporting.environments import live_hosts
 from ..plugin_utils.rollout.holds import changed_entries
 from ..plugin_utils.run import Assignments, Run
 from ..plugin_utils.settings.paths import shared_location

@@ -9,9 +9,8 @@ from ansible.module_utils.basic import AnsibleModule
 from .errors import FleetError
 from .group import umask_in
 from .payload import compile_once
-from .redaction import public, remember_secrets
+from .redaction import SPECIFICATION, public, remember_secrets, restore
 from .trust import trusting
-from .withheld import SPECIFICATION, restore
 
 compile_once()
 

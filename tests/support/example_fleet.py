@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import report_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Past
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.report import report_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.state import Past
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import HostSettings
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.parse import parse_settings
 from tests.support.facts import host_facts

@@ -10,7 +10,7 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils import entry
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.internals.arguments import documented
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.internals.action import documented
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import library
 from tests.support.machine import REPOSITORY
 

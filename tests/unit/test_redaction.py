@@ -4,8 +4,14 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils import redaction
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.redaction import public, redacted, remember_secrets
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.withheld import read_at_start, restore, withhold
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.redaction import (
+    public,
+    read_at_start,
+    redacted,
+    remember_secrets,
+    restore,
+    withhold,
+)
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.parse import DECLARED, read
 
 SECRET = "made-up-sesame-4711"

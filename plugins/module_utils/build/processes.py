@@ -9,7 +9,7 @@ import subprocess
 import time
 from typing import Callable, Dict, Iterator, List, Mapping, Optional, Sequence, Set
 
-from ..diagnosis.remedies import REMEDIES
+from ..diagnosis.known.machine import REMEDIES
 from ..diagnosis.scan import diagnose_file
 from ..errors import FleetError
 from ..files import text_of

@@ -5,7 +5,7 @@ import os
 import re
 from typing import NamedTuple, Optional, Sequence
 
-from ..diagnosis.remedies import REMEDIES
+from ..diagnosis.known.machine import REMEDIES
 from ..errors import FleetError
 from ..home import Caches, Home
 from ..probe.machine import free_mb, usable_cores, usable_memory_mb

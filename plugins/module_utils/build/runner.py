@@ -9,7 +9,7 @@ import time
 import traceback
 from typing import Callable, Iterator, List, NamedTuple, Tuple
 
-from ..diagnosis.remedies import REMEDIES
+from ..diagnosis.known.machine import REMEDIES
 from ..errors import FleetError
 from ..files import matching
 from ..home import BuildFolder, Home, is_held

@@ -12,7 +12,7 @@ import uuid
 import zipfile
 from typing import Callable, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence
 
-from ..diagnosis.remedies import REMEDIES
+from ..diagnosis.known.machine import REMEDIES
 from ..errors import FleetError
 from ..files import text_of
 from ..home import BuildFolder, Home, is_active, is_held, locked_within

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO, Callable, Dict, Iterator, List, Optional
 
 from ..errors import FleetError
 from ..records.status import Finding
+from .prefilter import BLOCK_SIZE
 from .scan import diagnose_chunks
-from .sieve import BLOCK_SIZE
 
 _HEAD = 4096
 _LAYERS = 4

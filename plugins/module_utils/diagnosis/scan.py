@@ -7,9 +7,8 @@ from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequenc
 
 from ..records.status import Finding
 from ..redaction import redacted
-from .patterns import Vocabulary, clues_of, parts_of
+from .prefilter import BLOCK_SIZE, Vocabulary, clues_of, parts_of, plain_blocks, sift
 from .rows import Rank, Signature
-from .sieve import BLOCK_SIZE, plain_blocks, sift
 from .signatures import NOISE, RECOVERIES, SIGNATURES
 
 _QUOTED = 1000

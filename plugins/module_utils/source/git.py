@@ -5,7 +5,7 @@ import re
 import tempfile
 from typing import Collection, Dict, List, Optional, Set
 
-from ..diagnosis.remedies import REMEDIES
+from ..diagnosis.known.machine import REMEDIES
 from ..errors import FleetError, without_credentials
 from ..fetch.download import NotOnThisHost, on_this_host, path_of
 from ..files import matching

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ...module_utils.build.check_options import CUDA_TOOLCHAIN
 from ...module_utils.build.toolchain import CROSS_OPTIONS
-from ...module_utils.diagnosis.cures import Fix
+from ...module_utils.diagnosis.rows import Fix
 from ..cpu.flags import portable_options
 from ..cuda.answers import cuda_options
 from ..release import table

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from ...module_utils.build.check_options import is_yes
-from ...module_utils.diagnosis.cures import Fix
+from ...module_utils.diagnosis.rows import Fix
 from ...module_utils.provision.packages import LIBRARIES, PYTHON_PACKAGES, plain_name
 from ..cpu.flags import portable_options
 from ..problems import Problem

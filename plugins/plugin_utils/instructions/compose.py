@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...module_utils.diagnosis.cures import Fix
+from ...module_utils.diagnosis.rows import Fix
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import CudaLibrary
 from ...module_utils.records.needs import CompilerNeed, CudaNeed, PythonNeed

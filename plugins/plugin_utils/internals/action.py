@@ -6,29 +6,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
 from ansible.errors import AnsibleConnectionFailure
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ...module_utils.diagnosis.scan import diagnose_text
 from ...module_utils.errors import FleetError, printable
-from ...module_utils.redaction import redacted
-from ...module_utils.withheld import read_at_start, withhold
+from ...module_utils.redaction import read_at_start, redacted, withhold
 from ..problems import on_controller
-from .arguments import validated
-from .interpreter import interpreter_failure
+from .failures import failure_of
 from .loader import plain
 from .scope import Scope
-from .waiting import SILENCE, Limit, Patience, bounded, keep_alive
+from .timeouts import Limit, Patience, bounded, keep_alive
 
 _OURS = "tffleet.tensorflow."
-_REMEDIES_BY_SSH_MESSAGE = (
-    ("Host key verification failed", "Connect once with ssh, check the host's key and accept it."),
-    ("Permission denied", "Set ansible_user and give that user your SSH key, or ask for a password with -k."),
-    ("Could not resolve hostname", "Correct the host's name, or set ansible_host to its address."),
-    (SILENCE, "Look for a frozen host or a hung mount. If it is only slow, raise the limit."),
-    ("", "Check that the host is on, and run the same command again."),
-)
 
 
 class FleetAction(ActionBase):
@@ -145,25 +137,39 @@ def say(*lines: str) -> None:
         Display().display(printable(redacted("\n".join(lines))))
 
 
-def failure_of(result: dict[str, Any]) -> FleetError:
-    """The error behind a failed task's result, whoever made it."""
-    message = str(result.get("msg", ""))
-    if result.get("unreachable"):
-        remedy = next(remedy for sign, remedy in _REMEDIES_BY_SSH_MESSAGE if sign in message)
-        return FleetError("unreachable", message.strip(), remedy)
-    if "cause" in result:
-        return FleetError(result["cause"], message, result["remedy"])
-    output = f"{result.get('module_stdout', '')}{result.get('module_stderr', '')}".strip()
-    if unusable := interpreter_failure(message, output):
-        return unusable
-    # A filter can only raise text, which Ansible then wraps in its own.
-    return FleetError.parse(message) or FleetError(
-        "unknown", f"{message} {output[-2000:]}".strip(), "Run again with -vvv to see more."
-    )
+_PLUGINS = Path(__file__).parents[2]
 
 
-def explained(message: str) -> FleetError:
-    for finding in diagnose_text(message):
-        if finding["cause"] != "unknown":
-            return FleetError(finding["cause"], message, finding["remedy"])
-    return failure_of({"msg": message})
+def documented(module: str, folder: str = "modules") -> dict[str, Any]:
+    """As an argument spec. Ansible's own reader of documentation would slow every task."""
+    text = (_PLUGINS / folder / f"{module}.py").read_text("utf-8").split('DOCUMENTATION = """')[1].split('"""')[0]
+    page = yaml.load(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    fragment = page.get("extends_documentation_fragment", "").rpartition(".")[2]
+    return _spec(page.get("options", {})) | (documented(fragment, "doc_fragments") if fragment else {})
+
+
+def _spec(options: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: {key: value for key, value in about.items() if key not in ("description", "suboptions")}
+        | ({"options": _spec(about["suboptions"])} if "suboptions" in about else {})
+        for name, about in options.items()
+    }
+
+
+def validated(module: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Converted, with their defaults, and without those that are not set."""
+    result = ArgumentSpecValidator(documented(module)).validate(arguments)
+    if errors := " ".join(result.error_messages):
+        raise FleetError(
+            "bad-setting",
+            f"The arguments of tffleet.tensorflow.{module} are wrong: {errors}",
+            f"See `ansible-doc tffleet.tensorflow.{module}`.",
+        )
+    return {name: value for name, value in result.validated_parameters.items() if value is not None}
+
+
+def required(arguments: dict[str, Any], *names: str) -> list[Any]:
+    """The values of options that only some uses of an action need."""
+    if lacking := [name for name in names if name not in arguments]:
+        raise FleetError("bad-setting", f"This task lacks {', '.join(lacking)}.", "See its module in `ansible-doc`.")
+    return [arguments[name] for name in names]

@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils.errors import FleetError
-from .action import FleetAction, explained, failure_of, say
-from .waiting import Limit
+from .action import FleetAction, say
+from .failures import explained, failure_of
+from .timeouts import Limit
 
 Value = TypeVar("Value")
 _LONGEST_PAUSE = 30

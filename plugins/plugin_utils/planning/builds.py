@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...module_utils.bundle.layout import Delivery
-from ...module_utils.diagnosis.cures import Fix
+from ...module_utils.diagnosis.rows import Fix
 from ...module_utils.errors import FleetError
 from ...module_utils.home import Home
 from ...module_utils.provision.packages import CROSS_COMPILER, packages_for

@@ -1,7 +1,6 @@
 """Which of the known failures a build would meet. The rows are the signatures in module_utils/diagnosis/known."""
 
-from ...module_utils.diagnosis.cures import Fix, When
-from ...module_utils.diagnosis.rows import Signature
+from ...module_utils.diagnosis.rows import Fix, Signature, When
 from ...module_utils.diagnosis.signatures import SIGNATURES
 from ...module_utils.records.needs import CompilerNeed
 from ..release import table

@@ -8,7 +8,7 @@ scripts/write-pages makes docs/releases.md of this file. docs/contributing/plann
 
 from typing import NamedTuple
 
-from ...module_utils.diagnosis.cures import Fix, When
+from ...module_utils.diagnosis.rows import Fix, When
 from ...module_utils.records.source import Edit
 
 

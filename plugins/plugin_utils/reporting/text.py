@@ -8,8 +8,8 @@ from ..planning.plan import Plan, PlannedBuild
 from ..problems import Equipment, Problem
 from ..settings.model import DEFAULT_ENVIRONMENT
 from ..wording import folded, in_hours
+from .environments import grouped_commands, grouped_conflicts
 from .summary import Summary
-from .usage import grouped_commands, grouped_conflicts
 
 _ID_SHOWN = 16
 

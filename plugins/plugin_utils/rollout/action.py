@@ -16,7 +16,8 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ...module_utils.errors import FleetError
 from ...module_utils.records.install import Checks, Installed
 from ...module_utils.records.manifest import Stamp
-from ..internals.action import FleetAction, explained
+from ..internals.action import FleetAction
+from ..internals.failures import explained
 from ..planning.survey import wheelhouses_of
 from ..problems import HostOutcome, on_controller
 from ..run import Run

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..internals.waiting import Patience
+from ..internals.timeouts import Patience
 from .kinds import (
     ANSWERS,
     BOOLEAN,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import parsers
+from . import values
 
 _REMOTE = re.compile(r"[^/]+:")  # a URL, or git's user@host:path
 
@@ -20,40 +20,40 @@ class Kind:
 
 
 def release(*ambiguous: float) -> Kind:
-    return Kind("version", parsers.release_number, ambiguous=ambiguous)
+    return Kind("version", values.release_number, ambiguous=ambiguous)
 
 
 def ref(*ambiguous: float) -> Kind:
-    return Kind("version", parsers.ref, ambiguous=ambiguous, takes_commits=True)
+    return Kind("version", values.ref, ambiguous=ambiguous, takes_commits=True)
 
 
-BOOLEAN = Kind("boolean", parsers.boolean)
-INTEGER = Kind("integer", parsers.integer)
-COUNT = Kind("integer", parsers.count)
-SIZE = Kind("size", parsers.megabytes)
-TEXT = Kind("text", parsers.text)
-HOURS = Kind("text", parsers.hours)
-PROGRAM = Kind("text", parsers.version)
-CHECKSUM = Kind("text", parsers.checksum)
+BOOLEAN = Kind("boolean", values.boolean)
+INTEGER = Kind("integer", values.integer)
+COUNT = Kind("integer", values.count)
+SIZE = Kind("size", values.megabytes)
+TEXT = Kind("text", values.text)
+HOURS = Kind("text", values.hours)
+PROGRAM = Kind("text", values.version)
+CHECKSUM = Kind("text", values.checksum)
 # An absolute source, or one under ~, is the builder's to find.
-SOURCE = Kind("text", parsers.source, lambda text: text != "debian" and text[0] not in "/~" and not _REMOTE.match(text))
-WHEEL = Kind("text", parsers.version, lambda text: text.endswith(".whl") and "://" not in text)
-PATH = Kind("path", parsers.text, bool)
-TOGGLE = Kind("boolean or version", parsers.toggle_or_version)  # true is held as "auto"
-VERSIONS = Kind("versions", parsers.versions, ambiguous=(3.1,))
-LIST = Kind("list", parsers.items)
+SOURCE = Kind("text", values.source, lambda text: text != "debian" and text[0] not in "/~" and not _REMOTE.match(text))
+WHEEL = Kind("text", values.version, lambda text: text.endswith(".whl") and "://" not in text)
+PATH = Kind("path", values.text, bool)
+TOGGLE = Kind("boolean or version", values.toggle_or_version)  # true is held as "auto"
+VERSIONS = Kind("versions", values.versions, ambiguous=(3.1,))
+LIST = Kind("list", values.items)
 PATCHES = Kind(
     "list",
-    parsers.items,
+    values.items,
     lambda text: not re.fullmatch(r"[0-9a-fA-F]{7,64}", text) and not _REMOTE.match(text),
     takes_commits=True,
 )
-WORDS = Kind("words", parsers.words)
-FLAGS = Kind("words", parsers.flags)
-REQUIREMENTS = Kind("words", parsers.requirements)
-MAPPING = Kind("mapping", parsers.mapping)
-ANSWERS = Kind("mapping", parsers.mapping, ambiguous=(0.1, 0.2, 0.3, 1.1, 2.1, 2.2, 2.3, 3.1, 9.1, 9.2))
-FOLDERS = Kind("folders", parsers.folders)
+WORDS = Kind("words", values.words)
+FLAGS = Kind("words", values.flags)
+REQUIREMENTS = Kind("words", values.requirements)
+MAPPING = Kind("mapping", values.mapping)
+ANSWERS = Kind("mapping", values.mapping, ambiguous=(0.1, 0.2, 0.3, 1.1, 2.1, 2.2, 2.3, 3.1, 9.1, 9.2))
+FOLDERS = Kind("folders", values.folders)
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,51 @@ import copy
 import difflib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 from ...module_utils.errors import FleetError
 from ...module_utils.redaction import public, redacted
 from ..problems import Problem
+from .declarations import BuilderSettings
 from .kinds import TOGGLE, VERSIONS, Declaration, Kind
 from .model import DECLARATIONS, ENVIRONMENTS, IGNORE, NAMES, Settings
-from .numbers import Respelled, leaves, refuse_ambiguous
-from .parsers import refusal
 from .paths import anchored
+from .values import items, refusal, unfolded
+
+
+class Respelled(str):
+    """What was typed, where Ansible read a number that is written differently."""
+
+    misread: int | float
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def refuse_ambiguous(kind: Kind, value: Any) -> None:
+    """For a value whose source could not tell what was typed."""
+    for number in filter(is_number, leaves(value)):
+        if number in kind.ambiguous:
+            raise refusal(
+                f"which is ambiguous: without quotes, YAML and INI read both {number} and {number}0 as {number}",
+                f'Put the version in quotes: "{number}0" or "{number}".',
+            )
+        if kind.takes_commits and not 0 <= number < 100:
+            raise refusal(
+                "which YAML or INI read as a number, so a commit may have lost digits", "Put the commit in quotes."
+            )
+
 
 DECLARED = {f"tf_{name}": about for name, about in DECLARATIONS.items()}
 
@@ -141,3 +174,75 @@ def _misreadings(name: str, value: Any) -> tuple[Problem, ...]:
         for typed in leaves(value)
         if isinstance(typed, Respelled)
     )
+
+
+OF_THE_HOST = frozenset(
+    {f"tf_{item.name}" for item in fields(BuilderSettings)}
+    | {name for name, about in DECLARED.items() if about.of_the_host}
+    | {ENVIRONMENTS}
+)
+_FORM = "Write a mapping such as {cpu: {}, gpu: {tf_cuda: true}}, or a list of mappings that each have a name."
+
+
+def read_environments(value: Any, folder: str | None) -> Reading:
+    """The reading's value is the overrides by environment, each a Reading by `tf_*` name."""
+    try:
+        entries = _entries(unfolded(value))
+    except FleetError as error:
+        return refused(f"{ENVIRONMENTS} has a value {error.message}.", error.remedy)
+    environments: dict[str, dict[str, Reading]] = {}
+    problems: list[Problem] = []
+    for name, overrides in entries:
+        problems += _name_problems(name, environments)
+        readings = environments[str(name)] = dict(_override(key, item, folder) for key, item in overrides.items())
+        problems += [
+            replace(
+                problem, message=f"In environment {name!r} of {ENVIRONMENTS}, {problem.message}", environment=str(name)
+            )
+            for reading in readings.values()
+            for problem in reading.problems
+        ]
+    return Reading(environments, tuple(problems))
+
+
+def _entries(value: Any) -> list[tuple[Any, Mapping[Any, Any]]]:
+    if value is None or isinstance(value, str):
+        value = items(value)
+    if isinstance(value, Mapping):
+        entries = [(name, {} if overrides in (None, "") else overrides) for name, overrides in value.items()]
+    elif isinstance(value, list | tuple):
+        entries = [_listed(item) for item in value]
+    else:
+        raise refusal("which is neither a mapping nor a list", _FORM)
+    for name, overrides in entries:
+        if not isinstance(overrides, Mapping):
+            raise refusal(f"in which {name!r} is not a mapping of settings", _FORM)
+    return entries
+
+
+def _listed(item: Any) -> tuple[Any, Any]:
+    if isinstance(item, str):
+        return item, {}
+    if not isinstance(item, Mapping) or "name" not in item:
+        raise refusal("in which an entry has no name", _FORM)
+    return item["name"], {key: value for key, value in item.items() if key != "name"}
+
+
+def _name_problems(name: Any, earlier: Mapping[str, object]) -> tuple[Problem, ...]:
+    if not isinstance(name, str):
+        return refused(f"{ENVIRONMENTS} has the name {name!r}, which was not read as text.", "Quote it.").problems
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
+        return refused(
+            f"{ENVIRONMENTS} has the name {name!r}, which is not safe as a folder's name.",
+            "Use up to 64 letters, digits, dots, dashes and underscores, and start with a letter or digit.",
+        ).problems
+    if name in earlier:
+        return refused(f"{ENVIRONMENTS} has the name {name!r} twice.", "Give each its own name.").problems
+    return ()
+
+
+def _override(key: Any, value: Any, folder: str | None) -> tuple[str, Reading]:
+    name = f"tf_{key}" if f"tf_{key}" in DECLARED else str(key)
+    if name in OF_THE_HOST:
+        return name, refused(f"{name} is set, but it belongs to the whole host.", "Set it on the host or its group.")
+    return name, read(name, value, folder)

@@ -1,10 +1,17 @@
+"""Host names as they are typed, as an inventory."""
+
 import os
+import re
 import shlex
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from ansible.errors import AnsibleError
+from ansible.plugins.inventory import expand_hostname_range
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import digest_of, write_json, write_text
@@ -15,10 +22,8 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import cache_folder
 from tffleet.display.console import print_note
 from tffleet.display.plan import print_plan, print_problems
-from tffleet.drafting.draft import draft
-from tffleet.drafting.names import inventory_of
-from tffleet.drafting.text import inventory_text
-from tffleet.drafting.variables import kept_variables
+from tffleet.drafting.groups import draft
+from tffleet.drafting.inventory_file import inventory_text, kept_variables
 from tffleet.options import Fleet, fleet_options
 from tffleet.statuses import Status
 from tffleet.surveys import probed_survey, stored_survey
@@ -109,3 +114,35 @@ def _show_plan(path: str, fleet: Fleet, probed: Survey, silent: dict[str, Proble
     plan = make_plan(replace(survey, absences={host: replace(silent[host], severity="error") for host in silent}))
     print_plan(plan.to_json())
     return Status.REFUSED if any(problem.severity == "error" for problem in plan.problems) else Status.OK
+
+
+_HOST = re.compile(r"(?:(?P<user>\w[\w.@-]*)@)?(?P<name>\w(?:[\w.-]|\[\w{1,4}[-:]\w{1,4}\])*)(?::(?P<port>\d{1,5}))?")
+
+
+def inventory_of(typed: Sequence[str]) -> dict[str, Any]:
+    words = [word for text in typed for word in re.split(r"[,\s]+", text) if word]
+    return {"all": {"hosts": dict(host for word in words for host in _hosts(word))}}
+
+
+def _hosts(word: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    match = _HOST.fullmatch(word)
+    names = _expanded(match["name"]) if match else []
+    if not match or not names:
+        remedy = "Write node1, 'node[1-4]', 'pc[01-12].lab' or user@node1:2222. Name an inventory with -i."
+        raise FleetError("bad-setting", f"{word!r} is not a host's name or a range of names.", remedy)
+    given = {"ansible_user": match["user"], "ansible_port": match["port"] and int(match["port"])}
+    variables = {name: value for name, value in given.items() if value}
+    for name in names:
+        if name == "localhost" and not variables:
+            # Named, because Ansible's discovery can pick a pyenv shim that does not run.
+            python = getattr(sys, "_base_executable", sys.executable)
+            yield name, {"ansible_connection": "local", "ansible_python_interpreter": python}
+        else:
+            yield name, variables
+
+
+def _expanded(name: str) -> list[str]:
+    try:
+        return list(expand_hostname_range(re.sub(r"\[(\w+)-", r"[\1:", name))) if "[" in name else [name]
+    except (AnsibleError, ValueError):
+        return []

@@ -1,8 +1,13 @@
 """The plan as a table."""
 
+import itertools
+import os
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+import click
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import WAITING_FOR_SLURM
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import (
@@ -11,7 +16,7 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text 
     stock_lines,
 )
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded, in_hours
-from tffleet.display.console import Cell, print_note, print_table
+from tffleet.display.console import Cell, print_note, print_table, printable
 
 ID_SHOWN = 8
 _COLOURS = {"error": "red", "warning": "yellow"}
@@ -93,3 +98,26 @@ def _adoption_row(adoption: Mapping[str, Any]) -> list[Cell]:
     state: Cell = ("cached", "green") if adoption["cached"] else "to adopt"
     wheel = adoption["wheel"].rpartition("/")[2]
     return [folded(adoption["hosts"]), wheel, "", "", "", (adoption["id"] or "")[:ID_SHOWN], "", state]
+
+
+def print_explanation(explanation: Mapping[str, Any]) -> None:
+    _print_values(explanation["values"])
+    for build in explanation["builds"]:
+        where = f" on {build['builder']}" if build["builder"] else ""
+        print_note("build", "cyan", f"{build['id']}{where}: {build['reason']}")
+        for fix in build["fixes"]:
+            print_note("fix", "cyan", f"{fix['name']} ({fix['source']})")
+        click.echo("\n# By hand:\n" + printable("\n".join(build["commands"])) + "\n")
+    print_problems(explanation["problems"])
+
+
+def _print_values(values: Sequence[Mapping[str, str]]) -> None:
+    """A table for each environment and each build. The folder that all files share is named once."""
+    files = [match[1] for row in values if (match := re.search(r", (/.*):\d+$", row["origin"]))]
+    folder = os.path.join(os.path.commonpath(list(map(os.path.dirname, files))), "") if files else None
+    if folder:
+        print_note("files", "cyan", f"are in {folder}")
+    for name, rows in itertools.groupby(values, lambda row: row["environment"]):
+        print_note("values", "cyan", f"of {name}")
+        cells = [[row["name"], row["value"], row["origin"].replace(f", {folder}", ", ")] for row in rows]
+        print_table(["Name", "Value", "From"], cells)

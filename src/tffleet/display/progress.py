@@ -20,12 +20,11 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress 
     time_left,
 )
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
-from tffleet.activity import Step
 from tffleet.display.console import duration, printable
 from tffleet.display.plan import ID_SHOWN, print_plan
 from tffleet.options import Fleet
 from tffleet.passwords import ask_passwords
-from tffleet.playbook import Folder, run_playbook
+from tffleet.playbook import Folder, Step, run_playbook
 
 _FRAME = 0.2  # seconds
 _WORTH_A_LINE = 5.0  # seconds that a step has taken

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.environments import (
+    grouped_commands,
+    grouped_conflicts,
+)
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import (
     build_in_words,
     command_lines,
     update_lines,
-)
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.usage import (
-    grouped_commands,
-    grouped_conflicts,
 )
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.display.console import Cell, duration, print_note, print_table, printable

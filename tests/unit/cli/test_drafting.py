@@ -9,10 +9,9 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from tests.support.example_fleet import survey_of
 from tests.support.facts import gpu, host_facts, python
-from tffleet.drafting.draft import draft
-from tffleet.drafting.names import inventory_of
-from tffleet.drafting.text import Group, inventory_text
-from tffleet.drafting.variables import Kept
+from tffleet.commands.init import inventory_of
+from tffleet.drafting.groups import draft
+from tffleet.drafting.inventory_file import Group, Kept, inventory_text
 from tffleet.options import Fleet
 from tffleet.surveys import stored_survey
 

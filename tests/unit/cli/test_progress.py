@@ -2,9 +2,8 @@
 
 from itertools import pairwise
 
-from tffleet.activity import Activity
 from tffleet.display.progress import Lines
-from tffleet.events import Events
+from tffleet.playbook import Activity, Events
 
 INSTALL = {
     "task": "tffleet.tensorflow.rollout : Install",

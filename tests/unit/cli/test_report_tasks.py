@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.limit import expand_ranges
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import report_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.monitoring import Level, verdict_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Past
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.report import report_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.state import Past
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.tasks import command_for
 from tests.support.example_fleet import MADE, example_report, failed_status, manifest, status_row, survey_of
 from tests.support.facts import host_facts

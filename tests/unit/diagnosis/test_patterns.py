@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.patterns import Vocabulary, clues_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.prefilter import Vocabulary, clues_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.signatures import RECOVERIES, SIGNATURES
 
 PATTERNS = [pattern for row in SIGNATURES for pattern in row.patterns] + [row.pattern for row in RECOVERIES]

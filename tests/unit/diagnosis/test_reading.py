@@ -14,7 +14,7 @@ import pytest
 from ansible.errors import AnsibleFilterError
 
 from ansible_collections.tffleet.tensorflow.plugins.filter.diagnose import diagnose
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.sieve import BLOCK_SIZE
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.prefilter import BLOCK_SIZE
 
 LINE = "a.cc:4:9: error: \u2018numeric_limits\u2019 is not a member of \u2018std\u2019"
 LOG = f"INFO: Found 1 target...\n{LINE}\n"

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.tffleet.tensorflow.plugins.filter.diagnose import diagnose
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.prefilter import BLOCK_SIZE
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.scan import diagnose_file
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.sieve import BLOCK_SIZE
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.diagnosis.signatures import SIGNATURE_NAMED, SIGNATURES
 
 ACTION = "ERROR: /w/BUILD:9:11: Compiling a.cc failed: (Exit 1): gcc failed: error executing command\n"

@@ -2,7 +2,7 @@ import json
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.explanation import explain_host
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import report_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.report import report_of
 from tests.support.example_fleet import MADE, status_row, survey_of
 from tests.support.facts import host_facts
 from tests.support.plans import plan_for

@@ -4,8 +4,8 @@ import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import digest_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.release.table import ROWS
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.content import report_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import Past
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.report import report_of
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.state import Past
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.status import status_of
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.front_page import front_page
 from tests.support.example_fleet import MADE, installed, manifest, status_row, survey_of

@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.internals.interpreter import interpreter_failure
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.internals.failures import interpreter_failure
 
 NEW = "Ansible requires Python 3.9 or newer on the target. Current version: 3.8.10 (default) [GCC 9.4.0]"
 OLD = "ansible-core requires a minimum of Python version 3.8. Current version: 3.7.3 (default)"

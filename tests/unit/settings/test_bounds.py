@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory import bounds
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory import saved
 
 pytestmark = pytest.mark.ansible_api
 
@@ -30,7 +30,7 @@ def test_what_would_not_fit_in_memory_is_refused(write, load, files):
 
 
 def test_ranges_count_together_and_a_host_counts_once(write, load, monkeypatch):
-    monkeypatch.setattr(bounds, "MOST_HOSTS", 10)
+    monkeypatch.setattr(saved, "MOST_HOSTS", 10)
     assert len(load(write("twice.ini", "[a]\npc[01:10].invalid\n[b]\npc[01:10].invalid\npc[01:09:2].invalid\n"))) == 10
     with pytest.raises(FleetError, match="too many hosts"):
         load(write("many.ini", "pc[1:6].invalid\nmac[1:6].invalid\n"))

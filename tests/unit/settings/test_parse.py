@@ -7,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.environments import read_environments
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import Settings
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.parse import DECLARED, parse_settings
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.parse import (
+    DECLARED,
+    parse_settings,
+    read_environments,
+)
 
 
 def held(name, value):

@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.sources import read_past
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.state import read_past
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.failures import (
     read_failures,
     update_failures,

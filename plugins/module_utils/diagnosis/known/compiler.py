@@ -1,8 +1,21 @@
 """What compilers and assemblers say."""
 
 from ...records.source import Edit
-from ..cures import Fix, Refusal, When, everywhere
-from ..rows import BAZEL_ISSUES, CONDA_FORGE, EASYBUILD, GITHUB, ISSUES, PULLS, SPACK, Rank, Signature
+from ..rows import (
+    BAZEL_ISSUES,
+    CONDA_FORGE,
+    EASYBUILD,
+    GITHUB,
+    ISSUES,
+    PULLS,
+    SPACK,
+    Fix,
+    Rank,
+    Refusal,
+    Signature,
+    When,
+    everywhere,
+)
 
 SIGNATURES = (
     Signature(

@@ -1,8 +1,7 @@
 """What configure and Bazel refuse before anything is compiled."""
 
 from ...records.source import Edit
-from ..cures import Fix, When
-from ..rows import CUDA_PART, EASYBUILD, GITHUB, ISSUES, PULLS, Rank, Signature
+from ..rows import CUDA_PART, EASYBUILD, GITHUB, ISSUES, PULLS, Fix, Rank, Signature, When
 
 # The SHA-256 of the wheel of h5py 3.12.1 for each minor version of Python 3.
 _H5PY_FOR_ARM64 = {

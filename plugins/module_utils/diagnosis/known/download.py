@@ -1,7 +1,6 @@
 """Getting the source, Bazel's repositories and Python's packages."""
 
-from ..cures import Fix, When
-from ..rows import BAZEL_ISSUES, GITHUB, ISSUES, SPACK, Rank, Signature
+from ..rows import BAZEL_ISSUES, GITHUB, ISSUES, SPACK, Fix, Rank, Signature, When
 
 SIGNATURES = (
     Signature(

@@ -1,7 +1,6 @@
 """What linkers say, and what goes wrong when the build runs its own tools and packs the wheel."""
 
-from ..cures import Fix, When, everywhere
-from ..rows import EASYBUILD, GITHUB, ISSUES, SPACK, Rank, Signature
+from ..rows import EASYBUILD, GITHUB, ISSUES, SPACK, Fix, Rank, Signature, When, everywhere
 
 SIGNATURES = (
     Signature(

@@ -1,7 +1,6 @@
 """What the machine lacks or forbids: disk, memory, programs and rights."""
 
-from ..cures import Fix, When
-from ..rows import BAZEL_ISSUES, GITHUB, ISSUES, Rank, Signature
+from ..rows import BAZEL_ISSUES, GITHUB, ISSUES, Fix, Rank, Signature, When
 
 SIGNATURES = (
     Signature(
@@ -350,3 +349,11 @@ SIGNATURES = (
         ),
     ),
 )
+
+
+_BY_NAME = {signature.name: signature.remedy for signature in SIGNATURES}
+REMEDIES = {
+    "disk-full": _BY_NAME["disk-full"],
+    "out-of-memory": _BY_NAME["killed"],
+    "unknown": "Read the end of the log. Check tf_bazel_flags, tf_configure_env and tf_patches first.",
+}

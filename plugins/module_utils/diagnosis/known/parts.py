@@ -1,7 +1,6 @@
 """Parts that a build can do without, known by where the error is and not by its words."""
 
-from ..cures import Fix, When
-from ..rows import GITHUB, ISSUES, PULLS, Rank, Signature
+from ..rows import GITHUB, ISSUES, PULLS, Fix, Rank, Signature, When
 
 SIGNATURES = (
     Signature(

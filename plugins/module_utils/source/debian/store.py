@@ -7,7 +7,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Dict, List, Mapping, Optional, Sequence
 
-from ...diagnosis.remedies import REMEDIES
+from ...diagnosis.known.machine import REMEDIES
 from ...errors import FleetError
 from ...fetch.archive import unpack_tree
 from ...fetch.conda import create_prefix

@@ -12,8 +12,7 @@ from ....module_utils.redaction import redacted
 from ....module_utils.storage import write_text
 from ...problems import library
 from ...wording import folded
-from .builds import UNDER_WAY
-from .sources import Row
+from .state import UNDER_WAY, Row
 from .tasks import URGENCY, rank
 
 CHECK_FORMAT = 1

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...wording import folded
-from ..usage import is_of_venv
-from .builds import AT_HAND, UNDER_WAY
-from .sources import Row
+from ..environments import is_of_venv
+from .state import AT_HAND, UNDER_WAY, Row
 
 # The most urgent first: what users cannot run, what stands in the way, and then what is merely due.
 URGENCY = (

@@ -11,9 +11,7 @@ from ...planning.plan import Plan
 from ...planning.planner import make_plan
 from ...planning.survey import Survey, wheelhouses_of
 from ...wheelhouse.store import Wheelhouse, read_comparisons
-from .builds import AT_HAND, builds_of
-from .hosts import environments_of, last_known, machine_of
-from .sources import Past, Row, read_past
+from .state import AT_HAND, Past, Row, builds_of, environments_of, last_known, machine_of, read_past
 from .tasks import rank, tasks_of
 
 REPORT_FORMAT = 1

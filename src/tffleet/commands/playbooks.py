@@ -1,12 +1,16 @@
 """The commands that run one playbook and show its summary."""
 
+import os
 import re
 from collections.abc import Mapping
 
 import click
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.clean import by_kind, total_line
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.updates import package_names
-from tffleet.display.console import print_json, print_note
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded, readable
+from tffleet.display.console import print_json, print_note, print_table
+from tffleet.display.plan import print_problems
 from tffleet.display.progress import watched
 from tffleet.display.summary import print_failures, print_summary, status_of
 from tffleet.options import Fleet, Output, fleet_options, output_options
@@ -99,3 +103,61 @@ def cancel(build_id: str | None, fleet: Fleet, output: Output) -> Status:
             click.echo("There is no unfinished build to cancel.")
         print_failures(written["summary"])
     return status_of(written["summary"])
+
+
+@click.command()
+@fleet_options
+@click.option("--rounds", type=click.IntRange(1), default=5, show_default=True, help="Run each wheel this often.")
+@click.option("--stock", metavar="REQUIREMENT", help="The wheel to compare with. By default PyPI's.")
+@output_options
+def compare(fleet: Fleet, rounds: int, stock: str | None, output: Output) -> Status:
+    """Time each installed build against the stock wheel."""
+    return summarised("compare", fleet, output, {"tffleet_rounds": rounds, "tffleet_stock": stock or ""})
+
+
+@click.command()
+@fleet_options
+@click.option(
+    "--older-than", "days", metavar="DAYS", type=click.FloatRange(0), help="Keep what is newer. The default is 14."
+)
+@output_options
+def clean(fleet: Fleet, days: float | None, output: Output) -> Status:
+    """Free old checkouts, caches, installs, tools and wheels that nothing needs."""
+    written = watched("clean", fleet, None if days is None else {"tffleet_older_than": days})
+    report = written["clean"]
+    problems = [{**row, "severity": "error"} for row in written["summary"]["hosts"] if row["cause"]]
+    if output.for_scripts:
+        print_json(report | {"problems": problems}, output)
+    else:
+        rows = [[place["place"], readable(place["bytes"]), by_kind(place)] for place in report["places"]]
+        print_table(["Place", "Would free" if report["check"] else "Freed", "What"], rows)
+        for place in report["places"]:
+            for note in place["notes"]:
+                print_note("kept", "yellow", f"{place['place']}: {note}")
+        click.echo(total_line(report))
+        print_problems(problems)
+    return status_of(written["summary"])
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False))
+@click.option("--on", "host", metavar="HOST", default="localhost", help="The connected machine, if not this one.")
+@fleet_options
+@output_options
+def bundle(folder: str, host: str, fleet: Fleet, output: Output) -> Status:
+    """Gather what the builds download, for hosts with no internet.
+
+    Then set tf_bundle to FOLDER for those hosts.
+    """
+    variables = {"tffleet_bundle_folder": os.path.abspath(os.path.expanduser(folder)), "tffleet_bundle_host": host}
+    report = watched("bundle", fleet, variables)["summary"]
+    if output.for_scripts:
+        print_json(report, output)
+    else:
+        rows = [[folded(build["hosts"]), build["build"], build["state"]] for build in report["builds"]]
+        print_table(["Hosts", "Build", "State"], rows)
+        print_note("bundle", "cyan", f"{report['folder']} holds {readable(report['bytes'])}")
+        print_problems(report["problems"])
+    if any(build["state"] == "failed" for build in report["builds"]):
+        return Status.FAILED
+    return Status.REFUSED if any(problem["severity"] == "error" for problem in report["problems"]) else Status.OK

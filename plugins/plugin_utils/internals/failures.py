@@ -1,11 +1,14 @@
 """Explains a task that failed because Ansible has no Python on the host that it and tffleet can run on."""
 
 import re
+from typing import Any
 
 from ansible.release import __version__ as _ansible_version
 
+from ...module_utils.diagnosis.scan import diagnose_text
 from ...module_utils.errors import FleetError
 from ...module_utils.versions import leading, numbers
+from .timeouts import SILENCE
 
 _FLOOR = (3, 6)  # of module_utils
 _LAST_FOR_OLD_HOSTS = (2, 16)
@@ -55,3 +58,36 @@ def _too_old(message: str, version: str | None, core: str) -> FleetError:
     else:
         remedy = f"If it is Python 3.6 or later, {_EXTRA}. Otherwise {_SECOND_PYTHON}."
     return FleetError("python-dependency", message, remedy)
+
+
+_REMEDIES_BY_SSH_MESSAGE = (
+    ("Host key verification failed", "Connect once with ssh, check the host's key and accept it."),
+    ("Permission denied", "Set ansible_user and give that user your SSH key, or ask for a password with -k."),
+    ("Could not resolve hostname", "Correct the host's name, or set ansible_host to its address."),
+    (SILENCE, "Look for a frozen host or a hung mount. If it is only slow, raise the limit."),
+    ("", "Check that the host is on, and run the same command again."),
+)
+
+
+def failure_of(result: dict[str, Any]) -> FleetError:
+    """The error behind a failed task's result, whoever made it."""
+    message = str(result.get("msg", ""))
+    if result.get("unreachable"):
+        remedy = next(remedy for sign, remedy in _REMEDIES_BY_SSH_MESSAGE if sign in message)
+        return FleetError("unreachable", message.strip(), remedy)
+    if "cause" in result:
+        return FleetError(result["cause"], message, result["remedy"])
+    output = f"{result.get('module_stdout', '')}{result.get('module_stderr', '')}".strip()
+    if unusable := interpreter_failure(message, output):
+        return unusable
+    # A filter can only raise text, which Ansible then wraps in its own.
+    return FleetError.parse(message) or FleetError(
+        "unknown", f"{message} {output[-2000:]}".strip(), "Run again with -vvv to see more."
+    )
+
+
+def explained(message: str) -> FleetError:
+    for finding in diagnose_text(message):
+        if finding["cause"] != "unknown":
+            return FleetError(finding["cause"], message, finding["remedy"])
+    return failure_of({"msg": message})
