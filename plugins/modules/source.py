@@ -1,5 +1,3 @@
-"""The module `source`."""
-
 DOCUMENTATION = """
 module: source
 short_description: Make the checkout of one build

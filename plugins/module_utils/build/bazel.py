@@ -32,7 +32,7 @@ WORKSPACE_RC_FILES = ("tools/bazel.rc", ".bazelrc")
 _SAVING_SECONDS = 120
 _TEST_VERDICTS = (3, 4)  # exit statuses: tests failed, or none was found
 
-# Gets the size of a try and the cause that ended the one before it.
+# It is called before each try, with the try's size and the cause that ended the one before it.
 Announcer = Callable[[Size, Optional[str]], None]
 
 _TEST_PATTERN = re.compile(r"^-|(\.\.\.|:all|:all-targets|:\*)$")
@@ -179,7 +179,7 @@ class Bazel:
             + lines_for("startup", spelled(STARTUP_RC, self._version, values))
             + lines_for("build", spelled(BUILD, self._version, values))
             + "".join(lines_for("build", options) for options in self._builder_options)
-            # Last, so that tf_bazel_flags has the last word.
+            # The recipe's options come last, so that tf_bazel_flags overrules the builder's.
             + self._recipe_lines()
         )
 

@@ -44,7 +44,7 @@ __global__ void twice(float* values) { values[threadIdx.x] *= 2; }
 void launch(float* values);
 void launch(float* values) { twice<<<1, 1>>>(values); }
 """
-# By itself it is built as the wheel's code is, and among `tools` as the programs that generate code are.
+# The program is built by itself as the wheel's code is, and among `tools` as the programs that generate code are.
 _PROGRAM_RULES = """cc_binary(name = "program", srcs = glob(["proof*"]), linkopts = ["-pthread", "-lm"], deps = {deps})
 genrule(name = "as_tool", tools = [":program"], outs = ["tool.ok"], cmd = "touch $@")
 """

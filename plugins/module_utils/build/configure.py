@@ -25,8 +25,8 @@ from .check_toolchain import check_toolchain
 from .downloads import prepare_repositories, report_unused_repositories
 from .job import identity, is_configured, record_configured, stored_identity, write_options
 from .processes import Failure, Log, end_processes
-from .queries import has_work, record_libraries, record_work
-from .slurm import check_options
+from .queries import is_work_recorded, record_libraries, record_work
+from .slurm import check_sbatch_options
 from .status import read_status
 from .toolchain import build_environment, describe_cross_compiler
 
@@ -63,7 +63,7 @@ def configure(job: Job, options: Options, network: Mapping[str, str], seconds: f
         if _has_passed(folder, job):
             complete_checkout(job)  # what it shares with other builds may have been damaged since
             return False
-        check_options(options["slurm"])
+        check_sbatch_options(options["slurm"])
         remove_files(folder.configured, folder.configure_log, folder.work)
         log = Log(folder.configure_log)
         log.say(f"the recipe's options: {' '.join(job['bazel_flags'])}")
@@ -85,7 +85,7 @@ def _is_past_configuring(folder: BuildFolder, job: Job) -> bool:
 
 
 def _has_passed(folder: BuildFolder, job: Job) -> bool:
-    return stored_identity(folder) == identity(job) and is_configured(folder) and has_work(folder)
+    return stored_identity(folder) == identity(job) and is_configured(folder) and is_work_recorded(folder)
 
 
 def _configure_and_check(job: Job, options: Options, network: Mapping[str, str], seconds: float, log: Log) -> None:

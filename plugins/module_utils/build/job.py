@@ -14,6 +14,7 @@ from ..storage import digest_of, read_replaceable, write_json, write_text
 from .bazelrc import lines_for
 
 _FORMAT = 1
+_MAY_HOLD_SECRETS = ("recipe", "configure_env", "bazel_flags", "constraints", "companions")
 
 
 def identity(job: Job) -> str:
@@ -31,11 +32,7 @@ def stored_identity(folder: BuildFolder) -> Optional[str]:
 
 def write_options(folder: BuildFolder, job: Job) -> None:
     """Write the recipe's bazelrc. Other users are kept out of the folder if a secret will stand in it."""
-    given = {
-        name: value
-        for name, value in job.items()
-        if name in ("recipe", "configure_env", "bazel_flags", "constraints", "companions")
-    }
+    given = {name: value for name, value in job.items() if name in _MAY_HOLD_SECRETS}
     if public(given) != given:
         os.makedirs(folder.root, exist_ok=True)
         mode = stat.S_IMODE(os.stat(folder.root).st_mode)

@@ -23,7 +23,7 @@ _BLOCK = 1 << 16
 _TICK = 1.0
 _INTERRUPT_SECONDS = 120
 
-# Gets the whole lines that came since its last call, at least once a second. It stops the command by raising.
+# A watcher gets the whole lines that came since its last call, at least once a second. It stops the command by raising.
 Watcher = Callable[[str], None]
 
 _KILL_SECONDS = 60.0

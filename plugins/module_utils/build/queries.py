@@ -18,12 +18,12 @@ from .processes import Failure, Log, Watcher
 from .savings import BASELINE
 
 _WORK_FORMAT = 1
-# For a Bazel that cannot list its actions. Every release of that time links these.
+# These are the fragile targets if Bazel is too old to list its actions. Every release of that time links them.
 _OLD_FRAGILE = {"grpc": "@grpc//:gpr", "nsync": "@nsync//:nsync_cpp"}
 
 _LIBRARIES_FORMAT = 1
 _REPOSITORY = re.compile(r"^@+([\w.~+-]+)//", re.MULTILINE)
-# Bazel's own, TensorFlow's own, and those that only describe the builder's tools, which the manifest has anyway.
+# These are Bazel's own or TensorFlow's own, or only describe the builder's tools, which the manifest has anyway.
 _NO_LIBRARY = re.compile(r"bazel_tools|org_tensorflow|(local_)?(xla|tsl)|local_config_.*|python(_.*)?|rules_.*")
 
 
@@ -44,7 +44,7 @@ def record_work(bazel: Bazel, job: Job, log: Log, watcher: Watcher) -> None:
     write_json(folder.work, {"format": _WORK_FORMAT, **work._asdict()})
 
 
-def has_work(folder: BuildFolder) -> bool:
+def is_work_recorded(folder: BuildFolder) -> bool:
     return read_replaceable(folder.work, _WORK_FORMAT) is not None
 
 

@@ -55,7 +55,7 @@ def main(root: str, role: str = "runner") -> None:
         progress = Progress(folder, job["id"], submission["elapsed"])
         outcome = _outcome_of(lambda: work(job, submission, progress, log), log)
         _end(folder, progress, log, outcome)
-    # Outside the lock, so that the next build does not wait for it.
+    # The hook runs outside the lock, so that the next build does not wait for it.
     _run_hook(folder, submission, log, outcome)
 
 

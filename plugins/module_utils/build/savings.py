@@ -65,8 +65,8 @@ class Saving(NamedTuple):
 class _Header(NamedTuple):
     path: str
     models: Tuple[str, ...]  # it is precompiled with the options of each of these sources
-    # Those of 2.14.1 that include it anyway, and give the same code when it comes first. `conv` does not: it renames
-    # Eigen's namespace beforehand.
+    # These sources of 2.14.1 include it anyway, and give the same code when it comes first. `conv` does not: it
+    # renames Eigen's namespace beforehand.
     users: Dict[str, str]
 
 

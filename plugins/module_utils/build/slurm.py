@@ -97,7 +97,7 @@ def without_nodes(words: Sequence[str], nodes: Sequence[str]) -> List[str]:
     return [*words, "--exclude=" + ",".join([named, *nodes] if named else nodes)] if nodes else list(words)
 
 
-def check_options(words: Sequence[str]) -> None:
+def check_sbatch_options(words: Sequence[str]) -> None:
     if words:
         _accepted(_dry_run(words), words)
 
@@ -107,7 +107,7 @@ def request_for(job: Job, options: Options) -> List[str]:
     asked = options["slurm"]
     if not asked:
         return []
-    check_options(asked)
+    check_sbatch_options(asked)
     choices = ([*place, *size, *asked] for place in _places(job, asked) for size in _sizes(job, options))
     return next((words for words in choices if _dry_run(words).status == 0), list(asked))
 
@@ -274,7 +274,7 @@ class SlurmJobs:
         remove_files(self._folder.batch_refusal)
         try:
             if self._unfit:
-                check_options(words)
+                check_sbatch_options(words)
             job_id = submit_job(self._folder, words, _batch_script(self._folder))
         except FleetError as error:
             if self._unfit and not isinstance(error, NoAnswerError):

@@ -57,7 +57,7 @@ def submit(
     """
     folder, hours = home.build(build_id), options["build_hours"]
     check_hours(hours)
-    # Asked before the lock too: another controller may hold that for as long as its downloads take.
+    # The status is read before the lock too, since another controller may hold that while it downloads.
     if _needs_no_runner(read_status(folder, thorough=True), refresh):
         return is_active(folder) and change_hours(folder, hours, check_mode)
     if check_mode:
@@ -130,7 +130,7 @@ def launch(folder: BuildFolder, options: Options) -> None:
         unit = systemd.start(folder, options, environment, command) if systemd else None
         if systemd and unit and _comes_up(folder, lambda: systemd.has_ended(unit)):
             return
-        # Also after a unit that died at its start: a session may be allowed more, and says why if it dies too.
+        # This also follows a unit that died at its start: a login may be allowed more, and says why if it dies too.
         child = subprocess.Popen(
             command, cwd="/", env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
         )
@@ -240,7 +240,7 @@ def cancel(home: Home, ids: Sequence[str], check_mode: bool) -> List[str]:
     statuses = read_statuses(home)
     chosen = [build_id for build_id in ids if build_id in statuses and statuses[build_id]["state"] in UNFINISHED]
     if not check_mode:
-        # The queue first, or the end of the running build would start the next.
+        # Those that wait go first, or the end of the running build would start the next.
         for build_id in sorted(chosen, key=lambda build_id: statuses[build_id]["state"] == BuildState.RUNNING):
             _cancel(home.build(build_id))
     return chosen

@@ -17,7 +17,7 @@ from typing import IO, Any, Callable, Iterator, List, NamedTuple, Set
 
 from ..errors import FleetError
 
-# By a file's first bytes. Another process decompresses while this one writes, and Python has no zstd of its own.
+# A file's first bytes choose a program that decompresses while this one writes. Python has no zstd of its own.
 _DECOMPRESSORS = {b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
 _TAR_KINDS = {tarfile.DIRTYPE: "folder", tarfile.SYMTYPE: "symlink", tarfile.LNKTYPE: "hardlink"}
 _DAMAGED = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)

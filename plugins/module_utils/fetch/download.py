@@ -19,7 +19,7 @@ _REMOTE = re.compile(r"[^/]+:")
 
 
 _TIMEOUT = 120
-# Not every OSError: a full disk has its own cause.
+# This leaves out most of OSError, since a full disk has its own cause.
 _NETWORK_ERRORS = (urllib.error.URLError, http.client.HTTPException, ConnectionError, socket.timeout, ssl.SSLError)
 
 

@@ -48,7 +48,7 @@ def package_wheel(job: Job, environment: Mapping[str, str], log: str, destinatio
         if job["system_libs"]:
             wheel = with_libraries(wheel, context)
         os.makedirs(destination, exist_ok=True)
-        # Not its mode: Bazel's outputs are read-only.
+        # The mode is not copied, since Bazel's outputs are read-only.
         return shutil.copyfile(wheel, os.path.join(destination, os.path.basename(wheel)))
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

@@ -67,7 +67,7 @@ class DebianStore:
         return read_replaceable(os.path.join(self.path, _RECORD), _RECORD_FORMAT)
 
     def copy_tensorflow(self, folder: str) -> None:
-        # Not hard links: an edit in one checkout would reach every later build.
+        # With hard links, an edit in one checkout would reach every later build.
         _write_with(["cp", "-RP", "--reflink=auto", os.path.join(self.path, "tensorflow"), folder])
 
     def _fill(self, folder: str, mirror: str, snapshot: Optional[str]) -> None:
