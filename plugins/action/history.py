@@ -1,7 +1,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..module_utils.records.install import Installed
+from ..module_utils.records.install import Installed, InstallState
 from ..plugin_utils.internals.action import say
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.action import EnvironmentAction, place_arguments
@@ -15,7 +15,7 @@ class ActionModule(EnvironmentAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         self._run = Run.of(self.host)
         environments = Pending(self._run).environments(self.host)
-        return self.each(environments, arguments["environments"], None, "failed", self._history)
+        return self.each(environments, arguments["environments"], None, InstallState.FAILED, self._history)
 
     def _history(self, row: HostOutcome, installed: Installed) -> HostOutcome:
         details: dict[str, Any] = {"history": [], "generations": [], "hold": None}
@@ -32,4 +32,6 @@ class ActionModule(EnvironmentAction):
             widths = [max(map(len, column)) for column in zip(HEADINGS, *rows, strict=True)]
             lines = ("  " + "  ".join(map(str.ljust, cells, widths)).rstrip() for cells in (HEADINGS, *rows))
             say(f"{self.host}: environment {row.environment} in {installed['path']}", *lines)
-        return replace(row, state="listed" if rows else "not installed", details=row.details | details)
+        return replace(
+            row, state=InstallState.LISTED if rows else InstallState.NOT_INSTALLED, details=row.details | details
+        )

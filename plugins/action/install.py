@@ -2,15 +2,23 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..module_utils.environment.generations import name_of
-from ..module_utils.records.install import Wanted
+from ..module_utils.environment.generations import is_rejected, name_of
+from ..module_utils.records.facts import Facts
+from ..module_utils.records.install import InstallState, Wanted
+from ..module_utils.records.manifest import name_for
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.action import EnvironmentAction, admin, checks_with, environment_arguments, place_arguments
 from ..plugin_utils.rollout.canary import CanaryGate
 from ..plugin_utils.rollout.conflicts import stopped, stopped_by_conflicts
 from ..plugin_utils.rollout.delivery import deliver, deliver_ahead, rollout_folder
 from ..plugin_utils.rollout.pending import Due, Pending, Staying
-from ..plugin_utils.rollout.wanted import needs_user_setup, under_hold, user_setup_of, wanted_of, was_rolled_back_from
+from ..plugin_utils.rollout.wanted import (
+    needs_user_setup,
+    under_hold,
+    user_setup_of,
+    wanted_name,
+    wanted_of,
+)
 from ..plugin_utils.run import Begun, Run
 
 _AGAIN = "A build that was rolled back is being installed again. `tffleet rollback --hold` would keep it off."
@@ -18,38 +26,41 @@ _AGAIN = "A build that was rolled back is being installed again. `tffleet rollba
 
 class ActionModule(EnvironmentAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        run = Run.of(self.host)
+        self._run = run = Run.of(self.host)
         pending = Pending(run).open(self.host) if run.probed(self.host) else []
         ours = [item for item in pending if item.privileged == arguments["privileged"]]
-        return self.report(self._serve(run, item) if isinstance(item, Due) else self._stay(run, item) for item in ours)
+        return self.report(self._roll_out(item) if isinstance(item, Due) else self._stay(item) for item in ours)
 
-    def _serve(self, run: Run, due: Due) -> HostOutcome:
+    @property
+    def _facts(self) -> Facts:
+        return self._run.facts[self.host]
+
+    def _roll_out(self, due: Due) -> HostOutcome:
         target = due.target
-        installed = run.facts[self.host]["installs"].get(target.name)
+        installed = self._facts["installs"].get(target.name)
         switches = target.settings.install != "none" and target.settings.switch
         if self.diff_mode and switches:
             self.note_change(target.name, installed and installed["live"], due.manifest)
-        outcome = self._admitted(run, due)
-        if outcome.cause or outcome.state == "off" or not (installed and switches):
+        outcome = stopped_by_conflicts(self, target, self._facts, due.manifest) or self._pass_gate(due)
+        if outcome.cause or outcome.state == InstallState.OFF or not (installed and switches):
             return outcome
         if target.restraint:
-            state = "held" if outcome.state == "current" else outcome.state
+            state = InstallState.HELD if outcome.state == InstallState.CURRENT else outcome.state
             return _noted(replace(outcome, state=state), target.restraint.note)
-        if was_rolled_back_from(installed, due.manifest) and outcome.state in ("installed", "would install"):
+        if outcome.state == self.done(InstallState.INSTALLED) and is_rejected(installed, name_for(due.manifest)):
             self.warn(_AGAIN)
             return _noted(outcome, "this build had been rolled back")
         return outcome
 
-    def _admitted(self, run: Run, due: Due) -> HostOutcome:
-        target, build_id = due.target, due.manifest["id"]
-        failed = HostOutcome(target.host, target.name, build_id, "failed")
-        if stop := stopped_by_conflicts(self, target, run.facts[self.host], due.manifest):
-            return stop
+    def _pass_gate(self, due: Due) -> HostOutcome:
+        """Install once the wheel's canary has passed, and unpack while waiting for it."""
+        target, wheel_id = due.target, due.manifest["id"]
+        failed = HostOutcome(target.host, target.name, wheel_id, InstallState.FAILED)
         if self.check_mode:
             self.changed = True
-            return replace(failed, state="would install" if target.settings.switch else "would stage")
-        wanted = wanted_of(target, run.facts[target.host], due.manifest, admin())
-        wanted["run"] = run.get(Begun).at
+            state = InstallState.INSTALLED if target.settings.switch else InstallState.STAGED
+            return replace(failed, state=self.done(state))
+        wanted = wanted_of(target, self._facts, due.manifest, admin(), self._run.get(Begun).at)
         install = partial(self.attempt, failed, partial(self._install, due, wanted))
         if target.settings.install == "none":
             return install()
@@ -59,79 +70,75 @@ class ActionModule(EnvironmentAction):
             self.changed |= wanted["unpacked"]
             return failed
 
-        canary = partial(self._canary, run, build_id)
-        admission = CanaryGate(rollout_folder(run) / build_id, target.settings.max_failures, canary)
+        canary = partial(self._canary, wheel_id)
+        gate = CanaryGate(rollout_folder(self._run) / wheel_id, target.settings.max_failures, canary)
         # What goes wrong while unpacking comes again in the install, which reports it.
         prepare = None if target.settings.reinstall else partial(self.attempt, failed, unpack)
-        outcome = admission.admit(install, self.host, prepare)
+        outcome = gate.admit(install, self.host, prepare)
         if isinstance(outcome, HostOutcome):
             return outcome
-        if wanted.get("unpacked"):
-            self.attempt(failed, partial(self._take_back, run, failed))
+        if wanted["unpacked"]:
+            self.attempt(failed, partial(self._take_back, failed))
         hosts = ", ".join(dict.fromkeys(failure.host for failure in outcome))
         message = f"This build failed on {hosts}, so this host was not switched to it."
         remedy = f"Mend that, or leave {hosts} out with --limit."
-        return replace(failed, state="held back", cause=outcome[0].cause, message=message, remedy=remedy)
+        return replace(failed, state=InstallState.HELD_BACK, cause=outcome[0].cause, message=message, remedy=remedy)
 
-    def _take_back(self, run: Run, row: HostOutcome) -> HostOutcome:
-        """An environment that was made for a build which never came would only mislead users."""
-        facts = run.facts[self.host]
-        if installed := facts["installs"].get(row.environment):
-            where = {"home": facts["home"], "environment": row.environment, "place": place_arguments(installed)}
-            self.step("uninstall", **where, by=admin(), user_files=[], leaving=[], if_new=True)
-        return row
-
-    def _canary(self, run: Run, build_id: str) -> str | None:
-        order = Pending(run).order()
-        if build_id in order.proven:
+    def _canary(self, wheel_id: str) -> str | None:
+        order = Pending(self._run).order()
+        if wheel_id in order.proven:
             return None
-        host = order.canaries.get(build_id, "")
+        host = order.canaries.get(wheel_id, "")
         return host if host in self.variables["ansible_play_batch"] else ""
 
     def _install(self, due: Due, wanted: Wanted) -> HostOutcome:
         target = due.target
         result = deliver(self, target, due.manifest, wanted)
         self.changed |= result["changed"]
-        state = "not to install" if target.settings.install == "none" else str(result["state"])
+        state = InstallState.NOT_TO_INSTALL if target.settings.install == "none" else InstallState(result["state"])
         outcome = HostOutcome(target.host, target.name, target.id, state)
         if "conflicts" in result:
             conflicts = [str(text) for text in result["conflicts"]]
-            if state == "stopped":
+            if state is InstallState.STOPPED:
                 return stopped(outcome, conflicts)
             message = " ".join([*conflicts, *result["remarks"]])
             outcome = replace(outcome, message=message, details={"conflicts": conflicts})
         return _noted(outcome, f"other users cannot enter {result['private']}") if result.get("private") else outcome
 
-    def _stay(self, run: Run, staying: Staying) -> HostOutcome:
+    def _take_back(self, row: HostOutcome) -> HostOutcome:
+        """An environment that was made for a wheel which never came would only mislead users."""
+        facts = self._facts
+        if installed := facts["installs"].get(row.environment):
+            where = {"home": facts["home"], "environment": row.environment, "place": place_arguments(installed)}
+            self.step("uninstall", **where, by=admin(), user_files=[], leaving=[], if_new=True)
+        return row
+
+    def _stay(self, staying: Staying) -> HostOutcome:
         target, installed = staying
-        held = under_hold(target)
-        row = HostOutcome(target.host, target.name, target.id, "current" if installed["id"] == target.id else "pending")
+        state = InstallState.CURRENT if staying.is_live else InstallState.PENDING
+        row = HostOutcome(target.host, target.name, target.id, state)
         if target.restraint:
-            row = replace(row, id=installed["id"], state="held", message=target.restraint.note)
+            row = replace(row, id=installed["id"], state=InstallState.HELD, message=target.restraint.note)
+        return self.attempt(replace(row, state=InstallState.FAILED), partial(self._serve_from_host, staying, row))
 
-        def offered(row: HostOutcome) -> HostOutcome:
-            if not needs_user_setup(target, installed):
-                return row
-            where = {"home": run.facts[self.host]["home"], "environment": environment_arguments(target.name, installed)}
-            changed = self.step("user_setup", **where, setup=user_setup_of(target))["changed"]
-            self.changed |= changed
-            updated = "would update" if self.check_mode else "updated"
-            return replace(row, state=updated) if changed and row.state == "current" else row
-
-        def verified() -> HostOutcome:
-            result = self.step(
-                "rollback",
-                home=run.facts[self.host]["home"],
-                environment=environment_arguments(target.name, installed),
-                checks=checks_with(None),
-                by=admin(),
-                pin=name_of(installed["live"]) if held and installed["live"] else target.id,
-                hold=held,
-            )
+    def _serve_from_host(self, staying: Staying, row: HostOutcome) -> HostOutcome:
+        """Make the pinned or held generation live if it is not, and then renew the setup for users."""
+        target, installed = staying
+        where = {"home": self._facts["home"], "environment": environment_arguments(target.name, installed)}
+        if staying.needs_step:
+            held, live = under_hold(target), installed["live"]
+            name = name_of(live) if held and live else wanted_name(target, None)
+            result = self.step("rollback", **where, checks=checks_with(None), by=admin(), pin=name, hold=held)
             self.changed = True
-            return replace(row, state="would install" if self.check_mode else str(result["state"]))
-
-        return self.attempt(replace(row, state="failed"), lambda: offered(verified() if staying.needs_step else row))
+            row = replace(row, state=InstallState.WOULD_INSTALL if self.check_mode else InstallState(result["state"]))
+        if (
+            needs_user_setup(target, installed)
+            and self.step("user_setup", **where, setup=user_setup_of(target))["changed"]
+        ):
+            self.changed = True
+            if row.state == InstallState.CURRENT:
+                return replace(row, state=self.done(InstallState.UPDATED))
+        return row
 
 
 def _noted(outcome: HostOutcome, note: str) -> HostOutcome:

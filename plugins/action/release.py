@@ -1,7 +1,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..module_utils.records.install import Installed
+from ..module_utils.records.install import Installed, InstallState
 from ..plugin_utils.planning.holds import Holds
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.action import EnvironmentAction, admin, place_arguments
@@ -15,7 +15,9 @@ class ActionModule(EnvironmentAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         self._run = Run.of(self.host)
         environments = Pending(self._run).rollbacks(self.host)
-        return self.each(environments, arguments["environments"], arguments["privileged"], "failed", self._release)
+        return self.each(
+            environments, arguments["environments"], arguments["privileged"], InstallState.FAILED, self._release
+        )
 
     def _release(self, row: HostOutcome, installed: Installed) -> HostOutcome:
         key, targets = install_key(self.host, row.environment), self._run.targets.get(self.host) or []
@@ -26,9 +28,9 @@ class ActionModule(EnvironmentAction):
         elif is_bound or self._run.get(Holds).placed.get(key):  # only the wheelhouse has to learn of it
             self.changed = True
         else:
-            row = replace(row, state="not held")
+            row = replace(row, state=InstallState.NOT_HELD)
         placed_now(self._run)[key] = ()
-        if row.state == "not held":
+        if row.state == InstallState.NOT_HELD:
             return row
         message = "the next build or rollout installs what the inventory asks for"
-        return replace(row, state="would release" if self.check_mode else "released", message=message)
+        return replace(row, state=self.done(InstallState.RELEASED), message=message)

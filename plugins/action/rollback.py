@@ -3,16 +3,16 @@ from typing import Any
 
 from ..module_utils.environment.generations import checked_id, find_generation
 from ..module_utils.errors import FleetError
-from ..module_utils.records.install import Generation, Installed
+from ..module_utils.records.install import Generation, Installed, InstallState
 from ..module_utils.records.manifest import Manifest
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.recipe.target import Identity
-from ..plugin_utils.rollout.action import LEFT_ALONE, EnvironmentAction, admin, checks_with, environment_arguments
+from ..plugin_utils.rollout.action import EnvironmentAction, admin, checks_with, environment_arguments
 from ..plugin_utils.rollout.delivery import deliver
 from ..plugin_utils.rollout.holds import note_rollback
 from ..plugin_utils.rollout.pending import Pending, settings_of
 from ..plugin_utils.rollout.rollback import environments_for, in_wheelhouse, reason_to_stay
-from ..plugin_utils.rollout.wanted import for_other_wheel, wanted_of
+from ..plugin_utils.rollout.wanted import for_rollback, wanted_of
 from ..plugin_utils.run import Run
 
 _NOT_HELD = (
@@ -30,13 +30,13 @@ class ActionModule(EnvironmentAction):
             names = environments_for(environments, self._to)
         self._names = names
         self._is_unclear = bool(self._to) and not names and len(environments) > 1
-        return self.each(environments, names, arguments["privileged"], "not rolled back", self._roll_back)
+        return self.each(environments, names, arguments["privileged"], InstallState.NOT_ROLLED_BACK, self._roll_back)
 
     def _roll_back(self, row: HostOutcome, installed: Installed) -> HostOutcome:
         if not installed["path"]:
             raise FleetError("missing-tool", "This host lacks the Python of tf_python.", "Run `tffleet build`.")
         if not self._to and (reason := reason_to_stay(self._run, self.host, row.environment, self._names)):
-            return replace(row, state=LEFT_ALONE, message=reason)
+            return replace(row, state=InstallState.LEFT_ALONE, message=reason)
         hold = self._hold or settings_of(self._run, self.host, row.environment).hold_rollbacks
         goal = find_generation(installed, self._to) if self._to else installed["previous"]
         try:
@@ -55,9 +55,9 @@ class ActionModule(EnvironmentAction):
                 self.note_change(row.environment, installed["live"], goal)
         self.changed |= result["changed"]
         if result["switched"]:
-            state = "would roll back" if self.check_mode else "rolled back"
+            state = self.done(InstallState.ROLLED_BACK)
         else:
-            state = ("would hold" if self.check_mode else "held") if result["changed"] else "already rolled back"
+            state = self.done(InstallState.HELD) if result["changed"] else InstallState.ALREADY_ROLLED_BACK
         what = f"{'version' if result['id'] else 'the stock package'} {result['version']}"
         then = "the next build or rollout installs what the inventory asks for"
         if result["held"] and reached:
@@ -97,10 +97,9 @@ class ActionModule(EnvironmentAction):
             self.note_change(name, installed["live"], manifest)
         held = hold or bool(installed.get("hold"))
         if not self.check_mode:
-            target = for_other_wheel(replace(planned, id=manifest["id"]), manifest)
+            target = for_rollback(planned, manifest)
             wanted = wanted_of(target, self._run.facts[self.host], manifest, admin())
-            wanted["switch"], wanted["rollback"] = True, {"hold": held}
-            wanted["under_hold"] = None
-            del wanted["offer"], wanted["stop_on_conflicts"]  # neither may stand in the way of a rollback
+            wanted["is_rollback"], wanted["places_hold"], wanted["ends_hold"] = True, held, False
+            wanted["user_setup"] = None  # no modulefile may stand in a rollback's way
             deliver(self, target, manifest, wanted)
         return {"changed": True, "switched": True, "held": held, "id": manifest["id"], "version": manifest["version"]}

@@ -4,6 +4,7 @@ from typing import Any
 from ..module_utils.environment.drift import BROKEN
 from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import Facts
+from ..module_utils.records.install import InstallState
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.recipe.target import Target, verify_script
 from ..plugin_utils.reporting.last_tries import last_tries, with_last_try
@@ -20,7 +21,11 @@ class ActionModule(EnvironmentAction):
         rows = []
         for target in own or []:
             key, installs = target.build or target.id or "", target.settings.install != "none"
-            row = self._status(target, run.facts[host]) if installs else HostOutcome(host, target.name, key, "no wheel")
+            row = (
+                self._status(target, run.facts[host])
+                if installs
+                else HostOutcome(host, target.name, key, InstallState.NO_WHEEL)
+            )
             row = with_last_try(row, key, last_tries(run).get(key) if key else None, "status")
             rows += [row] if installs or row.cause else []
         unnamed = run.facts[host].get("unnamed", {}) if run.probed(host) else {}
@@ -47,8 +52,8 @@ class ActionModule(EnvironmentAction):
             now = status_of(target, facts, manifest)
             return replace(now, details=now.details | {"works": True})
 
-        outcome = self.attempt(replace(row, state="broken"), verified)
-        if outcome.state != "broken":
+        outcome = self.attempt(replace(row, state=InstallState.BROKEN), verified)
+        if outcome.state != InstallState.BROKEN:
             return outcome
         message = "; ".join(filter(None, [row.message, outcome.message]))
         return replace(outcome, message=message, details=row.details | {"works": False})

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import build_home_of
-from ..module_utils.records.install import Installed
+from ..module_utils.records.install import Installed, InstallState
 from ..plugin_utils.clean import venv_needs
 from ..plugin_utils.preflight.install import names_of
 from ..plugin_utils.problems import HostOutcome
@@ -22,7 +22,7 @@ class ActionModule(EnvironmentAction):
         if everything and names:
             raise FleetError("bad-setting", "Environments are named, and all are asked for.", "Leave out one of those.")
         if arguments["action"] == "home":
-            row = HostOutcome(self.host, _HOME, None, "failed")
+            row = HostOutcome(self.host, _HOME, None, InstallState.FAILED)
             due = everything and self._run.probed(self.host)
             return self.report([self.attempt(row, partial(self._remove_home, row))] if due else [])
         pending = Pending(self._run)
@@ -30,11 +30,11 @@ class ActionModule(EnvironmentAction):
         self._leaving = [
             environments[name]["path"] for name in chosen(environments, names) if environments[name]["path"]
         ]
-        return self.each(environments, names, arguments["privileged"], "failed", self._uninstall)
+        return self.each(environments, names, arguments["privileged"], InstallState.FAILED, self._uninstall)
 
     def _uninstall(self, row: HostOutcome, installed: Installed) -> HostOutcome:
         if not installed["path"]:
-            return replace(row, state="not installed")
+            return replace(row, state=InstallState.NOT_INSTALLED)
         self._refuse_if_shared(row.environment, installed)
         users = installed.get("users")
         result = self.step(
@@ -60,10 +60,10 @@ class ActionModule(EnvironmentAction):
     def _remove_home(self, row: HostOutcome) -> HostOutcome:
         home, outcomes = self._run.facts[self.host]["home"], self._run.host_outcomes.get(self.host) or []
         row = replace(row, details={"path": home})
-        if any(outcome.state in ("failed", "off") for outcome in outcomes):
-            return replace(row, state="kept", message="an environment could not be uninstalled")
+        if any(outcome.state in (InstallState.FAILED, InstallState.OFF) for outcome in outcomes):
+            return replace(row, state=InstallState.KEPT, message="an environment could not be uninstalled")
         staying = [outcome.details["path"] for outcome in outcomes if outcome.details.get("stays")]
-        leaving = [outcome.details["path"] for outcome in outcomes if outcome.state == "would uninstall"]
+        leaving = [outcome.details["path"] for outcome in outcomes if outcome.state == InstallState.WOULD_UNINSTALL]
         homes = {"home": home, "build_home": build_home_of(self._run.facts[self.host])}
         result = self.step("uninstall", **homes, place=None, staying=staying, leaving=leaving, spared=self._spared())
         return self._outcome(row, result)
@@ -79,8 +79,8 @@ class ActionModule(EnvironmentAction):
             *result["notes"],
         ]
         if result["changed"]:
-            state = "would uninstall" if self.check_mode else "uninstalled"
+            state = self.done(InstallState.UNINSTALLED)
         else:
-            state = "kept" if result["notes"] else "not installed"
+            state = InstallState.KEPT if result["notes"] else InstallState.NOT_INSTALLED
         details = row.details | {key: result[key] for key in ("freed", "notes", "stays")}
         return replace(row, state=state, message=" ".join(notes), details=details)

@@ -7,7 +7,7 @@ description:
 options:
   _terms:
     description:
-      - C(canaries), C(installs), C(statuses), C(rollbacks) and C(probed) are lists of hosts.
+      - C(installs), C(statuses), C(rollbacks) and C(probed) are lists of hosts.
       - C(privileged_installs) or C(privileged_rollbacks) and a host give its environments that need root.
       - C(privileged_environments) and a host also give those that the inventory no longer names.
       - A list of names after the host, or names with commas, limits the last two to those environments.
@@ -39,7 +39,6 @@ def _privileged(environments: Mapping[str, Installed], names: tuple[str, ...]) -
 
 
 _PARTS: Parts = {
-    "canaries": lambda run: play_hosts(dict.fromkeys(Pending(run).order().canaries.values())),
     "installs": lambda run: play_hosts(Pending(run).order().hosts),
     "statuses": lambda run: play_hosts(host for host in run.targets if host in run.facts),
     "rollbacks": lambda run: play_hosts(host for host in run.facts if Pending(run).rollbacks(host)),

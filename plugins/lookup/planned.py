@@ -10,7 +10,7 @@ options:
     description:
       - The part to read, and for some parts whose it is.
       - C(stewards), C(resolvers), C(updaters), C(couriers), C(samples) and C(failures) are lists of hosts.
-      - A steward acts on a builder. Purposes after C(stewards) limit it to such plans. Its other name is C(drivers).
+      - A steward acts on a builder. Purposes after C(stewards) limit it to such plans.
       - C(couriers) with C(early) are those that bring builds for which extra packages are yet to be resolved.
       - C(outsiders) are builders outside the limit.
       - C(wheelhouses) are those that the plan uses, and C(shared_wheelhouses) those on named hosts.
@@ -79,7 +79,6 @@ class LookupModule(PartLookup):
     def parts(self, variables: Mapping[str, Any]) -> Parts:
         return {
             "stewards": _stewards,
-            "drivers": _stewards,
             "resolvers": lambda run: play_hosts({item.resolver: None for item in _assigned(run).adoptions}),
             "updaters": lambda run: play_hosts({item.resolver: None for item in _updates(run)}),
             "couriers": _couriers,

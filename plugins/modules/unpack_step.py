@@ -8,15 +8,15 @@ from typing import Any, Dict
 
 from ..module_utils.entry import run_step
 from ..module_utils.home import Home
-from ..module_utils.install.rollout import unpack_ahead
+from ..module_utils.install.rollout import Request, unpack_ahead
 from ..module_utils.install.unpack import WheelSource
 
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:
     if check_mode:  # the action answers that from the probe's facts
         return {"changed": False, "skipped": True}
-    supply = WheelSource(given["delivery"], given["url"])
-    return unpack_ahead(Home(given["home"]), given["wanted"], given["manifest"], supply)
+    source = WheelSource(given["delivery"], given["url"])
+    return unpack_ahead(Request(Home(given["home"]), given["wanted"], given["manifest"], given["checks"], source))
 
 
 if __name__ == "__main__":

@@ -134,13 +134,13 @@ def test_a_venv_whose_settings_are_damaged_says_so_and_is_mended(shared, tmp_pat
 def test_a_kernel_and_a_modulefile_that_were_cut_short_are_written_again(tmp_path, index):
     bench, result = Workbench(tmp_path, "user"), build(index, "A", "1.0", package(tmp_path, "ipykernel"))
     offer = {**offering(tmp_path / "modules"), "kernel": True}
-    bench.install(result, offer=offer)
+    bench.install(result, user_setup=offer)
     texts = {path: path.read_text() for path in map(Path, bench.installed["users"]["files"])}
     assert sorted(path.name for path in texts) == ["kernel.json", "tffleet"]
     for size in (0, 20, 45, -20):
         for path, text in texts.items():
             path.write_text(text[:size])
-        assert bench.install(result, offer=offer)["state"] == "updated"
+        assert bench.install(result, user_setup=offer)["state"] == "updated"
         assert {path: path.read_text() for path in texts} == texts
 
 
@@ -215,21 +215,21 @@ def test_another_hosts_trial_of_the_scripts_counts_only_beside_the_same_packages
 def test_a_modulefile_moves_with_its_setting_and_replaces_no_other(tmp_path, index):
     bench, result = Workbench(tmp_path), build(index, "A", "1.0")
     old, new = (tmp_path / name / "tensorflow/tffleet" for name in ("old", "new"))
-    bench.install(result, offer=offering(tmp_path / "old"))
-    assert bench.install(result, offer=offering(tmp_path / "new")) == {"changed": True, "state": "updated"}
+    bench.install(result, user_setup=offering(tmp_path / "old"))
+    assert bench.install(result, user_setup=offering(tmp_path / "new")) == {"changed": True, "state": "updated"}
     assert sorted(os.listdir(new.parent)) == [".version", "tffleet"]
     assert (old.parent.exists(), bench.installed["users"]["files"]) == (False, [str(new)])
 
-    bench.install(build(index, "B", "1.0"), offer=offering(tmp_path / "new"))
+    bench.install(build(index, "B", "1.0"), user_setup=offering(tmp_path / "new"))
     elsewhere = new.read_text().replace(bench.home.root, str(tmp_path / "of-another-host"))
     for text, reason in ((elsewhere, "not an environment of this host"), ("#%Module\n", "did not write it")):
         new.write_text(text)
         with pytest.raises(FleetError, match=f"tf_modulefiles: .*{reason}"):
-            bench.install(result, offer=offering(tmp_path / "new"))
+            bench.install(result, user_setup=offering(tmp_path / "new"))
         assert (bench.variant, bench.installed["users"]["offer"]) == ("B", None)
 
     bench.roll_back()
-    bench.install(result, offer=offering(None))
+    bench.install(result, user_setup=offering(None))
     assert (bench.variant, new.read_text()) == ("A", "#%Module\n")
 
 

@@ -92,7 +92,7 @@ def test_no_link_or_file_in_a_users_environment_makes_root_write_elsewhere(bench
     offer = {"name": "default", "modulefiles": str(bench.folder / "modules"), "kernel": False}
     bench.install(standin("A"))
     os.chown(prefix, ADA, ADA)  # all in it is root's, as an earlier tffleet left it
-    bench.install(standin("B"), offer=offer)
+    bench.install(standin("B"), user_setup=offer)
     (site,) = prefix.glob("lib/*/site-packages")
     assert [path.stat().st_uid for path in (site / "tffleet.pth", bench.folder / "modules/tensorflow/tffleet")] == [
         ADA,
@@ -115,7 +115,7 @@ def test_no_link_or_file_in_a_users_environment_makes_root_write_elsewhere(bench
     bench.roll_back()
     assert bench.variant == "A" and sorted(path.name for path in elsewhere.rglob("*")) == ["empty", "previous"]
 
-    bench.install(standin("A"), offer=offer)
+    bench.install(standin("A"), user_setup=offer)
     bench.uninstall()
     assert not (bench.folder / "modules/tensorflow").exists() and not (site / "tffleet.pth").exists()
 

@@ -23,10 +23,10 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.rollbac
     release,
     roll_back,
 )
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.rollout import roll_out
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.rollout import Request, roll_out
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.unpack import WheelSource
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install.verify import record_health
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of, name_for
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.result import (
     describe,
     manifest_of,
@@ -91,16 +91,22 @@ class Workbench:
             "cuda": None,
             "providers": {},
             "conda": shutil.which("micromamba"),
+            "generation": name_for(result.manifest),
             "switch": True,
+            "ends_hold": changes.get("switch", True),
+            "keep": 2,
             "expected": {"mkl": False, "cuda": False, "gpu": False},
             "hostname": "node1",
             "machine": {"cpu": ["sse2"], "libc": "2.36", "driver": None, "script": None},
             "by": _BY,
-            "pip_line": None,
+            **dict.fromkeys(("group", "tried", "run", "under_hold", "user_setup", "pip_line")),
+            **dict.fromkeys(("reinstall", "unpacked", "brings_cuda", "needs_driver", "stop_on_conflicts"), False),
+            **dict.fromkeys(("is_rollback", "places_hold"), False),
             **changes,
         }
-        supply = WheelSource(None if url else str(delivery or result.deliver(self.folder / "delivery")), url)
-        return self.apart(lambda: roll_out(self.home, wanted, result.manifest, checks_with(script), supply), kill_at)
+        source = WheelSource(None if url else str(delivery or result.deliver(self.folder / "delivery")), url)
+        request = Request(self.home, wanted, result.manifest, checks_with(script), source)
+        return self.apart(lambda: roll_out(request), kill_at)
 
     def roll_back(self, check_mode=False, kill_at=None, **options):
         return self.apart(lambda: roll_back(self._place(), checks_with(None), _BY, check_mode, **options), kill_at)

@@ -7,7 +7,7 @@ from typing import Dict, Iterator, List, Optional, Sequence
 
 from ..bundle.layout import bundling_folder, deliveries_folder
 from ..environment.drift import clear_broken_mark
-from ..environment.generations import UNINSTALLED, generations_of
+from ..environment.generations import generations_of
 from ..environment.layout import (
     OWN_PREFIX,
     POINTER_FILE,
@@ -29,7 +29,7 @@ from ..files import is_inside, matching, text_of
 from ..home import Home
 from ..install.failures import stop_if_gone
 from ..install.usage import installs_in_use, running_from
-from ..records.install import State
+from ..records.install import Action, State
 from ..records.users import Venv
 from ..storage import remove_files
 from ..users.embedded.registry import USERS_FILE
@@ -146,7 +146,7 @@ class Uninstall:
                 self._put_back(interpreter)
             self._withdraw(place, interpreter)
         if attached:
-            state["history"].append(new_event(UNINSTALLED, None, by))
+            state["history"].append(new_event(Action.UNINSTALLED, None, by))
         state["earlier"] = [
             generation
             for generation in (*generations_of(state), *generations_of(state["change"] or {}))
@@ -238,7 +238,7 @@ class Uninstall:
     def _why_it_stays(self, place: Place, state: State, in_use: bool) -> Optional[str]:
         if place.kind not in OWN_PREFIX or not os.path.isdir(place.path):
             return None
-        if not state.get("made", os.path.dirname(place.path) == self._home.environments):
+        if not state["made"]:
             return "tffleet has no record of having made it"
         if in_use or any(place.path + "/bin/" in text_of(path) for path in matching("/proc", "[0-9]*/cmdline")):
             return "it is in use"
@@ -289,7 +289,7 @@ def _interpreters(place: Place, state: State) -> Iterator[Interpreter]:
     scripts = os.path.join(prefix, "bin")
     for pointer in pointers_in(place):
         if not any(os.path.realpath(pointer) == os.path.realpath(other.pointer) for other in known):
-            python = state.get("python", os.path.join(scripts, "python"))
+            python = state["python"] or os.path.join(scripts, "python")
             known.append(Interpreter(python, "", [os.path.dirname(pointer)], None, scripts, prefix))
             yield known[-1]
 

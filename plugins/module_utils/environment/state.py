@@ -2,15 +2,17 @@
 
 import contextlib
 import os
+import re
+import shutil
 import time
 from typing import Any, Dict, Iterator, List, Optional, Tuple, cast
 
 from ..files import matching
 from ..group import umask_in
 from ..home import Home, locked_within
-from ..records.install import STATE_FORMAT, Event, Generation, State
+from ..records.install import STATE_FORMAT, Action, Event, Generation, Role, State
 from ..storage import read_replaceable, remove_files, write_json
-from .generations import KEEP, ROLLED_BACK, SWITCHES, generations_of, name_of, roles_of
+from .generations import KEEP, SWITCHES, generations_of, name_of, roles_of
 from .layout import IN_USE_FILE, Place, pointers_in, pointers_near, site_of
 from .owners import in_store
 from .pointer import named_in, points_to
@@ -20,10 +22,10 @@ _COPY = ".copy"
 _SWITCHES_KEPT, _OTHER_EVENTS_KEPT = 200, 50
 
 
-def new_event(action: str, generation: Optional[Generation], by: str) -> Event:
+def new_event(action: Action, generation: Optional[Generation], by: str) -> Event:
     at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    build_id, version = (generation["id"], generation["version"]) if generation else (None, None)
-    return {"action": action, "id": build_id, "version": version, "by": by, "at": at}
+    wheel_id, version = (generation["id"], generation["version"]) if generation else (None, None)
+    return {"action": action.value, "id": wheel_id, "version": version, "by": by, "at": at}
 
 
 def read_state(place: Place) -> State:
@@ -31,42 +33,19 @@ def read_state(place: Place) -> State:
 
 
 def examine_state(place: Place) -> Tuple[State, Optional[str]]:
-    """The state, and what is wrong with its files. Writing it mends that."""
+    """Return the state, and what is wrong with its files. Writing the state mends that."""
     path = place.state_file
-    state, copy = load_state(path), load_state(path + _COPY)
+    state, copy = _load(path, place.store), _load(path + _COPY, place.store)
     if state:
-        has_no_copy_yet = "kind" not in state  # the first release wrote it
-        return state, None if copy or has_no_copy_yet else f"{path}{_COPY} is missing or damaged"
-    state = copy or _blank(place.path)
+        lacks_copy = not copy and not _is_of_first_release(read_replaceable(path, STATE_FORMAT) or {})
+        return state, f"{path}{_COPY} is missing or damaged" if lacks_copy else None
+    state = copy or _blank(place.path, place.store)
     _follow_pointer(place, state)
     if copy:
         return state, f"{path} is missing or damaged, and its copy was used"
     if state["live"] or os.path.lexists(path):
         return state, f"{path} is missing or damaged, and was worked out from the host's files"
     return state, None
-
-
-def load_state(path: str) -> Optional[State]:
-    """One file, as it is in effect: an interrupted switch has happened if the pointer says so, else not."""
-    stored = read_replaceable(path, STATE_FORMAT)
-    if stored is None or not _is_state(stored):
-        return None
-    state = cast(State, {**_blank(stored["path"]), **stored})
-    if "earlier" not in stored:
-        state["earlier"] = _earlier_by_history(state)
-        left = state["staged"] if [past["action"] for past in state["history"][-1:]] == [ROLLED_BACK] else None
-        state["rejected"] = [name_of(left)] if left else []
-    change = state["change"]
-    if change and points_to(state["pointer"], change["live"]):
-        state["earlier"] = generations_of(state)
-        state["live"], state["previous"], state["staged"] = change["live"], change["previous"], change["staged"]
-        state["rejected"], state["hold"] = change.get("rejected", []), change.get("hold")
-        last = max(_switches_in(state["history"]), default=0)  # an equal event before it was of the same second
-        if change["event"] not in state["history"][last:]:
-            state["history"].append(change["event"])
-    earlier = [generation for role, generation in roles_of(state) if role == "earlier"]
-    state["earlier"] = [generation for generation in earlier if os.path.isdir(generation["folder"])]
-    return state
 
 
 def write_state(place: Place, state: State) -> None:
@@ -87,24 +66,77 @@ def states_in(store: Home) -> Dict[str, List[State]]:
     paths = sorted(
         {path.rpartition(".json")[0] + ".json" for path in matching(store.state, "*.json", "*.json" + _COPY)}
     )
-    return {path: [state for state in (load_state(path), load_state(path + _COPY)) if state] for path in paths}
+    return {path: [state for state in (_load(path, store), _load(path + _COPY, store)) if state] for path in paths}
 
 
-def _blank(path: str) -> State:
+def upgrade_state(stored: Dict[str, Any], store: Home) -> State:
+    """Give a state that any release stored all of today's keys."""
+    state = {**_blank(stored["path"], store), **stored}
+    state["history"] = [{"version": None, **past} for past in state["history"]]
+    change = state["change"]
+    if change:
+        state["change"] = {"rejected": [], "hold": None, **change, "event": {"version": None, **change["event"]}}
+    if "earlier" not in stored:  # the first release recorded only the live, the previous and the staged generation
+        live, events = state["live"], state["history"][::-1]
+        if live and live.get("id"):
+            patterns = dict.fromkeys(f"{past['id']}-*" for past in events if past["id"])
+            folders = matching(os.path.dirname(live["folder"]), *patterns)
+            state["earlier"] = [_generation_in(folder, live["libraries"]) for folder in folders]
+        if state["staged"] and events and events[0]["action"] == Action.ROLLED_BACK:
+            state["rejected"] = [name_of(state["staged"])]
+    return cast(State, state)
+
+
+def _is_of_first_release(stored: Dict[str, Any]) -> bool:
+    """The first release wrote no copy of the state, and did not record the environment's kind."""
+    return "kind" not in stored
+
+
+def _load(path: str, store: Home) -> Optional[State]:
+    """Read one file as it is in effect: an interrupted switch has happened if the pointer says so, and else not."""
+    stored = read_replaceable(path, STATE_FORMAT)
+    if stored is None or not _is_state(stored):
+        return None
+    state = upgrade_state(stored, store)
+    change = state["change"]
+    if change and points_to(state["pointer"], change["live"]):
+        state["earlier"] = generations_of(state)
+        state["live"], state["previous"], state["staged"] = change["live"], change["previous"], change["staged"]
+        state["rejected"], state["hold"] = change["rejected"], change["hold"]
+        last = max(_switches_in(state["history"]), default=0)  # an equal event before it was of the same second
+        if change["event"] not in state["history"][last:]:
+            state["history"].append(change["event"])
+    earlier = [generation for role, generation in roles_of(state) if role is Role.EARLIER]
+    state["earlier"] = [generation for generation in earlier if os.path.isdir(generation["folder"])]
+    return state
+
+
+def _blank(path: str, store: Home) -> State:
+    """Return a state with no generation, which says of the environment what its path tells."""
+    is_in_home = os.path.dirname(path) == store.environments
+    site = re.search(r"/(python[\d.]+)/(site|dist)-packages$", path)
+    if site:
+        kind: Optional[str] = "user" if store.root.endswith("/.local/lib/tffleet") else "system"
+    else:
+        kind = "conda" if matching(path, "conda-meta") else "venv" if matching(path, "bin/activate") else None
     return {
         "format": STATE_FORMAT,
         "path": path,
-        "pointer": None,
+        "name": os.path.basename(path) if is_in_home else None,
+        "kind": kind,
+        "python": shutil.which(site.group(1)) if site else None,
+        "made": is_in_home,
         "making": False,
+        "pointer": None,
         "live": None,
         "previous": None,
         "staged": None,
-        "change": None,
-        "history": [],
         "earlier": [],
         "keep": KEEP,
         "rejected": [],
         "hold": None,
+        "change": None,
+        "history": [],
     }
 
 
@@ -187,16 +219,6 @@ def _find_the_rest(place: Place, state: State, live: Generation) -> None:
     elif len(older) == 1 and not neighbours:
         state["previous"] = older[0]
     state["earlier"] = [*others, *filter(None, [stock])]
-
-
-def _earlier_by_history(state: State) -> List[Generation]:
-    """The first release recorded no generation but the live, the previous and the staged one."""
-    live = state["live"]
-    ids = [event["id"] for event in reversed(state["history"]) if event["id"]]
-    if not (live and live.get("id")):
-        return []
-    folders = [path for key in dict.fromkeys(ids) for path in matching(os.path.dirname(live["folder"]), f"{key}-*")]
-    return [_generation_in(folder, live["libraries"]) for folder in folders]
 
 
 def _made_at(folder: str) -> float:

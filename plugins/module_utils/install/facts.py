@@ -6,7 +6,6 @@ Every probe loads this file, so it imports nothing that installs.
 import contextlib
 import os
 import re
-import shutil
 from typing import Any, Dict, Mapping, Optional, Sequence
 
 from ..environment.accounts import barrier_to
@@ -30,7 +29,7 @@ from ..group import group_of
 from ..home import Home
 from ..probe.pythons import names_a_version, resolve_python
 from ..probe.tools import conda_client
-from ..records.install import EnvironmentQuery, Installed, State
+from ..records.install import EnvironmentQuery, Installed
 from ..records.tools import Python
 from ..users.user_setup import read_users
 
@@ -64,23 +63,11 @@ def read_unnamed(home: Home, named: Mapping[str, Installed]) -> Dict[str, Instal
                 path = state["path"]
                 if os.path.realpath(path) not in seen:
                     seen.add(os.path.realpath(path))
-                    name = state.get("name") or (os.path.dirname(path) == home.environments and os.path.basename(path))
+                    name = state["name"]
                     name = name if name and name not in named and name not in unnamed else path
-                    place = _place_by(state, store)
+                    place = place_at(state["kind"] or "venv", path, store.root, state["python"])
                     unnamed[name] = _installed(home, name, place.kind, place)
     return unnamed
-
-
-def _place_by(state: State, store: Home) -> Place:
-    """The first release recorded neither the kind nor the interpreter."""
-    path = state["path"]
-    site = re.search(r"/(python[\d.]+)/(site|dist)-packages$", path)
-    if site:
-        kind = "user" if store.root.endswith("/.local/lib/tffleet") else "system"
-    else:
-        kind = "conda" if os.path.isdir(os.path.join(path, "conda-meta")) else "venv"
-    python = state.get("python") or (shutil.which(site.group(1)) if site else None)
-    return place_at(state.get("kind", kind), path, store.root, python)
 
 
 def _installed(home: Home, name: str, kind: str, place: Optional[Place]) -> Installed:

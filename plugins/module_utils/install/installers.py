@@ -92,7 +92,7 @@ def base_python(home: Home, wanted: Wanted) -> str:
 def make_environment(home: Home, place: Place, state: State, wanted: Wanted, installers: Installers) -> Place:
     with as_admin():
         python = _reachable(base_python(home, wanted), place) if place.kind == "venv" else None
-    state["made"] = state.get("made", False) or not matching(place.path, "bin/*")
+    state["made"] = state["made"] or not matching(place.path, "bin/*")
     state["making"] = True
     write_state(place, state)
     with folder_owner(place.path).borrowing(installers.scratch), as_owner(place.path):
@@ -121,8 +121,7 @@ def refuse_foreign_folder(place: Place, state: State) -> None:
     """A prefix such as /usr may have a bin/python too, and must not be taken for an environment, or made into one."""
     if place.kind not in OWN_PREFIX or state["making"] or not matching(place.path, "bin/*"):
         return
-    was_a_venv = matching(place.path, "bin/activate") and not matching(place.path, "conda-meta")
-    if state["pointer"] and state.get("kind", "venv" if was_a_venv else None) == place.kind:
+    if state["pointer"] and state["kind"] == place.kind:
         return  # it is ours, and has lost its mark
     if not any(os.path.exists(os.path.join(place.path, mark)) for mark in _MARKS[place.kind]):
         raise FleetError(
@@ -162,7 +161,7 @@ def _make_conda(path: str, wanted: Wanted) -> None:
             f"There is no conda environment at {path}, and the host has no conda client to create one.",
             "Install micromamba, mamba or conda there, or use tf_install: venv.",
         )
-    if account_for(os.path.join(path, "bin", "python"), "conda") != THIS_USER and not wanted.get("group"):
+    if account_for(os.path.join(path, "bin", "python"), "conda") != THIS_USER and not wanted["group"]:
         raise FleetError(
             "bad-setting",
             f"{path} must be made anew. It is root's and other users can change it, so conda would run their code.",

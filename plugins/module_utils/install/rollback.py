@@ -4,13 +4,13 @@ import os
 from typing import Any, Dict, List, Optional
 
 from ..environment.drift import changed_files, clear_broken_mark, working_interpreter
-from ..environment.generations import INSTALLED, ROLLED_BACK, SWITCHES, find_generation, is_held, name_of, roles_of
+from ..environment.generations import SWITCHES, find_generation, is_held, name_of, roles_of
 from ..environment.layout import Interpreter, Place
 from ..environment.state import locked_state, new_event, read_state, write_state
 from ..errors import FleetError
 from ..home import Home
-from ..records.install import Change, Checks, Generation, State, UnderHold
-from .switch import keep_hold, return_to, switch
+from ..records.install import Action, Checks, Generation, Role, State, UnderHold
+from .switch import change_to, keep_hold, return_to, switch
 from .verify import verify
 
 _REMEDY = (
@@ -24,13 +24,13 @@ def roll_back(
 ) -> Dict[str, Any]:
     with locked_state(place, check_mode) as state:
         unfinished = state["change"]
-        resumed = unfinished if unfinished and unfinished["event"]["action"] == ROLLED_BACK and not to else None
+        resumed = unfinished if unfinished and unfinished["event"]["action"] == Action.ROLLED_BACK and not to else None
         target = resumed["live"] if resumed else _target(place, state, to)
         if target == state["live"] and not unfinished:  # so that a rollback which missed some hosts can be run again
             holds = hold and bool(state["rejected"]) and not state["hold"]
             if holds:
-                state["hold"] = new_event("held", target, by)
-                state["history"].append(new_event("held", target, by))
+                state["hold"] = new_event(Action.HELD, target, by)
+                state["history"].append(new_event(Action.HELD, target, by))
             if holds and not check_mode:
                 write_state(place, state)
             return {**_result(holds, target, bool(state["hold"])), "switched": False}
@@ -38,11 +38,11 @@ def roll_back(
         if not resumed:
             _prove(target, place.kind, interpreter, checks, target == state["live"])
         change = resumed or return_to(target, state, by)
-        if hold or change.get("hold"):
+        if hold or change["hold"]:
             change["hold"] = change["event"]
         if not check_mode:
             switch(place, interpreter, state, change)
-        return {**_result(True, target, bool(change.get("hold"))), "switched": True}
+        return {**_result(True, target, bool(change["hold"])), "switched": True}
 
 
 def pin(
@@ -52,20 +52,15 @@ def pin(
     with locked_state(place, check_mode) as state:
         live, target, interpreter = state["live"], _target(place, state, to), working_interpreter(place, state)
         _prove(target, place.kind, interpreter, checks, target == state["live"])
-        action, previous = ("repaired", state["previous"]) if target == live else (INSTALLED, live)
+        action, previous = (Action.REPAIRED, state["previous"]) if target == live else (Action.INSTALLED, live)
         if not check_mode:
-            change: Change = {
-                "live": target,
-                "previous": previous,
-                "staged": None,
-                "event": new_event(action, target, by),
-            }
+            change = change_to(target, previous, action, by)
             if held:
                 change["staged"] = state["staged"]
                 keep_hold(change, state, held)
             switch(place, interpreter, state, change)
             clear_broken_mark(home, place)
-        return {**_result(True, target, bool(held)), "state": action}
+        return {**_result(True, target, bool(held)), "state": action.value}
 
 
 def release(place: Place, by: str, check_mode: bool) -> bool:
@@ -76,7 +71,7 @@ def release(place: Place, by: str, check_mode: bool) -> bool:
             state["hold"], state["rejected"] = None, []
             if state["change"]:
                 state["change"]["hold"], state["change"]["rejected"] = None, []
-            state["history"].append(new_event("released", state["live"], by))
+            state["history"].append(new_event(Action.RELEASED, state["live"], by))
             write_state(place, state)
         return was_held
 
@@ -89,7 +84,7 @@ def _target(place: Place, state: State, to: Optional[str]) -> Generation:
         return found
     live, previous = state["live"], state["previous"]
     switches = [past["action"] for past in state["history"] if past["action"] in SWITCHES]
-    if live and switches[-1:] == [ROLLED_BACK]:
+    if live and switches[-1:] == [Action.ROLLED_BACK]:
         return live
     if live is None or previous is None:
         raise FleetError("no-previous-install", f"{place.path} has no earlier install to return to.", _REMEDY)
@@ -121,11 +116,11 @@ def history_of(place: Place) -> Dict[str, Any]:
     until: Optional[str] = None
     for past in reversed(state["history"]):
         switch = past["action"] in SWITCHES
-        events.insert(0, {"version": None, **past, "switch": switch, "until": until if switch else None})
+        events.insert(0, {**past, "switch": switch, "until": until if switch else None})
         until = past["at"] if switch else until
     generations = [
         {
-            "role": role,
+            "role": role.value,
             "id": generation["id"],
             "version": generation["version"],
             "folder": generation["folder"],
@@ -133,6 +128,6 @@ def history_of(place: Place) -> Dict[str, Any]:
             "held": is_held(state, name_of(generation)),
         }
         for role, generation in roles_of(state)
-        if os.path.isdir(generation["folder"]) or (role == "live" and not generation["id"])
+        if os.path.isdir(generation["folder"]) or (role is Role.LIVE and not generation["id"])
     ]
     return {"history": events, "generations": generations, "hold": state["hold"]}

@@ -18,7 +18,6 @@ from typing import IO, Dict, Iterator, List, NamedTuple, Optional
 
 from ..environment.accounts import THIS_USER, Account, account_for
 from ..environment.drift import force_to_disk, record_contents
-from ..environment.generations import KEEP
 from ..environment.layout import (
     IN_USE_FILE,
     SCRATCH_PREFIX,
@@ -36,7 +35,7 @@ from ..group import share_new
 from ..home import Home
 from ..process import attempt
 from ..records.install import State, Wanted
-from ..records.manifest import INSTALLERS_FOLDER, Manifest, WheelFile, content_of, files_of, is_optional
+from ..records.manifest import INSTALLERS_FOLDER, Manifest, WheelFile, files_of, is_optional
 from ..storage import has_sha256, remove_files, write_text
 from ..users.embedded.imports import MODULES_FILE, modules_of
 from ..users.embedding import embed
@@ -63,36 +62,55 @@ class Needed(NamedTuple):
     environment: bool
 
 
-def folder_for(place: Place, manifest: Manifest) -> str:
-    return os.path.join(os.path.realpath(place.store.installs), f"{manifest['id']}-{content_of(manifest)}")
+class FilesLackingError(Exception):
+    """The controller must deliver these files, by their paths beside the manifest, and then ask again."""
+
+    def __init__(self, paths: List[str]) -> None:
+        super().__init__(paths)
+        self.paths = paths
 
 
-def receive(place: Place, manifest: Manifest, supply: WheelSource, needed: Needed) -> List[str]:
-    """Returns the files that are still to be delivered."""
+def folder_for(place: Place, wanted: Wanted) -> str:
+    return os.path.join(os.path.realpath(place.store.installs), wanted["generation"])
+
+
+def unpack(
+    home: Home, place: Place, state: State, wanted: Wanted, manifest: Manifest, source: WheelSource, needed: Needed
+) -> Place:
+    """Make what is `needed`, and return the place as it then is. The caller holds the store's lock."""
+    cache, folder = WheelCache(place.store), folder_for(place, wanted)
     files = {
         path: file
         for path, file in files_of(manifest).items()
         if needed.folder or (needed.environment and os.path.dirname(path) == INSTALLERS_FOLDER)
     }
-    return WheelCache(place.store).obtain(files, supply)
-
-
-def unpack(home: Home, place: Place, state: State, wanted: Wanted, manifest: Manifest, needed: Needed) -> Place:
-    state["name"], state["keep"] = wanted["name"], wanted.get("keep", KEEP)
+    lacking = cache.obtain(files, source)
+    if lacking:
+        raise FilesLackingError(lacking)
+    state["name"], state["keep"] = wanted["name"], wanted["keep"]
     if not any(needed):
         return place
-    wheels, folder = WheelCache(place.store), folder_for(place, manifest)
-    installers = Installers([wheels.path(file) for file in manifest["installers"]], _new_scratch(place.store))
+    installers = Installers([cache.path(file) for file in manifest["installers"]], _new_scratch(place.store))
     if needed.environment:
         place = make_environment(home, place, state, wanted, installers)
     if needed.folder:
-        files = [wheels.path(file) for file in (manifest["wheel"], *manifest["dependencies"])]
-        bytecode = wheels.path(manifest["bytecode"]) if "bytecode" in manifest else None
+        wheels = [cache.path(file) for file in (manifest["wheel"], *manifest["dependencies"])]
+        bytecode = cache.path(manifest["bytecode"]) if "bytecode" in manifest else None
         with _keeping_lock(folder, installers.scratch):
             interpreter = interpreter_of(place, wanted)
-            _fill(folder, files, bytecode, interpreter, installers, account_for(interpreter.path, place.kind))
+            _fill(folder, wheels, bytecode, interpreter, installers, account_for(interpreter.path, place.kind))
         share_new(folder)
     return place
+
+
+def interpreter_of(place: Place, wanted: Wanted) -> Interpreter:
+    if place.interpreter is None or wanted["python"]["version"] not in (None, place.interpreter.version):
+        raise FleetError(
+            "bad-setting",
+            f"{place.path} has no Python {wanted['python']['version']} that runs.",
+            "Set tf_python to the environment's own, choose another tf_install_path, or remove the environment.",
+        )
+    return place.interpreter
 
 
 @contextlib.contextmanager
@@ -106,16 +124,6 @@ def _keeping_lock(folder: str, scratch: str) -> Iterator[None]:
         os.replace(saved, lock)
 
 
-def interpreter_of(place: Place, wanted: Wanted) -> Interpreter:
-    if place.interpreter is None or wanted["python"]["version"] not in (None, place.interpreter.version):
-        raise FleetError(
-            "bad-setting",
-            f"{place.path} has no Python {wanted['python']['version']} that runs.",
-            "Set tf_python to the environment's own, choose another tf_install_path, or remove the environment.",
-        )
-    return place.interpreter
-
-
 class WheelCache:
     def __init__(self, store: Home) -> None:
         self.root = wheels_folder(store)
@@ -123,9 +131,9 @@ class WheelCache:
     def path(self, file: WheelFile) -> str:
         return os.path.join(self.root, file["sha256"], os.path.basename(file["name"]))
 
-    def obtain(self, files: Dict[str, WheelFile], supply: WheelSource) -> List[str]:
+    def obtain(self, files: Dict[str, WheelFile], source: WheelSource) -> List[str]:
         """Take what is lacking from the delivery or the URL, and return the paths of what is in neither."""
-        lacking, (delivery, url) = [], supply
+        lacking, (delivery, url) = [], source
         for path, file in files.items():
             if has_sha256(self.path(file), file["sha256"]) or (delivery and self._take_over(delivery, file)):
                 continue
@@ -133,9 +141,9 @@ class WheelCache:
                 opening = _download(f"{url}/{urllib.parse.quote(path)}") if url else _delivered(delivery, file)
                 with contextlib.ExitStack() as stack:
                     with as_admin():
-                        source = stack.enter_context(opening)
-                    if source:
-                        self._keep(source, file)
+                        stream = stack.enter_context(opening)
+                    if stream:
+                        self._keep(stream, file)
                     else:
                         lacking.append(path)
             except FleetError:

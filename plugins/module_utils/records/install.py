@@ -2,11 +2,79 @@
 
 from typing import Any, Dict, List, Optional
 
-from .base import TypedDict
+from .base import StrEnum, TypedDict
 from .needs import CudaNeed, Providers, PythonNeed
 from .users import ScriptTrial, Users, UserSetup
 
 STATE_FORMAT = 1
+
+
+class Role(StrEnum):
+    """The part that a generation has in its environment. The most wanted comes first."""
+
+    LIVE = "live"
+    STAGED = "staged"
+    PREVIOUS = "previous"
+    EARLIER = "earlier"
+
+
+class Action(StrEnum):
+    """The kinds of event in an environment's history."""
+
+    INSTALLED = "installed"
+    VERIFIED = "verified"
+    REPAIRED = "repaired"
+    STAGED = "staged"
+    ROLLED_BACK = "rolled back"
+    HELD = "held"
+    RELEASED = "released"
+    UNINSTALLED = "uninstalled"
+
+
+class InstallState(StrEnum):
+    """The states in which a command finds or leaves an environment, as the summary shows them."""
+
+    # A command has done this.
+    INSTALLED = "installed"
+    VERIFIED = "verified"
+    REPAIRED = "repaired"
+    UPDATED = "updated"  # only the setup for users
+    STAGED = "staged"
+    ROLLED_BACK = "rolled back"
+    HELD = "held"
+    RELEASED = "released"
+    UNINSTALLED = "uninstalled"
+    LISTED = "listed"
+    # It would do this, but runs in check mode.
+    WOULD_INSTALL = "would install"
+    WOULD_UPDATE = "would update"
+    WOULD_STAGE = "would stage"
+    WOULD_STOP = "would stop"
+    WOULD_ROLL_BACK = "would roll back"
+    WOULD_HOLD = "would hold"
+    WOULD_RELEASE = "would release"
+    WOULD_UNINSTALL = "would uninstall"
+    # It had nothing to do.
+    CURRENT = "current"
+    NOT_TO_INSTALL = "not to install"
+    NOT_INSTALLED = "not installed"
+    NOT_HELD = "not held"
+    ALREADY_ROLLED_BACK = "already rolled back"
+    LEFT_ALONE = "left alone"
+    KEPT = "kept"
+    # It did not get through.
+    PENDING = "pending"
+    FAILED = "failed"
+    OFF = "off"
+    STOPPED = "stopped"  # by tf_stop_on_conflicts
+    HELD_BACK = "held back"  # as the wheel failed on other hosts
+    NOT_ROLLED_BACK = "not rolled back"
+    # Only `status` finds these.
+    OUTDATED = "outdated"
+    DRIFTED = "drifted"
+    BROKEN = "broken"
+    NO_WHEEL = "no wheel"
+    NOT_IN_INVENTORY = "not in inventory"
 
 
 class EnvironmentQuery(TypedDict):
@@ -34,11 +102,11 @@ class Expected(TypedDict):
     gpu: bool
 
 
-class _GenerationLater(TypedDict, total=False):
-    wheel: str  # its SHA-256
+class _MaybeWheel(TypedDict, total=False):
+    wheel: str  # its SHA-256, which a stock package and a recovered generation lack
 
 
-class Generation(_GenerationLater):
+class Generation(_MaybeWheel):
     """A build in an environment. A stock package that was set aside has no id."""
 
     id: Optional[str]
@@ -50,55 +118,52 @@ class Generation(_GenerationLater):
     machines: Dict[str, Machine]  # where it passed verification, by host name
 
 
-class _EventLater(TypedDict, total=False):
-    version: Optional[str]
+class _MaybeRun(TypedDict, total=False):
     run: str  # for an install, when the controller began the run that made it
 
 
-class Event(_EventLater):
-    action: str  # installed, verified, repaired, staged, rolled back, held, released or uninstalled
+class Event(_MaybeRun):
+    action: str  # the value of an Action
     id: Optional[str]
+    version: Optional[str]
     by: str
     at: str  # ISO 8601, UTC
 
 
-class _ChangeLater(TypedDict, total=False):
-    rejected: List[str]  # as in the state. A change that lacks these two clears them
-    hold: Optional[Event]
+class Change(TypedDict):
+    """The parts of the state that a switch replaces, and its event."""
 
-
-class Change(_ChangeLater):
     live: Generation
     previous: Optional[Generation]
     staged: Optional[Generation]
+    rejected: List[str]
+    hold: Optional[Event]
     event: Event
 
 
-class _StateLater(TypedDict, total=False):
-    name: str
-    kind: str
-    python: str  # the interpreter's path
-    made: bool  # tffleet created the environment
-
-
-class State(_StateLater):
+class State(TypedDict):
     format: int
     path: str
+    name: Optional[str]  # of the environment. This and the next two are None if they are not known
+    kind: Optional[str]  # tf_install
+    python: Optional[str]  # the interpreter's path
+    made: bool  # tffleet created the environment
+    making: bool  # tffleet began to create it and has not finished
     pointer: Optional[str]  # the .pth file
-    making: bool  # tffleet began to create the environment and has not finished
     live: Optional[Generation]
     previous: Optional[Generation]
     staged: Optional[Generation]
-    change: Optional[Change]  # a switch under way; it counts once the pointer names its build
-    history: List[Event]
-    # A file may lack the rest.
-    earlier: List[Generation]  # the other generations, the latest first
+    earlier: List[Generation]  # all others, the latest first
     keep: int  # tf_keep
-    rejected: List[str]  # the builds that rollbacks have left since the last install, each as ID-CONTENT
+    rejected: List[str]  # the generations that rollbacks have left since the last install, each as ID-CONTENT
     hold: Optional[Event]  # who keeps those off, and since when
+    change: Optional[Change]  # a switch under way; it counts once the pointer names its generation
+    history: List[Event]
 
 
 class _InstalledLater(TypedDict, total=False):
+    """These are absent where the state could not be read, and from facts that an earlier release stored."""
+
     earlier: List[Generation]
     rejected: List[str]
     hold: Optional[Event]
@@ -132,33 +197,46 @@ class UnderHold(TypedDict):
     rejected: List[str]
 
 
-class _WantedLater(TypedDict, total=False):
-    run: str  # as in an Event
-    reinstall: bool
-    brings_cuda: bool  # NVIDIA's libraries are among its dependencies
-    unpacked: bool  # in this run, while its canary had not passed
-    tried: ScriptTrial  # on another host, in this run
-    offer: UserSetup
-    stop_on_conflicts: bool
-    keep: int
-    group: Optional[str]
-    under_hold: Optional[UnderHold]
-    rollback: Dict[str, bool]  # this is the goal of `rollback --to`; its key is `hold`
+class Goal(TypedDict):
+    """The conditions under which an environment counts as current."""
+
+    generation: str  # as ID-CONTENT, or only as the id of a wheel that the wheelhouse lacks
+    hostname: str
+    machine: Machine
+    needs_driver: bool  # so another GPU driver calls for another verification
+    switch: bool  # tf_switch; without it, the generation need only be staged
+    ends_hold: bool  # the inventory asks for a wheel that is not held
 
 
-class Wanted(_WantedLater):
-    name: str  # of the environment
+class Wanted(Goal):
+    """The controller's request to roll a wheel out to one environment."""
+
+    # The environment:
+    name: str
     kind: str
     path: Optional[str]
     python: PythonNeed
-    cuda: Optional[CudaNeed]
-    providers: Providers
     conda: Optional[str]  # the host's conda client
-    switch: bool
+    keep: int
+    group: Optional[str]
+    # Unpacking:
+    reinstall: bool
+    unpacked: bool  # earlier in this run, while the canary had not passed
+    cuda: Optional[CudaNeed]
+    brings_cuda: bool  # NVIDIA's libraries are among the wheel's dependencies
+    providers: Providers
+    # Verifying:
     expected: Expected
-    hostname: str
-    machine: Machine
+    tried: Optional[ScriptTrial]  # on another host, in this run
+    stop_on_conflicts: bool
+    # Switching:
     by: str
+    run: Optional[str]  # as in an Event
+    is_rollback: bool  # `rollback --to` has named a wheel that the host lacks
+    places_hold: bool  # that rollback is to be held
+    under_hold: Optional[UnderHold]
+    # For users:
+    user_setup: Optional[UserSetup]  # None keeps the host's last one
     pip_line: Optional[str]
 
 

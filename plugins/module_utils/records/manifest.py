@@ -123,6 +123,11 @@ def content_of(manifest: Manifest) -> str:
     return digest_of(sorted(file["sha256"] for file in [manifest["wheel"], *manifest["dependencies"]]), 8)
 
 
+def name_for(manifest: Manifest) -> str:
+    """Return ID-CONTENT, the name of this wheel's generation on a host."""
+    return f"{manifest['id']}-{content_of(manifest)}"
+
+
 def build_of(manifest: Manifest) -> Optional[str]:
     """Return the id of the wheel that this one was made from by changing its dependencies, if it was."""
     build_id: Optional[str] = manifest.get("recipe", {}).get("build")

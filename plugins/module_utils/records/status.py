@@ -1,15 +1,14 @@
 """A submission says how a build is to run on its builder, and a status says how far it has got."""
 
-from enum import Enum
 from typing import Any, Dict, List, Optional, cast
 
-from .base import TypedDict
+from .base import StrEnum, TypedDict
 
 STATUS_FORMAT = 1
 WAITING_FOR_SLURM = "waiting in Slurm's queue"  # the start of the step of such a build
 
 
-class BuildState(str, Enum):
+class BuildState(StrEnum):
     """A status is plain JSON, so it holds the value, which compares equal to the member."""
 
     QUEUED = "queued"

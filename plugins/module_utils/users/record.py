@@ -1,7 +1,7 @@
 """Reads and writes what tffleet records about an environment's users. It lies in site-packages, where venvs find it."""
 
 import os
-from typing import Dict, List, Optional
+from typing import Any, Dict, List, Optional, cast
 
 from ..environment.layout import Interpreter
 from ..records.base import TypedDict
@@ -42,26 +42,18 @@ def record_path(interpreter: Interpreter) -> str:
 
 
 def read_record(interpreter: Interpreter) -> UsersRecord:
-    empty: UsersRecord = {
-        "format": FORMAT,
-        "sites": [],
-        "store": "",
-        "package": "",
-        "generations": [],
-        "builds": [],
-        "identities": {},
-        "successor": None,
-        "supplied": [],
-        "trials": {},
-        "hosts": {},
-    }
-    stored: UsersRecord = read_replaceable(record_path(interpreter), FORMAT) or empty
-    empty.update(stored)
-    empty["generations"], empty["builds"] = generations_in(empty), []
-    for name in former_names(empty):
-        if name in empty["hosts"]:
-            empty["hosts"].setdefault(os.uname().nodename, empty["hosts"].pop(name))
-    return empty
+    record = upgrade_record(read_replaceable(record_path(interpreter), FORMAT) or {})
+    for name in former_names(record):
+        if name in record["hosts"]:
+            record["hosts"].setdefault(os.uname().nodename, record["hosts"].pop(name))
+    return record
+
+
+def upgrade_record(stored: Dict[str, Any]) -> UsersRecord:
+    """Give a record that any release stored all of today's keys."""
+    blank = {"format": FORMAT, "sites": [], "store": "", "package": "", "successor": None, "supplied": []}
+    record = {**blank, "identities": {}, "trials": {}, "hosts": {}, **stored}
+    return cast(UsersRecord, {**record, "generations": generations_in(stored), "builds": []})
 
 
 def write_record(interpreter: Interpreter, record: UsersRecord) -> bool:

@@ -157,9 +157,8 @@ def _owner_finds_obsolete(path: str, entry: _Entry, deadline: float) -> bool:
 
 
 def _venv(path: str, entry: _Entry) -> Venv:
-    pin, stamp = entry["pin"], entry.get("stamp")
-    earlier = stamp[1] if isinstance(stamp, list) and len(stamp) == 3 else None  # as an earlier tffleet wrote it
-    folder = pin["folder"] if pin else entry["build"] or os.path.dirname(str(earlier))
+    pin = entry["pin"]
+    folder = pin["folder"] if pin else entry["build"] or entry["first_folder"]
     libraries = [_path(library) for library in pin["libraries"]] if pin else []
     return {
         "path": _shown(entry["path"]),
@@ -198,10 +197,20 @@ def _path(text: str) -> str:
         return _shown(text)
 
 
+def upgrade_entry(stored: _Entry) -> _Entry:
+    """Give an entry that any release's venv wrote all of today's keys.
+
+    The first venvs named their generation only in a stamp of three items. Their `build` stays empty, which tells
+    `registry.is_obsolete` that the file's name holds no id of the venv.
+    """
+    stamp = stored.get("stamp")
+    first_folder = os.path.dirname(str(stamp[1])) if isinstance(stamp, list) and len(stamp) == 3 else ""
+    return {"build": "", "judged": "", "broken": [], **stored, "first_folder": first_folder}
+
+
 def _entries(store: Home) -> Dict[str, _Entry]:
     """A file that is not as a venv writes it is passed over."""
-    later = {"build": "", "judged": "", "broken": []}  # an earlier tffleet wrote none of these
-    entries = {path: {**later, **registry.read(path)} for path in matching(registry.folder_in(store.root), "*.json")}
+    entries = {path: upgrade_entry(registry.read(path)) for path in matching(registry.folder_in(store.root), "*.json")}
     shape = {
         **dict.fromkeys(("path", "host", "mount", "environment", "build", "judged"), str),
         "pin": object,

@@ -9,9 +9,10 @@ from typing import TypeVar
 
 from packaging.version import Version
 
+from ...module_utils.environment.generations import generations_of, id_in, is_short_for, name_of, resolve_id
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.manifest import Manifest, build_of
+from ...module_utils.records.manifest import Manifest, build_of, name_for
 from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.redaction import public
 from ..cpu.features import Cpu
@@ -31,7 +32,7 @@ from ..wheelhouse.failures import request_digest
 from ..wheelhouse.requests import keeps_to
 from .adoption import adopted_id, adopted_release
 from .holds import in_its_place, known_holds, restraint_of
-from .survey import Purpose, Survey, held_by
+from .survey import Purpose, Survey
 from .updates import Updates
 
 Value = TypeVar("Value")
@@ -150,15 +151,19 @@ def fault_of(build_id: str, survey: Survey, wanted: Recipe | None = None) -> str
 
 
 def pinned_id(pin: str, facts: Facts | None, survey: Survey) -> str:
-    """An id may be cut short, as tables show it."""
-    known: list[str] = sorted({*survey.described, *(held_by(facts) if facts else ())})
-    found = [key for key in known if key.startswith(pin)]
-    if len(found) == 1:
-        return found[0]
-    what = f"fits {len(found)} builds" if found else "is neither in the wheelhouse nor on this host"
-    raise FleetError(
-        "bad-setting", f"tf_pin is {pin!r}, which {what}.", "Take an id from `tffleet history`, in quotes."
-    )
+    """Return the whole id that tf_pin means. It takes the same forms as `rollback --to`."""
+    names = [name_for(manifest) for manifest in survey.described.values() if is_short_for(id_in(pin), manifest["id"])]
+    for installed in facts["installs"].values() if facts else ():
+        users = installed.get("users")
+        names += [*map(name_of, generations_of(installed)), *(users.get("pinned", []) if users else ())]
+    try:
+        name = resolve_id(pin, names)
+    except FleetError as error:
+        raise FleetError(error.cause, f"tf_pin: {error.message}", f"{error.remedy} Put it in quotes.") from error
+    if name is None:
+        message = f"tf_pin is {pin!r}, which is neither in the wheelhouse nor on this host."
+        raise FleetError("bad-setting", message, "Take an id from `tffleet history`, in quotes.")
+    return id_in(name)
 
 
 def _or_raise(values: Iterable[Value | FleetError]) -> tuple[Value, ...]:

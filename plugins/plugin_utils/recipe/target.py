@@ -12,7 +12,7 @@ from typing import Any
 from ...module_utils.environment.generations import STOCK, name_of
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Generation, Machine
-from ...module_utils.records.manifest import Manifest, build_of, content_of
+from ...module_utils.records.manifest import Manifest, build_of, name_for
 from ...module_utils.records.needs import CudaNeed, PythonNeed
 from ...module_utils.storage import digest_of
 from ..release.requirements import constraints_of
@@ -44,7 +44,7 @@ class Identity:
         wheel = manifest["wheel"]["sha256"]
         origin = build_of(manifest) or (manifest["id"] if manifest["built"] else wheel)
         packages = (tuple(manifest.get("extra_packages", ())), tuple(constraints_of(manifest)))
-        return cls(f"{manifest['id']}-{content_of(manifest)}", origin, wheel, manifest["version"], *packages)
+        return cls(name_for(manifest), origin, wheel, manifest["version"], *packages)
 
     @classmethod
     def on_host(cls, name: str, build: Generation | None, manifests: Mapping[str, Manifest]) -> "Identity":

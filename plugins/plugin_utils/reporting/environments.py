@@ -14,7 +14,7 @@ from ...module_utils.environment.stock import import_name
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Installed
 from ...module_utils.records.live import LiveEnvironment, LiveHost
-from ...module_utils.records.manifest import Manifest
+from ...module_utils.records.manifest import Manifest, name_for
 from ...module_utils.storage import digest_of
 from ...module_utils.users.embedded.distributions import canonical
 from ...module_utils.users.modulefiles_and_kernels import kernel_name, module_name
@@ -29,7 +29,7 @@ from ..rollout.conflicts import (
     new_among,
     wanted_contents,
 )
-from ..rollout.wanted import environment_path, name_for
+from ..rollout.wanted import environment_path
 from ..run import Run
 from ..wheelhouse.resolver import markers_of
 from ..wheelhouse.store import Wheelhouse

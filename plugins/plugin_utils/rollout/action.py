@@ -14,7 +14,7 @@ from typing import Any
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils.errors import FleetError
-from ...module_utils.records.install import Checks, Installed
+from ...module_utils.records.install import Checks, Installed, InstallState
 from ...module_utils.records.manifest import Stamp
 from ..internals.action import FleetAction
 from ..internals.failures import explained
@@ -24,8 +24,23 @@ from ..run import Run
 from ..wheelhouse.store import Wheelhouse
 from .pending import chosen, needs_privilege
 
-LEFT_ALONE = "left alone"
-_UNCHANGED = ("failed", "stopped", "would stop", "held back", "off", "not rolled back")
+_UNCHANGED = (
+    InstallState.FAILED,
+    InstallState.STOPPED,
+    InstallState.WOULD_STOP,
+    InstallState.HELD_BACK,
+    InstallState.OFF,
+    InstallState.NOT_ROLLED_BACK,
+)
+_IN_CHECK_MODE = {
+    InstallState.INSTALLED: InstallState.WOULD_INSTALL,
+    InstallState.UPDATED: InstallState.WOULD_UPDATE,
+    InstallState.STAGED: InstallState.WOULD_STAGE,
+    InstallState.ROLLED_BACK: InstallState.WOULD_ROLL_BACK,
+    InstallState.HELD: InstallState.WOULD_HOLD,
+    InstallState.RELEASED: InstallState.WOULD_RELEASE,
+    InstallState.UNINSTALLED: InstallState.WOULD_UNINSTALL,
+}
 _MODEL = Path(__file__).parent / "model" / "check.tflite"
 
 
@@ -48,10 +63,14 @@ class EnvironmentAction(FleetAction):
         for name, installed in environments.items():
             row = HostOutcome(self.host, name, installed["id"], failure, details={"path": installed["path"]})
             if name not in served:
-                outcomes.append(replace(row, state=LEFT_ALONE))
+                outcomes.append(replace(row, state=InstallState.LEFT_ALONE))
             elif privileged in (None, needs_privilege(installed)):
                 outcomes.append(self.attempt(row, partial(serve, row, installed)))
         return self.report(outcomes)
+
+    def done(self, state: InstallState) -> InstallState:
+        """Return the state after a change, or in check mode the one that announces it."""
+        return _IN_CHECK_MODE[state] if self.check_mode else state
 
     def warn(self, text: str) -> None:
         """It names no host, so Ansible prints it once."""
@@ -60,8 +79,8 @@ class EnvironmentAction(FleetAction):
     def report(self, outcomes: Iterable[HostOutcome]) -> dict[str, Any]:
         run, states = Run.of(self.host), {}
         for outcome in outcomes:
-            run.record(outcome)
-            states[outcome.environment] = outcome.state
+            states[outcome.environment] = state = str(outcome.state)  # Ansible takes no enum in a result
+            run.record(replace(outcome, state=state))
         done = [self._diffs[name] for name in states if name in self._diffs and states[name] not in _UNCHANGED]
         extras = {"diff": done, "warnings": list(self._warnings)}
         return {"changed": self.changed, "states": states} | {key: value for key, value in extras.items() if value}
@@ -100,7 +119,9 @@ class EnvironmentAction(FleetAction):
         if error.cause != "unreachable":
             return replace(outcome, message=self._where(failed.environment) + error.message)
         return replace(
-            outcome, state="off", cause=None if Run.of(self.host).settings[failed.host].base.optional else error.cause
+            outcome,
+            state=InstallState.OFF,
+            cause=None if Run.of(self.host).settings[failed.host].base.optional else error.cause,
         )
 
     def _where(self, name: str) -> str:

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from ...module_utils.records.install import InstallState
 from ...module_utils.storage import locked
 from ..problems import HostOutcome
 from ..run import Drawer
@@ -21,7 +22,7 @@ _SECONDS_RESERVED = 10  # the canary may be busy with another build, or wait for
 # These say nothing about the build, so another host takes the canary's place.
 _OF_THE_HOST = ("bad-setting", "disk-full", "missing-tool", "unknown-format")
 # A host that ends so has not shown in this run that the build works, so another takes its place too.
-_UNVERIFIED = ("off", "held", "current", "updated")
+_UNVERIFIED = (InstallState.OFF, InstallState.HELD, InstallState.CURRENT, InstallState.UPDATED)
 
 
 class CanaryGate:
@@ -67,7 +68,7 @@ class CanaryGate:
         return canary in ("", host) or "begun" in self._marks or time.monotonic() > until
 
     def _note(self, seat: str, outcome: HostOutcome) -> HostOutcome:
-        if outcome.state == "failed":
+        if outcome.state == InstallState.FAILED:
             if self._limit is not None or outcome.cause not in _OF_THE_HOST:
                 self._failures[seat] = outcome
         elif not outcome.cause and outcome.state not in _UNVERIFIED:

@@ -13,8 +13,8 @@ from packaging.version import InvalidVersion, Version
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.install import Generation
-from ...module_utils.records.manifest import Manifest, content_of
+from ...module_utils.records.install import Generation, InstallState
+from ...module_utils.records.manifest import Manifest, name_for
 from ...module_utils.records.users import Package, Users, Venv
 from ...module_utils.users.embedded.compatibility import unmet
 from ...module_utils.users.embedded.distributions import canonical, family_of, is_always_exact
@@ -49,7 +49,7 @@ class Contents(NamedTuple):
 
 def wanted_contents(manifest: Manifest) -> Contents:
     names = (file["name"].split("-") for file in [manifest["wheel"], *manifest["dependencies"]])
-    return Contents(f"{manifest['id']}-{content_of(manifest)}", {canonical(name[0]): name[1] for name in names})
+    return Contents(name_for(manifest), {canonical(name[0]): name[1] for name in names})
 
 
 def installed_contents(users: Users, build: Generation | None) -> Contents:
@@ -185,7 +185,7 @@ def stopped_by_conflicts(
     installed = facts["installs"].get(target.name)
     if not (target.settings.stop_on_conflicts and target.settings.switch and installed and installed["interpreter"]):
         return None
-    free = HostOutcome(target.host, target.name, target.id, "failed")
+    free = HostOutcome(target.host, target.name, target.id, InstallState.FAILED)
 
     def judged() -> HostOutcome:
         users = installed.get("users")
@@ -209,7 +209,7 @@ def stopped(row: HostOutcome, conflicts: Iterable[str], check_mode: bool = False
     texts = list(conflicts)
     return replace(
         row,
-        state="would stop" if check_mode else "stopped",
+        state=InstallState.WOULD_STOP if check_mode else InstallState.STOPPED,
         cause="python-dependency",
         # The message reaches the wheelhouse's pages, so only the conflicts name the packages.
         message="The live install stays, as this build would break packages that were added to the environment.",

@@ -9,7 +9,7 @@ from typing import Any
 from ...module_utils.errors import FleetError
 from ...module_utils.install.unpack import BUNDLE_FILE
 from ...module_utils.records.install import Wanted
-from ...module_utils.records.manifest import Manifest, files_of
+from ...module_utils.records.manifest import Manifest, files_of, name_for
 from ...module_utils.records.users import ScriptTrial
 from ...module_utils.storage import digest_of, locked
 from ..internals.action import FleetAction
@@ -17,7 +17,6 @@ from ..recipe.target import Target, verify_script
 from ..run import Drawer, Run
 from ..wheelhouse.store import Wheelhouse
 from .action import checks_with
-from .wanted import name_for
 
 _LARGE = 8 << 20
 
@@ -31,8 +30,7 @@ def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wan
     run = Run.of(target.host)
     served: Drawer[bool] = Drawer(rollout_folder(run) / "served")
     tried: Drawer[ScriptTrial] = Drawer(rollout_folder(run) / "tried")
-    if name_for(manifest) in tried:  # each script may import all of TensorFlow
-        wanted["tried"] = tried[name_for(manifest)]
+    wanted["tried"] = tried.get(name_for(manifest))  # each script may import all of TensorFlow
     with _turn_at_its_place(run, target) as place:
         wanted["reinstall"] = target.settings.reinstall and place not in served
         try:
@@ -42,7 +40,7 @@ def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wan
                 Wheelhouse(target.settings.wheelhouse).discard_if_damaged(manifest)
             raise
         served[place] = True
-    if result.get("tried") and "tried" not in wanted:
+    if result.get("tried") and not wanted["tried"]:
         tried[name_for(manifest)] = result["tried"]
     return result
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.environment.generations import ROLLED_BACK, generations_of, name_of
+from ...module_utils.environment.generations import generations_of, id_in, name_of
 from ...module_utils.environment.state import new_event
-from ...module_utils.records.install import Generation
+from ...module_utils.records.install import Action, Generation, InstallState
 from ...module_utils.wheelhouse import read_live
 from ..planning.holds import Holds
 from ..recipe.target import Hold, Identity
@@ -16,7 +16,13 @@ from ..wheelhouse.store import Wheelhouse
 from .pending import settings_of
 
 # The states in which a rollout has given an environment its target.
-_SERVED = ("installed", "repaired", "verified", "released", ROLLED_BACK)
+_SERVED = (
+    InstallState.INSTALLED,
+    InstallState.REPAIRED,
+    InstallState.VERIFIED,
+    InstallState.RELEASED,
+    InstallState.ROLLED_BACK,
+)
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,10 @@ def note_rollback(run: Run, host: str, environment: str, goal: Identity | Genera
         run.shared.get(setting),
     )
     names = [*([name_of(live)] if live and live["id"] else []), *reversed(installed.get("rejected", []))]
-    found = (Wheelhouse(setting).manifest(name.partition("-")[0]) for name in {*names, *at_hand})
+    found = (Wheelhouse(setting).manifest(id_in(name)) for name in {*names, *at_hand})
     manifests = {manifest["id"]: manifest for manifest in found if manifest} | (shared.manifests if shared else {})
     instead = goal if isinstance(goal, Identity) else Identity.of_generation(goal, manifests)
-    at = new_event(ROLLED_BACK, None, by)["at"]
+    at = new_event(Action.ROLLED_BACK, None, by)["at"]
     holds = tuple(
         Hold(Identity.on_host(name, at_hand.get(name), manifests), instead, by, at)
         for name in dict.fromkeys(names)

@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from ...module_utils.environment.generations import is_short_for, name_of
 from ...module_utils.records.install import Installed
-from ...module_utils.records.manifest import Manifest
+from ...module_utils.records.manifest import Manifest, name_for
 from ..recipe.target import Target
 from ..run import Run
 from ..settings.model import Settings
 from ..wheelhouse.store import Wheelhouse
-from .wanted import is_current, needs_user_setup
+from .wanted import is_current, needs_user_setup, wanted_name
 
 
 class Due(NamedTuple):
@@ -27,9 +28,14 @@ class Staying(NamedTuple):
     installed: Installed
 
     @property
+    def is_live(self) -> bool:
+        live = self.installed["live"]
+        return live is not None and is_short_for(wanted_name(self.target, None), name_of(live))
+
+    @property
     def needs_step(self) -> bool:
         installed = self.installed
-        moves = installed["id"] != self.target.id or bool(installed.get("hold"))
+        moves = not self.is_live or bool(installed.get("hold"))
         if self.target.restraint:
             return self.target.settings.switch and bool(installed["drift"] and installed["live"])
         return self.target.settings.switch and (bool(installed["drift"]) or moves)
@@ -77,7 +83,7 @@ def chosen(environments: Mapping[str, Installed], names: Collection[str]) -> lis
 class Pending:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._manifest = cache(lambda wheelhouse, build_id: Wheelhouse(wheelhouse).manifest(build_id))
+        self._manifest = cache(lambda wheelhouse, wheel_id: Wheelhouse(wheelhouse).manifest(wheel_id))
 
     def open(self, host: str) -> list[Due | Staying]:
         """The host's targets that are not current and have no outcome yet."""
@@ -92,9 +98,9 @@ class Pending:
             proven.update(_installed_ids(item for item, current in servable if current))
             if still_open := self._open_among(host, servable):
                 hosts.append(host)
-            for build_id in _installed_ids(still_open):
-                first.setdefault(build_id, host)
-        canaries = {build_id: host for build_id, host in first.items() if build_id not in proven}
+            for wheel_id in _installed_ids(still_open):
+                first.setdefault(wheel_id, host)
+        canaries = {wheel_id: host for wheel_id, host in first.items() if wheel_id not in proven}
         return RolloutOrder(list(dict.fromkeys([*canaries.values(), *hosts])), canaries, proven)
 
     def rollbacks(self, host: str) -> dict[str, Installed]:
@@ -117,7 +123,7 @@ class Pending:
                 continue
             manifest = self._manifest(target.settings.wheelhouse, target.id) if target.id else None
             installed = facts["installs"].get(target.name) if target.settings.install != "none" else None
-            if manifest:
+            if manifest and name_for(manifest) == wanted_name(target, manifest):
                 current = is_current(target, facts, manifest)
                 yield Due(target, manifest, needs_privilege(installed)), current
                 if current and installed and (target.restraint or needs_user_setup(target, installed)):

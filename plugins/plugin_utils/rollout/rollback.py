@@ -5,17 +5,25 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ...module_utils.environment.generations import fitting, generations_of, has_rolled_back, name_of, roles_of
+from ...module_utils.environment.generations import (
+    generations_of,
+    has_rolled_back,
+    id_in,
+    is_short_for,
+    name_of,
+    resolve_id,
+    roles_of,
+)
 from ...module_utils.errors import FleetError
-from ...module_utils.records.install import Generation, Installed
-from ...module_utils.records.manifest import Manifest
+from ...module_utils.files import names_in
+from ...module_utils.records.install import Generation, Installed, Role
+from ...module_utils.records.manifest import Manifest, name_for
 from ...module_utils.storage import digest_of, locked
 from ...module_utils.wheelhouse import read_live
 from ..recipe.target import Target
 from ..run import Drawer, Run
 from ..wheelhouse.store import Wheelhouse
 from .pending import Pending, chosen
-from .wanted import name_for
 
 _ONE_UPGRADE = timedelta(days=7)  # its wheels are finished, and go live, on different nights
 _ONE_RUN = timedelta(minutes=10)  # for events of earlier releases, which do not name their run
@@ -34,7 +42,7 @@ def reason_to_stay(run: Run, host: str, environment: str, names: Collection[str]
         return None
     if hold and not installed.get("hold"):
         return f"it never had {hold.left}{further}"
-    had = {generation["id"] for role, generation in roles_of(installed) if role != "staged"}
+    had = {generation["id"] for role, generation in roles_of(installed) if role is not Role.STAGED}
     if target and target.id and target.id not in had and (absent := _absent_with(run, target)):
         return f"it never had {target.id[:8]}, which is live on {absent}{further}"
     leaving = _generations_to_leave(run, names)
@@ -63,29 +71,26 @@ def _absent_with(run: Run, target: Target) -> str | None:
         return None
     with contextlib.suppress(FleetError, OSError):
         for host in read_live(str(Wheelhouse(target.settings.wheelhouse).root)):
-            ids = [(found["build"] or "").partition("-")[0] for found in host["environments"].values()]
+            ids = [id_in(found["build"] or "") for found in host["environments"].values()]
             if target.id in ids and (host["name"] in run.absences or (run.is_alone and not run.includes(host["name"]))):
                 return host["name"]
     return None
 
 
-def environments_for(environments: Mapping[str, Installed], text: str) -> list[str]:
-    """Those that have it among their generations."""
-    start = text.partition("-")[0]
+def environments_for(environments: Mapping[str, Installed], short_id: str) -> list[str]:
+    """Return the environments that have a generation of that id, of whatever content."""
     return [
-        name for name, own in environments.items() if any(name_of(b).startswith(start) for b in generations_of(own))
+        name
+        for name, installed in environments.items()
+        if any(is_short_for(id_in(short_id), name_of(generation)) for generation in generations_of(installed))
     ]
 
 
-def in_wheelhouse(setting: str, text: str) -> Manifest | None:
-    wheelhouse, start = Wheelhouse(setting), text.partition("-")[0]
-    manifests: dict[str, Manifest] = {}
-    with contextlib.suppress(OSError):
-        found = (
-            wheelhouse.manifest(path.name) for path in wheelhouse.folder("").iterdir() if path.name.startswith(start)
-        )
-        manifests = {name_for(manifest): manifest for manifest in found if manifest}
-    return manifests.get(fitting(manifests, text) or "")
+def in_wheelhouse(setting: str, short_id: str) -> Manifest | None:
+    wheelhouse, start = Wheelhouse(setting), id_in(short_id)
+    found = (wheelhouse.manifest(key) for key in names_in(str(wheelhouse.folder(""))) if is_short_for(start, key))
+    manifests = {name_for(manifest): manifest for manifest in found if manifest}
+    return manifests.get(resolve_id(short_id, manifests) or "")
 
 
 class Switch(NamedTuple):

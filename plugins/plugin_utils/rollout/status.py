@@ -4,97 +4,98 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...module_utils.environment.generations import STOCK, UNINSTALLED
+from ...module_utils.environment.generations import STOCK, changes_since, is_goal
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.install import Installed
+from ...module_utils.records.install import Action, Installed, InstallState
 from ...module_utils.records.manifest import Manifest
 from ..problems import HostOutcome
-from ..recipe.target import Target, as_built
-from .wanted import changes_since, is_install_of, lacks_user_setup
+from ..recipe.target import Target
+from .wanted import goal_of, lacks_user_setup
 
 _ID_SHOWN = 12
 HEADINGS = ["When", "Until", "What", "Id", "Version", "By", "At hand"]
 
 
 def status_of(target: Target, facts: Facts, manifest: Manifest | None) -> HostOutcome:
-    installed = facts["installs"].get(target.name)
-    live, previous, staged = (
-        (installed["live"], installed["previous"], installed["staged"]) if installed else [None] * 3
-    )
-    last = installed["last"] if installed else None
-    drift = list(installed["drift"]) if installed else []
-    if live and live["id"]:
-        drift += changes_since(live, as_built(target, manifest) if manifest and target.settings.pin else target, facts)
-    wanted = live is not None and (is_install_of(live, manifest) if manifest else live["id"] == target.id)
-    restraint = target.restraint
-    if restraint and target.id is None:  # it is to stay as it is
-        wanted = True
-    if installed and wanted and lacks_user_setup(target, installed):
+    """Compare an environment with what is wanted there, as far as the probe's facts tell."""
+    installed, restraint = facts["installs"].get(target.name), target.restraint
+    live, goal = installed["live"] if installed else None, goal_of(target, facts, manifest)
+    stays_as_it_is = bool(restraint) and target.id is None
+    is_wanted = stays_as_it_is or (live is not None and is_goal(live, goal))
+    drift = [*(installed["drift"] if installed else ()), *(changes_since(live, goal) if live else ())]
+    if installed and is_wanted and lacks_user_setup(target, installed):
         drift.append("its modulefile or kernel is not as the settings ask")
-    if live is None and not (restraint and wanted):
-        state = "not installed"
+
+    if live is None and not stays_as_it_is:
+        state = InstallState.NOT_INSTALLED
     elif drift:
-        state = "drifted"
-    elif target.fault:
-        state = "outdated"
-    elif wanted:
-        state = "held" if restraint else "current"
-    elif not restraint and ((installed and installed.get("rejected")) or (last and last["action"] == "rolled back")):
-        state = "rolled back"
+        state = InstallState.DRIFTED
+    elif is_wanted and not target.fault:
+        state = InstallState.HELD if restraint else InstallState.CURRENT
+    elif installed and _is_rolled_back(installed) and not (restraint or target.fault):
+        state = InstallState.ROLLED_BACK
     else:
-        state = "outdated"
-    notes = [*drift] if wanted else [f"wanted: {(target.id or target.settings.wheel or '')[:16]}", *drift]
-    notes = [target.fault.rstrip("."), *notes] if target.fault else notes
-    notes += [restraint.note] if restraint else []
-    details = {
-        "wanted": restraint.wanted if restraint and wanted else target.id,
-        "installed": live and live["id"],
-        "version": live and live["version"],
-        "previous": previous and (previous["id"] or "stock"),
-        "staged": staged and staged["id"],
-        "last": last,
-        "works": None,
+        state = InstallState.OUTDATED
+    notes = [
+        target.fault and target.fault.rstrip("."),
+        None if is_wanted else f"wanted: {(target.id or target.settings.wheel or '')[:16]}",
+        *drift,
+        restraint.note if restraint else None,
+    ]
+    details = _details(installed) | {
+        "wanted": restraint.wanted if restraint and is_wanted else target.id,
         "drift": drift,
         "fault": target.fault,
         "hold": restraint.holds[0].shown() if restraint else None,
         "pin": target.id if target.settings.pin else None,
     }
-    return HostOutcome(target.host, target.name, live and live["id"], state, message="; ".join(notes), details=details)
+    message = "; ".join(filter(None, notes))
+    return HostOutcome(target.host, target.name, details["installed"], state, message=message, details=details)
 
 
 def unnamed_status(host: str, name: str, installed: Installed) -> HostOutcome:
-    live, previous = installed["live"], installed["previous"]
-    details = {
-        "path": installed["path"],
+    """Return the row of an environment that the inventory no longer names."""
+    details = {"path": installed["path"]} | _details(installed)
+    message = f"`tffleet uninstall {shlex.quote(installed['path'])}` removes it"
+    return HostOutcome(host, name, installed["id"], InstallState.NOT_IN_INVENTORY, message=message, details=details)
+
+
+def _details(installed: Installed | None) -> dict[str, Any]:
+    found: Mapping[str, Any] = installed or {}
+    live, previous, staged = (found.get(role) for role in ("live", "previous", "staged"))
+    return {
         "wanted": None,
-        "installed": installed["id"],
+        "installed": live and live["id"],
         "version": live and live["version"],
-        "previous": previous and (previous["id"] or "stock"),
-        "staged": installed["staged"] and installed["staged"]["id"],
-        "last": installed["last"],
+        "previous": previous and (previous["id"] or STOCK),
+        "staged": staged and staged["id"],
+        "last": found.get("last"),
         "works": None,
-        "drift": list(installed["drift"]),
+        "drift": list(found.get("drift", ())),
         "fault": None,
         "hold": None,
         "pin": None,
     }
-    message = f"`tffleet uninstall {shlex.quote(installed['path'])}` removes it"
-    return HostOutcome(host, name, installed["id"], "not in inventory", message=message, details=details)
+
+
+def _is_rolled_back(installed: Installed) -> bool:
+    last = installed["last"]
+    return bool(installed.get("rejected") or (last and last["action"] == Action.ROLLED_BACK))
 
 
 def history_rows(details: Mapping[str, Any]) -> Iterator[list[str]]:
     """The latest event first; then the generations that no event tells of."""
     generations = details["generations"]
     for past in reversed(details["history"]):
-        kept = [item for item in generations if item["id"] == past["id"] and past["action"] != UNINSTALLED]
+        kept = [item for item in generations if item["id"] == past["id"] and past["action"] != Action.UNINSTALLED]
         until = _time(past["until"]) if past["until"] else "now" if past["switch"] else ""
-        name = "" if past["action"] == UNINSTALLED else (past["id"] or STOCK)[:_ID_SHOWN]
+        name = "" if past["action"] == Action.UNINSTALLED else (past["id"] or STOCK)[:_ID_SHOWN]
         version = past.get("version") or next((item["version"] for item in kept), "")
         at_hand = ", ".join(_role(item, len(kept) > 1) for item in kept) or (name and "no")
         if name and not kept and past["in_wheelhouse"]:
             at_hand = "in the wheelhouse"
         yield [_time(past["at"]), until, past["action"], name, version, past["by"], at_hand]
-    told = {past["id"] for past in details["history"] if past["action"] != UNINSTALLED}
+    told = {past["id"] for past in details["history"] if past["action"] != Action.UNINSTALLED}
     for item in generations:
         if item["id"] not in told:
             yield ["", "", "", (item["id"] or STOCK)[:_ID_SHOWN], item["version"], "", _role(item, False)]

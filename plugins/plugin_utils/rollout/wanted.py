@@ -3,12 +3,12 @@
 import os
 from dataclasses import replace
 
-from ...module_utils.environment.generations import is_rejected
+from ...module_utils.environment.generations import meeting_goal
 from ...module_utils.environment.layout import OWN_PREFIX
 from ...module_utils.environment.stock import import_name
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.install import Generation, Installed, UnderHold, Wanted
-from ...module_utils.records.manifest import Manifest, brings_cuda, content_of
+from ...module_utils.records.install import Action, Generation, Goal, Installed, UnderHold, Wanted
+from ...module_utils.records.manifest import Manifest, brings_cuda, name_for
 from ...module_utils.records.users import UserSetup
 from ..cuda.choice import providers_for
 from ..recipe.target import Target, as_built, machine_of
@@ -26,90 +26,85 @@ def environment_path(target: Target, facts: Facts) -> str:
 
 
 def is_current(target: Target, facts: Facts, manifest: Manifest) -> bool:
-    """Whether a rollout has nothing to do here."""
-    installed = facts["installs"].get(target.name)
+    """Tell whether a rollout has nothing to do here."""
+    settings, installed = target.settings, facts["installs"].get(target.name)
     if (installed["pip_line"] if installed else None) != pip_line_for(target, manifest):
         return False
-    if target.settings.install == "none":
+    if settings.install == "none":
         return True
-    settings = target.settings
     if not installed or installed["error"] or settings.reinstall:
-        return False
-    if installed.get("hold") and settings.switch and not target.restraint:  # the rollout ends the hold
         return False
     if settings.install in OWN_PREFIX and settings.group not in (None, installed.get("group")):
         return False
-    target = as_built(target, manifest) if settings.pin else target
-    candidates = [] if installed["drift"] else [installed["live"]]
-    if not target.settings.switch:
-        candidates.append(installed["staged"])
-    return any(
-        generation and is_install_of(generation, manifest) and not changes_since(generation, target, facts)
-        for generation in candidates
-    )
+    return bool(meeting_goal(installed, installed["drift"], goal_of(target, facts, manifest)))
+
+
+def goal_of(target: Target, facts: Facts, manifest: Manifest | None) -> Goal:
+    target = _as_pinned(target, manifest)
+    return {
+        "generation": wanted_name(target, manifest),
+        "hostname": facts["hostname"],
+        "machine": machine_of(target, facts),
+        "needs_driver": bool(target.cuda),
+        "switch": target.settings.switch,
+        "ends_hold": target.settings.switch and not target.restraint,
+    }
+
+
+def wanted_name(target: Target, manifest: Manifest | None) -> str:
+    """Return the short id of the wanted generation. tf_pin may name another content than the wheelhouse has."""
+    _, _, content = (target.settings.pin or "").partition("-")
+    if content:
+        return f"{target.id}-{content}"
+    return name_for(manifest) if manifest else target.id or ""
+
+
+def _as_pinned(target: Target, manifest: Manifest | None) -> Target:
+    return as_built(target, manifest) if manifest and target.settings.pin else target
 
 
 def is_install_of(generation: Generation, manifest: Manifest) -> bool:
     return os.path.basename(generation["folder"]) == name_for(manifest)
 
 
-def name_for(manifest: Manifest) -> str:
-    """Of its folder on a host."""
-    return f"{manifest['id']}-{content_of(manifest)}"
+def for_rollback(planned: Target, manifest: Manifest) -> Target:
+    """Return the target for a wheel that `rollback --to` takes from the wheelhouse.
+
+    No conflict may stand in a rollback's way, and tf_verify_script was written for another wheel.
+    """
+    settings = replace(planned.settings, verify_script=None, pin=None, switch=True, stop_on_conflicts=False)
+    return as_built(replace(planned, id=manifest["id"], settings=settings, restraint=None), manifest)
 
 
-def was_rolled_back_from(installed: Installed, manifest: Manifest) -> bool:
-    return is_rejected(installed, name_for(manifest))
-
-
-def for_other_wheel(target: Target, manifest: Manifest) -> Target:
-    """For a build that the inventory does not want. tf_verify_script was written for the one that it does."""
-    return as_built(replace(target, settings=replace(target.settings, verify_script=None)), manifest)
-
-
-def changes_since(generation: Generation, target: Target, facts: Facts) -> list[str]:
-    """How the host has changed since this build was verified on it."""
-    then = generation["machines"].get(facts["hostname"])
-    if then is None:
-        return ["this build has not been verified on this host"]
-    now = machine_of(target, facts)
-    changes = []
-    if lost := sorted(set(then["cpu"]) - set(now["cpu"])):
-        changes.append(f"the CPU changed and lacks {', '.join(lost)}")
-    if then["libc"] != now["libc"]:
-        changes.append(f"libc changed from {then['libc']} to {now['libc']}")
-    if target.cuda and then["driver"] != now["driver"]:
-        changes.append(f"the GPU driver changed from {then['driver'] or 'none'} to {now['driver'] or 'none'}")
-    if now["script"] and then["script"] != now["script"]:
-        changes.append("tf_verify_script changed")
-    return changes
-
-
-def wanted_of(target: Target, facts: Facts, manifest: Manifest, by: str) -> Wanted:
-    target = as_built(target, manifest) if target.settings.pin else target
+def wanted_of(target: Target, facts: Facts, manifest: Manifest, by: str, run: str | None = None) -> Wanted:
+    target = _as_pinned(target, manifest)
     settings = target.settings
     full = import_name(manifest["package"]) == "tensorflow"
     cuda = target.cuda if full else None
     return {
+        **goal_of(target, facts, manifest),
         "name": target.name,
         "kind": settings.install,
         "path": settings.install_path,
         "python": target.python,
+        "conda": facts["conda"],
+        "keep": settings.keep,
+        "group": settings.group,
+        "reinstall": settings.reinstall,
+        "unpacked": False,
         "cuda": cuda,
         "brings_cuda": brings_cuda(manifest),
         "providers": {**providers_for(settings, settings), "bazel_mirror": None},
-        "conda": facts["conda"],
-        "switch": settings.switch,
         "expected": {"mkl": full and settings.mkl, "cuda": bool(cuda), "gpu": bool(cuda and facts["gpus"])},
-        "hostname": facts["hostname"],
-        "machine": machine_of(target, facts),
-        "by": by,
-        "keep": settings.keep,
-        "group": settings.group,
-        "offer": user_setup_of(target),
+        "tried": None,
         "stop_on_conflicts": settings.stop_on_conflicts,
-        "pip_line": pip_line_for(target, manifest),
+        "by": by,
+        "run": run,
+        "is_rollback": False,
+        "places_hold": False,
         "under_hold": under_hold(target),
+        "user_setup": user_setup_of(target),
+        "pip_line": pip_line_for(target, manifest),
     }
 
 
@@ -119,7 +114,13 @@ def under_hold(target: Target) -> UnderHold | None:
     holds = target.restraint.holds
     goal = holds[0].instead
     return {
-        "hold": {"action": "held", "id": goal.id, "version": goal.version, "by": holds[0].by, "at": holds[0].at},
+        "hold": {
+            "action": Action.HELD.value,
+            "id": goal.id,
+            "version": goal.version,
+            "by": holds[0].by,
+            "at": holds[0].at,
+        },
         "rejected": [hold.left.name for hold in reversed(holds)],
     }
 

@@ -14,7 +14,7 @@ from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetError, printable, without_credentials
 from ...module_utils.records.live import LiveHost
-from ...module_utils.records.manifest import Manifest, build_of, content_of
+from ...module_utils.records.manifest import Manifest, build_of, name_for
 from ...module_utils.storage import digest_of
 from ...module_utils.wheelhouse import PageData, read_page_data, record_live, write_page
 from ..cpu.catalog import designs_within
@@ -101,7 +101,7 @@ def front_page(data: PageData, url: str | None) -> str:
 
 def _machines(data: PageData) -> list[dict[str, Any]]:
     """List each host with the names that a reader may type, the wheels that it `runs`, and others' `faults` there."""
-    ids = {f"{manifest['id']}-{content_of(manifest)}": manifest["id"] for manifest in data["manifests"]}
+    ids = {name_for(manifest): manifest["id"] for manifest in data["manifests"]}
     held = set(ids.values())
     machines: list[dict[str, Any]] = [
         {

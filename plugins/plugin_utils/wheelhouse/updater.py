@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from ...module_utils.errors import FleetError
-from ...module_utils.records.manifest import Manifest, UpdateRecord, build_of, content_of, update_of
+from ...module_utils.records.manifest import Manifest, UpdateRecord, build_of, content_of, name_for, update_of
 from ...module_utils.storage import digest_of, locked
 from ..recipe.target import Target
 from ..release.requirements import constraints_of, package_of
@@ -95,7 +95,7 @@ class Updater(Adopter):
         earlier = update_of(start)
         names = {*self._update.packages, *(earlier["packages"] if earlier else ())}
         record: UpdateRecord = {
-            "of": earlier["of"] if earlier else f"{start['id']}-{content_of(start)}",
+            "of": earlier["of"] if earlier else name_for(start),
             "number": earlier["number"] + 1 if earlier else 1,
             "packages": {name: packages[name].metadata.version for name in sorted(names & packages.keys())},
             "avoided": self._update.avoided,

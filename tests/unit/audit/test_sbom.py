@@ -8,9 +8,9 @@ from cyclonedx.validation.json import JsonStrictValidator
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.queries import libraries_in
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import name_for
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.declarations import Declaration
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.audit.sbom import sbom_of
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.wanted import name_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
 from tests.support.example_fleet import installed, survey_of
 from tests.support.facts import host_facts

@@ -10,6 +10,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.lay
     known_stores,
     note_store,
 )
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.state import upgrade_state
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.group import group_of, share
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
@@ -40,8 +41,9 @@ def test_a_state_without_a_kind_does_not_make_a_venv_of_another_prefix(tmp_path,
     for name in files:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
+    state = upgrade_state({"path": str(tmp_path), "pointer": "tffleet.pth"}, Home(str(tmp_path / "lib/tffleet")))
     with pytest.raises(FleetError, match="is not a venv"):
-        refuse_foreign_folder(Place("venv", str(tmp_path), None, None), {"making": False, "pointer": "tffleet.pth"})
+        refuse_foreign_folder(Place("venv", str(tmp_path), None, None), state)
 
 
 def test_a_group_gets_no_folder_that_has_other_uses(tmp_path):

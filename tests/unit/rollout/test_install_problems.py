@@ -116,7 +116,7 @@ def test_a_sharer_outside_the_limit_is_protected_if_it_is_another_kind_of_machin
         ({"without": ["avx2"]}, ["the CPU changed and lacks avx2"]),
         ({"libc": "2.41"}, ["libc changed from 2.36 to 2.41"]),
         ({"driver": None}, ["the GPU driver changed from 550.1 to none"]),
-        ({"hostname": "lab2"}, ["this build has not been verified on this host"]),
+        ({"hostname": "lab2"}, ["this wheel has not been verified on this host"]),
     ],
 )
 def test_a_changed_machine_is_drift(changes, drift):
