@@ -18,6 +18,6 @@ class ActionModule(FleetAction):
             source = Home(job["home"]).build(job["id"]).configure_log
             # The refusal matters more than its log.
             with contextlib.suppress(FleetError, OSError):
-                log = fetch_log(Wheelhouse(wheelhouse), job["id"], source, Link(self, patience=0).fetch)
+                log = fetch_log(Wheelhouse(wheelhouse), job["id"], source, Link(self, reconnect_timeout=0).fetch)
                 result["msg"] = f"{result['msg']}\nThe whole log is {log}."
         return result

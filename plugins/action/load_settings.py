@@ -1,7 +1,7 @@
 from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction
-from ..plugin_utils.internals.timeouts import Patience
+from ..plugin_utils.internals.timeouts import TimeLimits
 from ..plugin_utils.inventory.limit import check_limit
 from ..plugin_utils.inventory.load import load_settings
 from ..plugin_utils.planning.survey import building_itself, named_compilers, settings_with_builders
@@ -27,5 +27,5 @@ class ActionModule(ControllerAction):
             run = Run.join(self.host, self.cohort + (self.host if whose == "builder" else ""))
         for name, own in settings.items():
             run.settings[name] = own
-            Patience(own.base.probe_timeout, own.base.step_timeout).keep_for(name)
+            TimeLimits(own.base.probe_timeout, own.base.step_timeout).keep_for(name)
         return {"changed": False}

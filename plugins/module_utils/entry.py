@@ -1,4 +1,4 @@
-"""What every module's main does: arguments in, one call, result out."""
+"""Runs a module: it takes the arguments in, makes one call, and hands the result or the error to Ansible."""
 
 import errno
 import os
@@ -42,7 +42,7 @@ def run_module(arguments: Mapping[str, Mapping[str, object]], work: Work, needed
 
 
 def run_step(work: Work) -> None:
-    """For the part of an action that runs on the host. `work` gets the action's request."""
+    """Run the part of an action that works on the host. `work` gets the action's request."""
     arguments = {"request": {"type": "dict", "required": True}, "url": {"type": "str", "no_log": True}}
     run_module(arguments, lambda given, check_mode: work({**given["request"], "url": given["url"]}, check_mode))
 

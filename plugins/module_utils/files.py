@@ -22,7 +22,7 @@ def text_of(path: str, limit: int = -1) -> str:
 
 
 def last_lines(path: str, count: int = 25, limit: int = 6000) -> str:
-    """The end of a log, in whole lines: half of a URL could hold a password that is no longer seen as one."""
+    """Return the end of a log in whole lines, since half of a URL could hold a password that is not seen as one."""
     try:
         with open(path, "rb") as file:
             start = file.seek(max(0, file.seek(0, os.SEEK_END) - limit))
@@ -40,7 +40,7 @@ def names_in(folder: str) -> List[str]:
 
 
 def matching(root: str, *patterns: str) -> List[str]:
-    """The paths under `root` that fit any pattern. `root` itself is not a pattern."""
+    """Return the paths under `root` that fit any pattern. `root` itself is not a pattern."""
     return [path for pattern in patterns for path in sorted(glob.glob(os.path.join(glob.escape(root), pattern)))]
 
 
@@ -53,7 +53,7 @@ def is_inside(path: str, folder: str) -> bool:
 
 
 def distinct(paths: Iterable[str]) -> List[str]:
-    """The first name of each file or folder that exists."""
+    """Return the paths that exist, and only the first of those that lead to the same file or folder."""
     first: Dict[Tuple[int, int], str] = {}
     for path in paths:
         try:
@@ -65,7 +65,7 @@ def distinct(paths: Iterable[str]) -> List[str]:
 
 
 def search_path(home: str) -> List[str]:
-    """This user's PATH. It leaves out tf_home, so that provisioning never changes what a name resolves to."""
+    """Return this user's PATH without tf_home, so that provisioning never changes what a name resolves to."""
     folders = [*os.environ.get("PATH", "").split(os.pathsep), *SYSTEM_PATH]
     return [folder for folder in distinct(filter(os.path.isabs, folders)) if not is_inside(folder, home)]
 

@@ -19,7 +19,7 @@ _DEFAULT_ACL = struct.pack("<I" + "HHi" * 3, 2, 0x01, 7, -1, 0x04, 7, -1, 0x20, 
 
 
 def group_of(folder: str) -> Optional[str]:
-    """The group that a folder is shared with, if any."""
+    """Return the name of the group that a folder is shared with, if it is shared."""
     try:
         status = os.stat(folder)
         return grp.getgrgid(status.st_gid).gr_name if status.st_mode & _SHARED == _SHARED else None
@@ -32,7 +32,7 @@ def umask_in(folder: str) -> int:
 
 
 def share(folder: str, group: str) -> bool:
-    """Make the folder if need be, and share it unless that has been done. Returns whether it had to be."""
+    """Make the folder if need be, and share it with the group. Return whether it was not yet shared."""
     number = _number_of(group)
     if group_of(folder) == group:
         return False
@@ -54,7 +54,7 @@ def _refuse_other_uses(folder: str, group: str) -> None:
 
 
 def share_new(folder: str) -> None:
-    """For what was made inside a shared folder by a program that chooses its own modes."""
+    """Share a folder that a program with its own idea of file modes has made inside a shared folder."""
     if group_of(os.path.dirname(folder)):
         _share_tree(folder, os.stat(os.path.dirname(folder)).st_gid)
 
@@ -72,7 +72,7 @@ def _number_of(group: str) -> int:
 
 
 def _share_tree(top: str, number: int) -> None:
-    """The top comes last, so that an interrupted walk is made again. No link is followed."""
+    """Share a tree without following links. The top comes last, so that an interrupted walk is made again."""
     names_seen: Counter[Tuple[int, int]] = collections.Counter()
     for _, _, files, folder in os.fwalk(os.path.realpath(top), topdown=False):
         mode = stat.S_IMODE(os.fstat(folder).st_mode)
@@ -92,7 +92,7 @@ def _share_tree(top: str, number: int) -> None:
 
 
 def _share_file(descriptor: int, number: int, names_seen: Counter[Tuple[int, int]]) -> None:
-    """A secret stays one, and a file with a name outside the tree may lie in someone's package cache too."""
+    """Share a file, unless it is private or has a hard link outside the tree, as in someone's package cache."""
     status = os.fstat(descriptor)
     names_seen[status.st_dev, status.st_ino] += 1
     is_all_inside = names_seen[status.st_dev, status.st_ino] == status.st_nlink

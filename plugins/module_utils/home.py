@@ -1,4 +1,4 @@
-"""Where things lie in tffleet's own folder on a host, `tf_home`."""
+"""Says where things lie in tffleet's own folder on a host, `tf_home`, and who holds its locks."""
 
 import contextlib
 import fcntl
@@ -34,7 +34,7 @@ class Home:
 
 
 def foreign_in(home: Home) -> List[str]:
-    """The names at its top that tffleet does not use."""
+    """Return the names at the top of tf_home that are not tffleet's."""
     return [name for name in names_in(home.root) if not _OWN_NAME.fullmatch(name)]
 
 
@@ -83,7 +83,7 @@ class Caches:
 
 
 def is_anothers(path: str) -> bool:
-    """With tf_group, several accounts build in one tf_home. git and Bazel work only in folders that are their own."""
+    """Tell whether another account owns the path, as happens with tf_group. git and Bazel refuse such a folder."""
     try:
         return os.stat(path).st_uid != os.geteuid()
     except OSError:
@@ -91,7 +91,7 @@ def is_anothers(path: str) -> bool:
 
 
 def is_active(folder: BuildFolder) -> bool:
-    """Whether a runner or its batch job works in this folder or waits. None starts while `folder.lock` is held."""
+    """Tell whether a runner or its batch job is at work in this folder. None starts while `folder.lock` is held."""
     return is_held(folder.runner_lock) or is_held(folder.batch_lock)
 
 
@@ -108,7 +108,7 @@ def is_held(path: str) -> bool:
 
 @contextlib.contextmanager
 def locked_within(path: str, seconds: float = _LOCK_SECONDS) -> Iterator[None]:
-    """As `storage.locked`, for a step that a controller waits for: a holder that is stopped or stuck is named."""
+    """Take an exclusive lock, or raise after `seconds`, so that a stuck holder does not hang the controller."""
     os.makedirs(os.path.dirname(path), exist_ok=True)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     try:

@@ -30,7 +30,7 @@ _SECONDS = 120
 
 
 def has_login(url: str) -> bool:
-    """The user in an SSH address is no secret, and git needs it there."""
+    """Tell whether an HTTP URL holds a login. The user in an SSH address is no secret, and git needs it there."""
     return bool(_WITH_LOGIN.fullmatch(url))
 
 
@@ -40,7 +40,7 @@ def login_of(url: str) -> List[str]:
 
 
 def git_settings(urls: Sequence[str], folder: str) -> List[str]:
-    """The values for git's -c with which it finds the logins of `urls`. They are kept in `folder`, a private one."""
+    """Store the logins of `urls` in the private `folder`, and return the values for git's -c that find them."""
     servers = {urlsplit(url).netloc for url in urls}
     store = os.path.join(folder, "git-credentials")
     # git skips a line that has no colon between the user and the password.
@@ -57,7 +57,7 @@ def git_settings(urls: Sequence[str], folder: str) -> List[str]:
 def for_pip(
     python: str, requirements: Sequence[str], environment: Mapping[str, str]
 ) -> Iterator[Tuple[List[str], Dict[str, str]]]:
-    """The last arguments of a pip command that names `requirements`, and the environment to run it in."""
+    """Yield the last arguments of a pip command that names `requirements`, and the environment to run it in."""
     with tempfile.TemporaryDirectory(prefix="tffleet-") as folder:
         variables = _with_netrc(python, environment, folder)
         repositories = _FROM_GIT.findall(" ".join(requirements))

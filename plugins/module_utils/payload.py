@@ -13,7 +13,7 @@ class _Importer(zipimport.zipimporter):
 
 
 def compile_once() -> None:
-    """For what is imported from now on out of the archive that this file lies in, if it lies in one."""
+    """Have later imports from this module's archive compile each file only once. Outside an archive, do nothing."""
     loader = __spec__.loader
     if not isinstance(loader, zipimport.zipimporter):
         return

@@ -1,4 +1,4 @@
-"""Takes secrets out of whatever is printed, logged, or stored where others can read it."""
+"""Keeps secrets out of whatever is printed, logged, stored where others can read it, or sent as a module's argument."""
 
 import json
 import re
@@ -21,12 +21,12 @@ _remembered: Set[str] = set()
 
 
 def is_secret_name(name: object) -> bool:
-    """Whether an environment variable's name says that its value is a secret, as GITHUB_TOKEN does."""
+    """Tell whether an environment variable's name says that its value is a secret, as GITHUB_TOKEN does."""
     return bool(_SECRET_NAME.search(str(name)))
 
 
 def public(value: Any) -> Any:
-    """A copy of a JSON value without logins, queries' values, Bazel's headers and variables that are named as secrets.
+    """Copy a JSON value without its logins, queries' values, Bazel's headers and variables named as secrets.
 
     Two URLs may then look alike, so an id is made with `without_credentials` instead.
     """
@@ -41,7 +41,7 @@ def public(value: Any) -> Any:
 
 
 def redacted(text: str) -> str:
-    """The same for a message or a program's output, which may also hold a secret that has been taken out of its URL."""
+    """Mask the secrets in a message or a program's output, also those that have been taken out of their URLs."""
     for secret in sorted(_remembered, key=len, reverse=True):
         text = text.replace(secret, MASK)
     text = _public_text(text)
@@ -59,7 +59,7 @@ def remember_secrets(variables: Mapping[str, str]) -> None:
 
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """A copy of a JSON value, with `change` applied to every string that is not a key."""
+    """Copy a JSON value, with `change` applied to every string that is not a key."""
     if isinstance(value, Mapping):
         return {name: each_text(item, change) for name, item in value.items()}
     if isinstance(value, (list, tuple)):
@@ -93,7 +93,12 @@ def read_at_start(environment: Mapping[str, Any]) -> Dict[str, Any]:
 
 
 def withhold(arguments: Mapping[str, Any], environment: Mapping[str, Any]) -> Dict[str, Any]:
-    """The arguments to send. A placeholder stands for each text that holds a secret."""
+    """Return a module's arguments with its secrets and its environment moved into one that Ansible does not log.
+
+    Ansible puts a task's `environment` on the command line, which ps, sudo's log and -vvv show. It writes a module's
+    arguments to the host's syslog, and returns them with the result. Marking each one no_log would not do: Ansible then
+    masks every occurrence of each value, such as "1", in the result.
+    """
     texts: Dict[str, str] = {}
 
     def placeholder(text: str) -> str:
@@ -118,7 +123,7 @@ def withhold(arguments: Mapping[str, Any], environment: Mapping[str, Any]) -> Di
 
 
 def restore(parameters: Mapping[str, Any]) -> Tuple[Dict[str, Any], Dict[str, str]]:
-    """The arguments as they were given, and the environment."""
+    """Undo `withhold` on the host, and return the original arguments and the environment."""
     withheld = json.loads(parameters.get(ARGUMENT) or '{"texts": {}, "environment": {}}')
     others = {name: value for name, value in parameters.items() if name != ARGUMENT}
     return each_text(others, lambda text: withheld["texts"].get(text, text)), withheld["environment"]

@@ -1,4 +1,4 @@
-"""Files and folders that are whole or absent, never half written, and that say which format they have."""
+"""Stores files and folders so that each is whole or absent, never half written, and says which format it has."""
 
 import contextlib
 import fcntl
@@ -14,11 +14,11 @@ from .errors import FleetError
 
 
 class DamagedError(FleetError):
-    """A stored file that is emptied, cut short or not ours. One of a newer format is whole, and is not this."""
+    """A stored file is empty, cut short or not tffleet's. A whole file of a newer format raises a plain FleetError."""
 
 
 def write_text(path: str, text: str, mode: int = 0o644) -> bool:
-    """Replace a file by rename. Returns whether its content changed. One that was closed to others stays so."""
+    """Replace a file by rename, and return whether its content changed. A file that others could not read stays so."""
     data = text.encode("utf-8", "surrogateescape")
     with contextlib.suppress(FileNotFoundError), open(path, "rb") as existing:
         if existing.read() == data:
@@ -48,7 +48,7 @@ def write_json(path: str, value: object, mode: int = 0o644) -> bool:
 
 
 def read_versioned(path: str, newest: int) -> Any:
-    """A stored JSON object, or None if there is no such file. A format newer than `newest` is refused."""
+    """Return a stored JSON object, or None if there is no such file. A format newer than `newest` is refused."""
     try:
         with open(path, encoding="utf-8") as file:
             value = json.load(file)
@@ -69,7 +69,7 @@ def read_versioned(path: str, newest: int) -> Any:
 
 
 def read_replaceable(path: str, newest: int) -> Any:
-    """The same for a file that can be made again: a damaged one counts as absent."""
+    """Return a stored JSON object that can be made again, or None if its file is missing or damaged."""
     try:
         return read_versioned(path, newest)
     except DamagedError:
@@ -105,7 +105,7 @@ def sha256_of(path: str) -> str:
 
 
 def digest_of(value: object, length: Optional[int] = 16) -> str:
-    """A stable name for a JSON value."""
+    """Return a hash of a JSON value that does not depend on the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()[:length]
 
 
@@ -126,7 +126,7 @@ def has_sha256(path: str, sha256: str) -> bool:
 
 
 def remove_files(*paths: str) -> None:
-    """Those that exist."""
+    """Remove the files, and ignore any that are missing."""
     for path in paths:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(path)
@@ -141,7 +141,7 @@ def link_or_copy(source: str, destination: str) -> None:
 
 @contextlib.contextmanager
 def staged(folder: str) -> Iterator[str]:
-    """A free path beside `folder`, which replaces it if the block ends well. The caller holds a lock on it."""
+    """Yield a free path beside `folder`, which replaces it if the block ends well. The caller must hold a lock."""
     new, old = folder + ".new", folder + ".old"
     os.makedirs(os.path.dirname(folder), exist_ok=True)
     try:

@@ -39,7 +39,7 @@ _BUNDLE, _JAVA_STORE = "authorities.pem", "authorities.jks"
 
 
 def trusting(environ: Mapping[str, str]) -> Dict[str, str]:
-    """The variables to add to `environ`. The files that they name outlast this process, as a detached build must."""
+    """Return the variables to add to `environ`. The files that they name outlast this process, as a build does."""
     if not environ.get(VARIABLE):
         return {}
     import ssl  # every module passes here, and few need it
@@ -58,13 +58,13 @@ def trusting(environ: Mapping[str, str]) -> Dict[str, str]:
 
 
 def java_store(environ: Mapping[str, str]) -> Optional[str]:
-    """For `javax.net.ssl.trustStore`, given an environment that `trusting` has added to. Java reads no variable."""
+    """Return the file for `javax.net.ssl.trustStore` that `trusting` wrote. Java reads none of the variables."""
     folder, name = os.path.split(environ.get("SSL_CERT_FILE", ""))
     return os.path.join(folder, _JAVA_STORE) if environ.get(VARIABLE) and name == _BUNDLE else None
 
 
 def _own_home() -> str:
-    """Not $HOME, which sudo may leave as the caller's."""
+    """Return this user's home from the account database, since sudo may leave $HOME as the caller's."""
     return pwd.getpwuid(os.geteuid()).pw_dir
 
 
@@ -95,7 +95,7 @@ def _write(folder: str, text: str, certificates: Sequence[bytes]) -> None:
 
 
 def _as_jks(certificates: Sequence[bytes]) -> bytes:
-    """The key store that every Java reads without a password. The Java inside Bazel has no keytool to make one."""
+    """Encode certificates as a key store that every Java reads. The Java inside Bazel has no keytool to make one."""
 
     def name(text: str) -> bytes:
         return struct.pack(">H", len(text)) + text.encode("ascii")

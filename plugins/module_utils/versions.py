@@ -10,7 +10,7 @@ def numbers(version: str) -> Tuple[int, ...]:
 
 
 def satisfies(version: str, wanted: Optional[str]) -> bool:
-    """Whether `version` starts with the numbers of `wanted`: 3.11.2 is a 3.11, and no 3.1."""
+    """Tell whether `version` starts with the numbers of `wanted`: 3.11.2 is a 3.11, and no 3.1."""
     prefix = numbers(wanted or "")
     return numbers(version)[: len(prefix)] == prefix
 

@@ -1,4 +1,4 @@
-"""What a gate reports, and how a part of a run ended."""
+"""Defines the problems that checks report, and the outcomes with which the parts of a run end."""
 
 import errno
 import importlib
@@ -33,7 +33,7 @@ class Problem:
 
 
 def overridden(problems: Iterable[Problem], skip_checks: Collection[str], host: str) -> list[Problem]:
-    """The problems as this host's, with those that tf_skip_checks names made warnings."""
+    """Give the problems this host's name, and turn those that tf_skip_checks names into warnings."""
     return [
         replace(problem, host=host, severity="warning" if problem.cause in skip_checks else problem.severity)
         for problem in problems
@@ -50,7 +50,7 @@ class BuildOutcome:
     log: str | None = None  # the whole log's path on the controller
 
     def on(self, builder: str) -> "BuildOutcome":
-        """With a failure's message naming the machine that it happened on."""
+        """Return the outcome with a failure's message naming the builder that it happened on."""
         return replace(self, message=f"On {builder}: {self.message}") if self.state == "failed" else self
 
 
@@ -67,7 +67,7 @@ class HostOutcome:
 
 
 def refuse(problems: Sequence[Problem], skip_checks: Sequence[str]) -> None:
-    """All errors in one, under the first one's cause."""
+    """Raise the errors that are not skipped as one, under the first one's cause."""
     errors = [problem for problem in problems if problem.severity == "error" and problem.cause not in skip_checks]
     if errors:
         cause = errors[0].cause
@@ -76,7 +76,7 @@ def refuse(problems: Sequence[Problem], skip_checks: Sequence[str]) -> None:
 
 
 def on_controller(error: OSError) -> FleetError:
-    """For an error of the controller's own files, which the host that a task is for has no part in."""
+    """Explain an error of the controller's own files, so that it is not blamed on the host that a task is for."""
     message = f"On the controller, {socket.gethostname()}: {error}."
     places = "tf_wheelhouse, XDG_CACHE_HOME or ANSIBLE_LOCAL_TEMP, whichever holds that path, to"
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -87,7 +87,7 @@ def on_controller(error: OSError) -> FleetError:
 
 
 def library(name: str) -> Any:
-    """A Python library that ansible-core does not bring, so that an execution environment may lack it."""
+    """Import a Python library that ansible-core does not bring, and that an execution environment may so lack."""
     try:
         return importlib.import_module(name)
     except ImportError as error:

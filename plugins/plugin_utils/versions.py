@@ -1,4 +1,4 @@
-"""The ways that people write a release, and spans of versions for the tables."""
+"""Reads the ways in which people write a release, and the spans of versions in the tables."""
 
 import re
 
@@ -14,19 +14,19 @@ _COMMIT = re.compile(r"[0-9a-fA-F]{7,40}")
 
 
 def number_of(ref: str) -> Version | None:
-    """The one release that a ref names. A branch or a commit names none."""
+    """Return the one release that a ref names. A branch or a commit names none."""
     match = _NUMBER.fullmatch(ref.strip())
     return Version(match[1]) if match else None
 
 
 def series_of(ref: str) -> Version | None:
-    """The major and minor version that a ref starts with."""
+    """Return the major and minor version that a ref starts with."""
     match = _SERIES.match(ref.strip())
     return Version(match[1]) if match else None
 
 
 def canonical_ref(text: str) -> str:
-    """One spelling for each ref, so that `v1.15.0-rc3` and `1.15.0rc3` are the same request."""
+    """Return one spelling for each ref, so that `v1.15.0-rc3` and `1.15.0rc3` are the same request."""
     text = text.strip()
     if number := number_of(text):
         suffix = "".join(map(str, number.pre or ()))
@@ -35,13 +35,13 @@ def canonical_ref(text: str) -> str:
 
 
 def parts_of(version: str | Version) -> tuple[int, ...]:
-    """The leading numbers of a tool's version: (7, 7, 0) for `7.7.0rc1`."""
+    """Return the leading numbers of a tool's version, such as (7, 7, 0) for `7.7.0rc1`."""
     match = re.match(r"[0-9]+(?:\.[0-9]+)*", str(version))
     return tuple(map(int, match[0].split("."))) if match else ()
 
 
 def within(version: str | Version, span: str) -> bool:
-    """Whether a version lies in `1.4-1.11`, `2.18-`, `-2.1` or `2.7`. An end covers all that starts with it."""
+    """Tell whether a version lies in `1.4-1.11`, `2.18-`, `-2.1` or `2.7`. An end covers all that starts with it."""
     first, dash, last = span.partition("-")
     low, high = parts_of(first), parts_of(last if dash else first)
     parts = (*parts_of(version), 0, 0, 0)

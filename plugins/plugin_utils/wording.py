@@ -1,11 +1,11 @@
-"""Host names, sizes and spans as an admin would write them."""
+"""Writes host names, sizes and spans as an admin would."""
 
 import re
 from collections.abc import Iterable
 
 
 def folded(hosts: Iterable[str]) -> str:
-    """gruenau2, gruenau3 and gruenau4 become gruenau[2-4]."""
+    """Write hosts with their runs as ranges, so that gruenau2, gruenau3 and gruenau4 become gruenau[2-4]."""
     runs: list[list[str]] = []
     for host in sorted(set(hosts), key=_natural):
         if runs and _next(runs[-1][-1]) == host:
@@ -51,5 +51,5 @@ def in_words(span: str) -> str:
 
 
 def in_hours(hours: float) -> str:
-    """An estimate, with no more digits than it deserves."""
+    """Write an estimated time with no more digits than it deserves."""
     return f"{max(1, round(hours * 60))} min" if hours < 1.5 else f"{hours:.{int(hours < 10)}f} h"

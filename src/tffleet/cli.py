@@ -1,4 +1,4 @@
-"""The entry point, and the only place that exits."""
+"""Starts the command line. This is the only place that exits."""
 
 import os
 import sys

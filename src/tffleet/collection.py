@@ -10,7 +10,7 @@ _NOISE = "DSA is deprecated"  # ansible-core 2.19 imports a key type that newer 
 
 
 def search_path() -> Path:
-    """The folder that holds `ansible_collections`: site-packages, or a checkout's `collections`."""
+    """Return the folder that holds `ansible_collections`: site-packages, or a checkout's `collections`."""
     beside = Path(__file__).parent.parent
     return beside if (beside / _PACKAGE).is_dir() else beside.parent / "collections"
 
@@ -20,7 +20,7 @@ def playbook(name: str) -> Path:
 
 
 def load() -> str | None:
-    """Make the collection importable as Ansible imports it. Returns why not, if Ansible's configuration is bad."""
+    """Make the collection importable as Ansible imports it. Return the reason if Ansible's configuration is bad."""
     # Ansible's programs are started by name, and are found even if this environment is not activated.
     folders = [os.path.dirname(os.path.realpath(sys.argv[0])), os.path.dirname(sys.executable)]
     os.environ["PATH"] = os.pathsep.join([*dict.fromkeys(folders), os.environ.get("PATH", os.defpath)])
@@ -37,5 +37,5 @@ def load() -> str | None:
 
 
 def load_without_ansible() -> None:
-    """For code that needs only the standard library. Ansible would triple its start-up time and its memory."""
+    """Make module_utils importable alone. Ansible would triple the start-up time and the memory."""
     sys.path.insert(0, str(search_path()))

@@ -1,4 +1,4 @@
-"""The options that commands share: Ansible's usual ones, and the form of the output."""
+"""Defines the options that commands share: Ansible's usual ones, and the form of the output."""
 
 import functools
 import os
@@ -19,7 +19,7 @@ Command = Callable[..., Any]
 
 @dataclass(frozen=True)
 class Fleet:
-    """Which hosts, and how to reach them."""
+    """These options say which hosts are meant, and how to reach them."""
 
     inventory: tuple[str, ...] = ()
     limit: str | None = None
@@ -38,7 +38,7 @@ class Fleet:
     verbose: int = 0
 
     def arguments(self) -> list[str]:
-        """As ansible-playbook takes them. Each value is joined to its option, so that none can become an option."""
+        """Return the options for ansible-playbook. Each value is joined to its option, so that none can become one."""
         words = ["-" + "v" * (self.verbose - 1)] if self.verbose > 1 else []
         for field in fields(self):
             option, value = f"--{field.name.replace('_', '-')}", getattr(self, field.name)
@@ -94,7 +94,7 @@ def _complete_limit(context: click.Context, parameter: click.Parameter, typed: s
 
 
 def _bundled(name: str, bundle: type[Any], *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    """A decorator that adds these options, and passes their values as one argument."""
+    """Return a decorator that adds these options, and passes their values as one argument."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

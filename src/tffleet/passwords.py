@@ -18,7 +18,7 @@ _DECLINED = {r"continue connecting \(yes/no.*\?\s*\Z": "no", r"(?i:pass(word|phr
 
 
 def ask_passwords(fleet: Fleet) -> dict[str, str]:
-    """The answers, by the pattern of Ansible's prompt. ansible.cfg can ask for a password too."""
+    """Ask for what the options or ansible.cfg call for, and return the answers by the pattern of Ansible's prompt."""
     questions = {}
     if fleet.ask_pass or constants.DEFAULT_ASK_PASS:
         questions[r"SSH password: \Z"] = "SSH password: "

@@ -1,4 +1,4 @@
-"""Runs one of the collection's playbooks through ansible-runner."""
+"""Runs one of the collection's playbooks through ansible-runner, follows its events, and stops it on request."""
 
 import collections
 import contextlib
@@ -58,11 +58,11 @@ class Activity:
             ended.done += kind != "runner_on_skipped"
 
     def steps(self) -> list[Step]:
-        """The oldest first. There are several where hosts do not move in lock step."""
+        """Return the running steps, the oldest first. There are several where hosts do not move in lock step."""
         return [step for step in self._steps.values() if step.running]
 
 
-_PATIENCE = 10.0  # seconds for Ansible to end its workers and remove its temporary files
+_SECONDS_TO_STOP = 10.0  # seconds for Ansible to end its workers and remove its temporary files
 _WAITING = "Waiting for "
 # A task's own warnings come in one event with its heading and its result.
 _WARNING = re.compile(r"^\[WARNING\].*?(?=\n(?:ok|changed|fatal|failed|skipping): \[|\Z)", re.MULTILINE | re.DOTALL)
@@ -102,7 +102,7 @@ class Events:
         return False  # keep no file of the event
 
     def tick(self) -> bool:
-        """Whether ansible-runner should kill the playbook."""
+        """Show the progress, and tell whether ansible-runner should kill the playbook."""
         if self.stopped_by:
             return time.monotonic() >= self._deadline
         self._guarded(lambda: self._watch(self._activity.steps()))
@@ -122,10 +122,13 @@ class Events:
             self._stop(error)
 
     def _stop(self, reason: Exception) -> None:
-        """Gently the first time. Killing would orphan Ansible's workers, which have process groups of their own."""
+        """Stop the playbook, at first with SIGINT.
+
+        Killing would orphan its workers, which have their own process groups.
+        """
         self._deadline = 0.0
         if self._pid and not self.stopped_by:
-            self._deadline = time.monotonic() + _PATIENCE
+            self._deadline = time.monotonic() + _SECONDS_TO_STOP
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._pid, signal.SIGINT)
         self.stopped_by = self.stopped_by or reason
@@ -142,7 +145,7 @@ _DEFAULTS = {
 
 @dataclass(frozen=True)
 class Folder:
-    """Where a running playbook leaves its JSON."""
+    """A running playbook leaves its JSON in this folder."""
 
     path: Path
 
@@ -165,7 +168,7 @@ def run_playbook(
     watch: Watcher,
     needed: str = "summary",
 ) -> dict[str, Any]:
-    """The JSON files that the playbook wrote, by name, with `answered` and `cancelled`. Raises without `needed`."""
+    """Return the JSON files that a playbook wrote, by name, with `answered` and `cancelled`. `needed` must be one."""
     with tempfile.TemporaryDirectory(prefix="tffleet-") as private:
         folder = Folder(Path(private, "output"))
         events = Events(lambda steps: watch(folder, steps), fleet.verbose > 0)

@@ -1,4 +1,4 @@
-"""Exit statuses."""
+"""Lists the exit statuses."""
 
 from enum import IntEnum
 

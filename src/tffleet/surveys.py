@@ -1,4 +1,4 @@
-"""What the planner may know of a fleet: from the facts of an earlier probe, or as it is now."""
+"""Gathers what the planner may know of a fleet, from the facts of an earlier probe or from a new one."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -15,7 +15,7 @@ from tffleet.options import Fleet
 
 
 def stored_survey(fleet: Fleet, given: Mapping[str, Facts] | None = None) -> Survey:
-    """`given` takes the place of all stored facts."""
+    """Survey the fleet without contacting it. `given` takes the place of all stored facts."""
     opened = fleet.open()
     settings = settings_with_builders(opened.hosts, opened)
     if given is None:
@@ -26,7 +26,7 @@ def stored_survey(fleet: Fleet, given: Mapping[str, Facts] | None = None) -> Sur
 
 
 def probed_survey(playbook: str, fleet: Fleet) -> tuple[dict[str, Any], Survey]:
-    """The playbook's summary, and a survey without the earlier facts of hosts that did not answer it."""
+    """Run a playbook, and return its summary and a survey of the hosts that answered it."""
     from tffleet.display.progress import watched  # ansible-runner and rich would double an offline plan's time
 
     written = watched(playbook, fleet)

@@ -1,4 +1,9 @@
-"""Drops nearly all of a log at the speed of a substring search, before any regular expression sees it."""
+"""Drops nearly all of a log at the speed of a substring search, before any regular expression sees it.
+
+A log may have a gigabyte, and Python's `re` would pass over it once for each of some 600 patterns. So each pattern is
+reduced to the plain text that all of its matches hold. A block of the log is searched only for the patterns whose words
+it has, and only the lines with their keywords are kept.
+"""
 
 import re
 import string
@@ -11,7 +16,7 @@ _COLOUR = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def plain_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The log in whole lines, without colours or carriage returns. An endless line comes in overlapping pieces."""
+    """Yield the log in whole lines, without colours or carriage returns. An endless line comes in pieces."""
     rest = b""
     for chunk in chunks:
         block = rest + chunk.replace(b"\r", b"\n")
@@ -23,8 +28,8 @@ def plain_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
     yield _without_colours(rest)
 
 
-def sift(block: bytes, keywords: Iterable[bytes]) -> str:
-    """The lines that hold a keyword, in order. Of a long line, only its start and what is near the keyword."""
+def lines_near(block: bytes, keywords: Iterable[bytes]) -> str:
+    """Return the lines that hold a keyword, in order. A long line is cut to its start and what is near the keyword."""
     lines: Dict[int, bytes] = {}
     for keyword in keywords:
         hit = block.find(keyword)
@@ -55,7 +60,7 @@ _LETTERS_IN_LINES = _ONLY_LETTERS[: ord("\n")] + b"\n" + _ONLY_LETTERS[ord("\n")
 
 
 class Vocabulary:
-    """The distinct words of a block. A log repeats itself, so they are a small part of it."""
+    """This holds the distinct words of a block. A log repeats itself, so they are a small part of it."""
 
     def __init__(self, block: bytes) -> None:
         # Most lines differ only in their numbers, and dropping those first spares splitting them into words.
@@ -65,7 +70,7 @@ class Vocabulary:
 
 
 class Clues:
-    """What every match of a pattern holds: each of the literals, and one alternative of each group."""
+    """Every match of a pattern holds each of these literals, and one alternative of each of these groups."""
 
     def __init__(self, literals: List[str], groups: List[List["Clues"]]) -> None:
         self.keywords = _keywords(literals, groups)
@@ -84,7 +89,7 @@ class Clues:
 
 
 def _keywords(literals: List[str], groups: List[List[Clues]]) -> List[str]:
-    """Texts of which every match holds at least one: the longest literal, or for lack of a good one a group's."""
+    """Return texts of which every match holds one: the longest literal, or for lack of a good one a group's."""
     longest = max(literals, key=len)
     choices = [[longest]]
     if len(longest) < _TELLING:
@@ -102,7 +107,7 @@ def clues_of(pattern: str) -> Clues:
 
 
 def _group(tokens: Iterator[Tuple[str, str]]) -> Tuple[List[Clues], str]:
-    """The alternatives up to the closing bracket, and that bracket's repetition."""
+    """Read tokens up to the closing bracket, and return the alternatives and how often the group is repeated."""
     alternatives: List[Clues] = []
     literals = [""]
     groups: List[List[Clues]] = []
@@ -123,7 +128,7 @@ def _group(tokens: Iterator[Tuple[str, str]]) -> Tuple[List[Clues], str]:
 
 
 def parts_of(pattern: str) -> List[str]:
-    """A pattern cut at each `.*` outside a group. Searching for the parts in turn takes linear time on a long line."""
+    """Cut a pattern at each `.*` outside a group. Searching for the parts in turn takes linear time on a long line."""
     parts = [""]
     for piece in pattern.split(".*"):
         parts[-1] += piece

@@ -1,4 +1,4 @@
-"""The kinds of row in the tables of what tools print. docs/contributing/diagnosis.md says how to add one."""
+"""Defines the rows of the tables of known failures. docs/contributing/diagnosis.md says how to add one."""
 
 from enum import IntEnum
 from typing import NamedTuple, Optional, Tuple
@@ -7,7 +7,7 @@ from ..records.source import Edit
 
 
 class When(NamedTuple):
-    """Conditions, which must all hold. A span such as `1.4-1.11` or `2.18-` includes its ends, and `-` is any."""
+    """All of these conditions must hold. A span such as `1.4-1.11` or `2.18-` includes its ends, and `-` is any."""
 
     releases: str = "-"
     compiler: Optional[str] = None  # a kind and a span of its versions, as in `gcc 13-`
@@ -24,7 +24,7 @@ class When(NamedTuple):
 
 
 class Fix(NamedTuple):
-    """A cure that is applied unasked, and that the plan lists by its name."""
+    """The plan applies a fix unasked, and lists it by its name."""
 
     name: str
     when: When = When()
@@ -43,7 +43,7 @@ class Fix(NamedTuple):
 
 
 class Refusal(NamedTuple):
-    """A case without a cure. tffleet chooses another compiler or CUDA, and refuses a user who names this one."""
+    """A failure has no fix. tffleet chooses another compiler or CUDA, and refuses a user who names this one."""
 
     when: When
     in_source: bool = True  # a fork or tf_patches may have mended it, and is then not refused
@@ -72,7 +72,7 @@ NOT_IN_A_PACKAGE = r"^(?!.*-packages/)"
 
 
 class Rank(IntEnum):
-    """How much a line says about the root cause. From HINT on, a rank counts only if no better one was seen."""
+    """A rank says how much a line tells of the root cause. From HINT on, it counts only if no better one was seen."""
 
     STARVED = 0  # a tool without memory or disk goes on to print anything
     SPECIFIC = 1
@@ -86,7 +86,7 @@ class Rank(IntEnum):
 
 
 class Signature(NamedTuple):
-    """One fault. Where two of a rank match one line, the earlier row counts."""
+    """A signature describes one fault. Where two of a rank match one line, the earlier row counts."""
 
     name: str
     cause: str
@@ -114,7 +114,7 @@ class Signature(NamedTuple):
 
 
 class Recovery(NamedTuple):
-    """A line which shows that an earlier failure was overcome."""
+    """A line that matches this shows that an earlier failure was overcome."""
 
     causes: Optional[Tuple[str, ...]]  # None for all
     pattern: str

@@ -7,7 +7,7 @@ from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequenc
 
 from ..records.status import Finding
 from ..redaction import redacted
-from .prefilter import BLOCK_SIZE, Vocabulary, clues_of, parts_of, plain_blocks, sift
+from .prefilter import BLOCK_SIZE, Vocabulary, clues_of, lines_near, parts_of, plain_blocks
 from .rows import Rank, Signature
 from .signatures import NOISE, RECOVERIES, SIGNATURES
 
@@ -21,9 +21,9 @@ _OF_TRACEBACKS = (b'File "', b"Error: ", b"Exception: ", b"Traceback (most")
 _TRACEBACK_SIZE = 3000  # how far above an exception its last frames may be
 
 
-class _Sighting(NamedTuple):
+class _Hit(NamedTuple):
     rank: int
-    place: Tuple[int, int]  # the block, and the line's offset in what was sifted from it
+    place: Tuple[int, int]  # the block, and the line's offset in the lines that were kept of it
     row: int
     line: str
 
@@ -39,7 +39,7 @@ class _Matcher:
         self._parts = parts_of(pattern)
 
     def lines(self, text: str, start: int = 0) -> Iterator[Tuple[int, str]]:
-        """The lines that match, with their offsets."""
+        """Yield the lines that match, with their offsets."""
         for offset, line in heapq.merge(*(_lines_with(keyword, text, start) for keyword in self.clues.keywords)):
             if self._end_of_match(line) is not None:
                 yield offset, line
@@ -73,7 +73,7 @@ _compiled = functools.lru_cache(maxsize=None)(re.compile)
 
 @functools.lru_cache(maxsize=None)
 def _matchers() -> Tuple[List[_Matcher], ...]:
-    """Those of the signatures, of the recoveries, and of the lines that signatures name in `given` and `unless`."""
+    """Return the matchers of the signatures, of the recoveries, and of the signatures' `given` and `unless`."""
     return (
         [_Matcher(row, pattern) for row, signature in enumerate(SIGNATURES) for pattern in signature.patterns],
         [_Matcher(row, recovery.pattern) for row, recovery in enumerate(RECOVERIES)],
@@ -96,7 +96,7 @@ def diagnose_file(path: str, offset: int = 0) -> List[Finding]:
 
 
 def diagnose_chunks(chunks: Iterable[bytes]) -> List[Finding]:
-    seen: Dict[int, _Sighting] = {}
+    seen: Dict[int, _Hit] = {}
     not_given = {row for row, signature in enumerate(SIGNATURES) if signature.given}
     excused: Set[int] = set()
     previous = b""
@@ -108,17 +108,17 @@ def diagnose_chunks(chunks: Iterable[bytes]) -> List[Finding]:
         above = ""  # a traceback may begin in the block before
         if any(SIGNATURES[one.row].raised_in for one in failures):
             keywords.update(_OF_TRACEBACKS)
-            above = sift(previous[-_TRACEBACK_SIZE:], _OF_TRACEBACKS) + "\n"
-        text = above + sift(block, sorted(keywords)) + "\n"
-        _note_sightings(seen, number, text, len(above), failures, recoveries)
+            above = lines_near(previous[-_TRACEBACK_SIZE:], _OF_TRACEBACKS) + "\n"
+        text = above + lines_near(block, sorted(keywords)) + "\n"
+        _note_hits(seen, number, text, len(above), failures, recoveries)
         not_given -= {given.row for given in givens if any(given.lines(text))}
         excused |= {excuse.row for excuse in excuses if any(excuse.lines(text))}
         previous = block
     return _findings(_by_weight(sorted(seen[row] for row in seen.keys() - not_given - excused)))
 
 
-def _note_sightings(
-    seen: Dict[int, _Sighting],
+def _note_hits(
+    seen: Dict[int, _Hit],
     block: int,
     text: str,
     start: int,
@@ -141,13 +141,13 @@ def _note_sightings(
             if signature.raised_in and not _compiled(signature.raised_in).search(_raiser(text, offset)):
                 continue
             if signature.explains or signature.despite_noise or not _NOISE.search(line):
-                sighting = _Sighting(signature.rank, (block, offset), row, matcher.quote(line))
-                seen[row] = min(sighting, seen.get(row, sighting))
+                hit = _Hit(signature.rank, (block, offset), row, matcher.quote(line))
+                seen[row] = min(hit, seen.get(row, hit))
                 break
 
 
 def _raiser(text: str, offset: int) -> str:
-    """The file whose code raised the exception on the line at `offset`, or "" if no traceback leads to that line."""
+    """Return the file whose code raised the exception on the line at `offset`, or "" if no traceback leads there."""
     for line in reversed(text[max(0, offset - _TRACEBACK_SIZE) : offset].splitlines()):
         frame = _FRAME.search(line)
         if frame and not _GO_BETWEEN.search(line):
@@ -157,31 +157,31 @@ def _raiser(text: str, offset: int) -> str:
     return ""
 
 
-def _by_weight(sightings: List[_Sighting]) -> List[_Sighting]:
-    """The failures, after the warnings that explain the first of them. Other warnings are dropped."""
-    overruled = {cause for sighting in sightings for cause in sighting.signature.overrules}
-    failures = [one for one in sightings if not one.signature.explains and one.signature.cause not in overruled]
+def _by_weight(hits: List[_Hit]) -> List[_Hit]:
+    """Return the failures, after the warning that explains the first of them. Other warnings are dropped."""
+    overruled = {cause for hit in hits for cause in hit.signature.overrules}
+    failures = [one for one in hits if not one.signature.explains and one.signature.cause not in overruled]
     if not failures:
         return []
     first = failures[0]
     if first.signature.cause == "unknown":
         # The most telling line stays, but a compile that failed is still a compile's failure.
-        compiles = [sighting.row for sighting in failures if sighting.signature.cause == "compile-error"]
+        compiles = [hit.row for hit in failures if hit.signature.cause == "compile-error"]
         first = first._replace(row=compiles[0]) if compiles else first
-    reasons = [sighting for sighting in sightings if first.signature.cause in sighting.signature.explains]
+    reasons = [hit for hit in hits if first.signature.cause in hit.signature.explains]
     return [*reasons[:1], first, *failures[1:]]
 
 
-def _findings(sightings: List[_Sighting]) -> List[Finding]:
-    """One finding for a cause and one for a line: `internal compiler error: Killed` is only about memory."""
+def _findings(hits: List[_Hit]) -> List[Finding]:
+    """Keep one finding for each cause and each line: `internal compiler error: Killed` is only about memory."""
     findings: Dict[str, Finding] = {}
     explained = set()
-    for sighting in sightings:
-        if findings and sighting.rank >= Rank.HINT:
+    for hit in hits:
+        if findings and hit.rank >= Rank.HINT:
             break
-        signature = sighting.signature
-        if sighting.place not in explained:
-            explained.add(sighting.place)
-            finding: Finding = {"cause": signature.cause, "line": sighting.line, "remedy": signature.advice}
+        signature = hit.signature
+        if hit.place not in explained:
+            explained.add(hit.place)
+            finding: Finding = {"cause": signature.cause, "line": hit.line, "remedy": signature.advice}
             findings.setdefault(signature.cause, finding)
     return list(findings.values())

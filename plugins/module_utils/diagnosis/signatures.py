@@ -1,4 +1,4 @@
-"""What the tools print when they fail, when they recover, and when they only seem to fail."""
+"""Lists what the tools print when they fail, when they recover, and when they only seem to fail."""
 
 from .known import compiler, configure, download, gpu, imports, install, linker, machine, parts, unrecognised
 from .rows import Recovery

@@ -1,4 +1,7 @@
-"""The base of our action plugins: arguments in, one call, result out."""
+"""Provides the base of our action plugins, which check their arguments, make one call and return its result.
+
+Ansible checks a module's arguments and not an action's. An action's are those that its module documents.
+"""
 
 import contextlib
 import posixpath
@@ -18,7 +21,7 @@ from ..problems import on_controller
 from .failures import failure_of
 from .loader import plain
 from .scope import Scope
-from .timeouts import Limit, Patience, bounded, keep_alive
+from .timeouts import Limit, TimeLimits, bounded, keep_alive
 
 _OURS = "tffleet.tensorflow."
 
@@ -50,22 +53,22 @@ class FleetAction(ActionBase):
 
     @property
     def cohort(self) -> str:
-        """A name that is the same on the hosts which run this task in lock step."""
+        """Return a name that is the same on the hosts which run this task in lock step."""
         in_step = "linear" in self.scope.play.strategy or self.scope.play.strategy == "debug"
         return f"{self._task._uuid} {'' if in_step else self.host}"
 
     @property
     def peer(self) -> str:
-        """The host at the other end of the task's connection."""
+        """Return the host at the other end of the task's connection."""
         return str(self._task.delegate_to or self.host)
 
     @contextlib.contextmanager
     def waiting(self, work: str, limit: Limit | None = None) -> Iterator[None]:
-        """Whatever talks to the host does so in here."""
+        """Bound the wait for the host. All that talks to a host does so inside this block."""
         keep_alive(self._connection)
         step = str(self._task.name or work).rpartition(" : ")[2]
         try:
-            with bounded(self.peer, step, limit or Patience.of(self.peer).limit(work)):
+            with bounded(self.peer, step, limit or TimeLimits.of(self.peer).limit(work)):
                 yield
         except AnsibleConnectionFailure:
             self._connection._shell.tmpdir = None  # or Ansible would go back to remove it, and wait again
@@ -91,7 +94,7 @@ class FleetAction(ActionBase):
     def call(
         self, module: str, arguments: dict[str, Any], environment: Mapping[str, str] | None = None
     ) -> dict[str, Any]:
-        """The same, and raise its failure."""
+        """Run a module on the task's host, and raise its failure."""
         result = self.execute(module, arguments, environment)
         if result.get("failed"):
             raise failure_of(result)
@@ -115,7 +118,7 @@ class FleetAction(ActionBase):
             self._connection.put_file(str(path), destination)
 
     def lost(self, error: AnsibleConnectionFailure) -> FleetError:
-        """Why the connection was given up."""
+        """Explain why the connection was given up."""
         return failure_of({"unreachable": True, "msg": error.message})
 
 
@@ -124,7 +127,7 @@ class ControllerAction(FleetAction):
 
 
 class BoundedModule(FleetAction):
-    """For a module that has no part on the controller but its time limit."""
+    """This action only runs the module of the same name, within its time limit."""
 
     _supports_async = True
 
@@ -141,7 +144,7 @@ _PLUGINS = Path(__file__).parents[2]
 
 
 def documented(module: str, folder: str = "modules") -> dict[str, Any]:
-    """As an argument spec. Ansible's own reader of documentation would slow every task."""
+    """Return a module's documented options as an argument spec. Ansible's own reader would slow every task."""
     text = (_PLUGINS / folder / f"{module}.py").read_text("utf-8").split('DOCUMENTATION = """')[1].split('"""')[0]
     page = yaml.load(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     fragment = page.get("extends_documentation_fragment", "").rpartition(".")[2]
@@ -157,7 +160,7 @@ def _spec(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def validated(module: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Converted, with their defaults, and without those that are not set."""
+    """Return the arguments converted and with their defaults, leaving out those that are not set."""
     result = ArgumentSpecValidator(documented(module)).validate(arguments)
     if errors := " ".join(result.error_messages):
         raise FleetError(
@@ -169,7 +172,7 @@ def validated(module: str, arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def required(arguments: dict[str, Any], *names: str) -> list[Any]:
-    """The values of options that only some uses of an action need."""
+    """Return the values of options that only some uses of an action need, or raise if one is missing."""
     if lacking := [name for name in names if name not in arguments]:
         raise FleetError("bad-setting", f"This task lacks {', '.join(lacking)}.", "See its module in `ansible-doc`.")
     return [arguments[name] for name in names]

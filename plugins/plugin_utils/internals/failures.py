@@ -1,4 +1,4 @@
-"""Explains a task that failed because Ansible has no Python on the host that it and tffleet can run on."""
+"""Turns a failed task's result into an error with a cause and a remedy."""
 
 import re
 from typing import Any
@@ -27,7 +27,7 @@ _SECOND_PYTHON = (
 
 
 def interpreter_failure(message: str, output: str, ansible: str = _ansible_version) -> FleetError | None:
-    """`message` and `output` are a failed module's. None if its Python is not to blame."""
+    """Explain a failed module's message and output if the host's Python is to blame, or return None."""
     text, core = f"{message}\n{output}", leading(ansible, 2)
     if refusal := _REFUSAL.search(text):
         needs, has = refusal.groups()
@@ -70,7 +70,7 @@ _REMEDIES_BY_SSH_MESSAGE = (
 
 
 def failure_of(result: dict[str, Any]) -> FleetError:
-    """The error behind a failed task's result, whoever made it."""
+    """Return the error behind a failed task's result, whether tffleet, Ansible or SSH made it."""
     message = str(result.get("msg", ""))
     if result.get("unreachable"):
         remedy = next(remedy for sign, remedy in _REMEDIES_BY_SSH_MESSAGE if sign in message)

@@ -1,4 +1,4 @@
-"""The connection to a builder, made anew when it breaks."""
+"""Keeps up the connection to a builder, and makes it anew when it breaks."""
 
 import base64
 import contextlib
@@ -28,8 +28,8 @@ class _Broken(Exception):
 
 
 class Link:
-    def __init__(self, action: FleetAction, patience: float) -> None:
-        self._action, self._patience = action, patience
+    def __init__(self, action: FleetAction, reconnect_timeout: float) -> None:
+        self._action, self._reconnect_timeout = action, reconnect_timeout
         self._connection = action._connection
         self._unreadable = False  # the builder's files, for the user who logged in
         self._name = action.peer
@@ -46,7 +46,7 @@ class Link:
         return self._persistently(once)
 
     def fetch(self, source: str, destination: Path) -> None:
-        """Ansible's `fetch` task would, under `become`, pass the whole file through a module's result."""
+        """Stream a file from the builder. Under `become`, Ansible's `fetch` would pass it through a module's result."""
 
         @self._action.waiting("transfer")
         def once() -> None:
@@ -86,8 +86,8 @@ class Link:
                 return work()
             except AnsibleConnectionFailure as error:
                 if deadline is None:
-                    deadline = time.monotonic() + self._patience
-                    say(f"{self._name}: connection lost; trying again for up to {self._patience} s")
+                    deadline = time.monotonic() + self._reconnect_timeout
+                    say(f"{self._name}: connection lost; trying again for up to {self._reconnect_timeout} s")
                 if time.monotonic() >= deadline:
                     reason = self._action.lost(error).message
                     remedy = "Run the same command again when it is back. Its builds need no controller to go on."

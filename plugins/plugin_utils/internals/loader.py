@@ -1,4 +1,4 @@
-"""Ansible's loader of files, and what it notes about the values that it reads."""
+"""Reaches into Ansible's loader of files, and into what it notes about the values that it reads."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ class Position(NamedTuple):
 
 
 def position_of(value: Any) -> Position | None:
-    """Where Ansible noted that it read `value`. Before 2.19 it notes only YAML's text and containers."""
+    """Return where Ansible noted that it read `value`. Before 2.19 it notes only YAML's text and containers."""
     if Origin is not None:
         tag = Origin.get_tag(value)
         return Position(str(tag.path), tag.line_num) if tag and tag.path else None
@@ -29,7 +29,7 @@ def position_of(value: Any) -> Position | None:
 
 
 def explanation(error: BaseException) -> str:
-    """One line, with the place that the error or one of its causes names."""
+    """Return one of Ansible's errors as one line, with the place that it or one of its causes names."""
     text = " ".join(str(error).split()).rstrip(".")
     cause: BaseException | None = error
     while cause is not None:
@@ -42,13 +42,13 @@ def explanation(error: BaseException) -> str:
 
 
 def contents_of(loader: Any, path: str) -> bytes:
-    """With a vault opened."""
+    """Return a file's bytes, decrypted if it is a vault."""
     return bytes(loader._get_file_contents(path)[0])
 
 
 @contextlib.contextmanager
 def reading_through(loader: Any, mend: Callable[[bytes], bytes]) -> Iterator[None]:
-    """Meanwhile `loader` sees each file as `mend` leaves it."""
+    """Inside this block, `loader` sees each file as `mend` leaves it."""
     original = loader._get_file_contents
 
     def mended(path: str) -> tuple[bytes, bool]:
@@ -63,7 +63,7 @@ def reading_through(loader: Any, mend: Callable[[bytes], bytes]) -> Iterator[Non
 
 
 def ciphertext_of(value: Any) -> str | None:
-    """Of a `!vault` value."""
+    """Return the ciphertext of a `!vault` value, or None for any other value."""
     text: str | bytes | None = getattr(value, "_ciphertext", None)
     return text.decode() if isinstance(text, bytes) else text
 

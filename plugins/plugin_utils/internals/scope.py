@@ -1,4 +1,4 @@
-"""What Ansible works out variables from, and the options and secrets that it keeps for a whole process."""
+"""Reaches into Ansible's inventory, variables, options and vault secrets."""
 
 import copy
 import functools
@@ -31,12 +31,12 @@ class Scope:
 
     @property
     def sources(self) -> list[str]:
-        """The inventory's files, folders and lists of hosts."""
+        """Return the inventory's files, folders and lists of hosts."""
         return list(self.inventory._sources)
 
     @property
     def hosts(self) -> list[Any]:
-        """Ansible's Host objects inside the limit."""
+        """Return Ansible's Host objects inside the limit."""
         return list(self.inventory.get_hosts("all"))
 
     @property
@@ -46,12 +46,12 @@ class Scope:
 
 class Inventory(InventoryManager):
     def _fetch_inventory_plugins(self) -> list[Any]:
-        """Ours first, whatever ansible.cfg says."""
+        """Put our reader first, whatever ansible.cfg says."""
         return [inventory_loader.get("tffleet.tensorflow.as_saved"), *super()._fetch_inventory_plugins()]
 
 
 def option(name: str) -> Any:
-    """Of ansible-playbook's command line."""
+    """Return an option of ansible-playbook's command line."""
     return context.CLIARGS.get(name)
 
 
@@ -83,7 +83,7 @@ def unlock(loader: Any, vault_ids: list[str], password_files: Sequence[str], ask
 
 
 def _forget_secrets() -> None:
-    """Since 2.19 Ansible takes them once in a process."""
+    """Let vault secrets be set again. Since 2.19 Ansible takes them only once in a process."""
     if hasattr(vault, "VaultSecretsContext"):
         vault.VaultSecretsContext._current = None
 
@@ -115,6 +115,11 @@ Layer = list[Assignment]  # of equal precedence but for the order of groups; lat
 
 
 class Layers:
+    """This keeps the sources of a host's variables apart, in Ansible's order of precedence.
+
+    `hostvars` has only the winner, which hides where a value came from and that two groups disagree.
+    """
+
     def __init__(self, scope: Scope, is_wanted: Callable[[object], bool]) -> None:
         inventory, loader, play, task = scope.inventory, scope.loader, scope.play, scope.task
         self._inventory, self._variables, self._loader = inventory, scope.variable_manager, loader
@@ -132,11 +137,11 @@ class Layers:
 
     @property
     def vary_by_host(self) -> bool:
-        """Whether the play names a file of variables by a template, which only Ansible's own merge can follow."""
+        """Tell whether the play names a file of variables by a template, which only Ansible's own merge can follow."""
         return self._play is not None and "{{" in str(self._play.get_vars_files())
 
     def of_groups(self, groups: Sequence[Any]) -> list[Layer]:
-        """What all hosts in exactly these groups have in common."""
+        """Return the layers that all hosts in exactly these groups have in common."""
         members = {
             "all": [self._inventory.groups["all"]],
             "groups": sort_groups([group for group in groups if group.name != "all"]),

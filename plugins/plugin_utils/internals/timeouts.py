@@ -30,34 +30,34 @@ class Limit(NamedTuple):
     setting: str = ""  # the one that raises it
 
 
-class Patience(NamedTuple):
-    """A host's time limits in seconds."""
+class TimeLimits(NamedTuple):
+    """These are a host's time limits in seconds."""
 
     probe: int = 120
     step: int = 3600
 
     @classmethod
-    def of(cls, host: str) -> "Patience":
+    def of(cls, host: str) -> "TimeLimits":
         return cls(*map(int, text_of(_file(host)).split()))
 
     def keep_for(self, host: str) -> None:
-        """For the later tasks of this run."""
-        if self != Patience.of(host):
+        """Store the limits for the later tasks of this run."""
+        if self != TimeLimits.of(host):
             write_text(_file(host), f"{self.probe} {self.step}")
 
     def limit(self, work: str) -> Limit:
-        """`work` is a module's name, or any other word."""
+        """Return the limit for `work`, which is a module's name or any other word."""
         if work == "probe":
             return Limit(self.probe, "tf_probe_timeout")
         return Limit(self.step * (_LONG_FACTOR if work in _LONG_STEPS else 1), "tf_step_timeout")
 
 
 def _file(host: str) -> str:
-    return str(Path(constants.DEFAULT_LOCAL_TMP, "tffleet-patience", quote(host, safe="")))
+    return str(Path(constants.DEFAULT_LOCAL_TMP, "tffleet-time-limits", quote(host, safe="")))
 
 
 def keep_alive(connection: Any) -> None:
-    """Then SSH itself gives up on a host that is frozen or without power. It takes the user's own options first."""
+    """Have SSH itself give up on a host that is frozen or without power. The user's own options come first."""
     if connection.transport == "ssh":
         given = connection.get_option("ssh_common_args") or ""
         if _KEEP_ALIVE not in given:
@@ -65,12 +65,12 @@ def keep_alive(connection: Any) -> None:
 
 
 class _Expired(BaseException):
-    """Ansible would catch an Exception, and try again."""
+    """The time is up. This is no Exception, because Ansible would catch that and try again."""
 
 
 @contextlib.contextmanager
 def bounded(host: str, what: str, limit: Limit) -> Iterator[None]:
-    """An outer bound, such as a task's own `timeout`, uses the same timer and comes first."""
+    """Limit the time of a block. An outer limit, such as a task's own `timeout`, uses the same timer and prevails."""
     if signal.getitimer(signal.ITIMER_REAL)[0]:
         yield
         return
@@ -97,7 +97,7 @@ def bounded(host: str, what: str, limit: Limit) -> Iterator[None]:
 
 
 def _end_children(frame: FrameType | None) -> None:
-    """Ansible's connection would leave its ssh running, and with it the step on the host."""
+    """Kill the processes that the interrupted calls started. Ansible would leave ssh, and so the step, running."""
     while frame:
         for value in frame.f_locals.values():
             if isinstance(value, subprocess.Popen):

@@ -1,4 +1,4 @@
-"""`-l gruenau[2-4]` as people mean it. To Ansible it is positions 2 to 4 of whatever `gruenau` matches."""
+"""Reads `-l gruenau[2-4]` as people mean it. To Ansible it is positions 2 to 4 of whatever `gruenau` matches."""
 
 import copy
 import re
@@ -15,7 +15,7 @@ _RANGE = re.compile(r"([!&]?)([^\[\]~@!&][^\[\]]*)\[([0-9]{1,9})([-:])([0-9]{1,9
 
 
 def expand_ranges(limit: str, hosts: Collection[str], groups: Collection[str]) -> str:
-    """`limit` with each range of existing host names replaced by those names; unchanged if it has none."""
+    """Return `limit` with each range of existing host names replaced by those names."""
     patterns = split_host_pattern(limit)
     expanded = [_expanded(pattern, hosts, groups) for pattern in patterns]
     return limit if expanded == patterns else ",".join(expanded)

@@ -1,4 +1,8 @@
-"""Each host's settings, with where they came from and what is wrong with them."""
+"""Loads each host's settings, with where they came from and what is wrong with them.
+
+For each setting, `choose` finds the assignment that wins, and those of other groups that Ansible overrules only by
+name. A Reader then opens its vault, renders its template, restores what was typed, and parses it.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -93,7 +97,7 @@ class Reader:
         return self._readings[key]
 
     def _as_typed(self, name: str, value: Any, places: list[Position]) -> Any:
-        """Plain Python, with each number that can be found in its source as the text that stands there."""
+        """Convert a value to plain Python, with each number that its source shows as the text that was typed."""
         if isinstance(value, Mapping):
             return {self._as_typed(name, key, places): self._as_typed(name, value[key], places) for key in value}
         if isinstance(value, list | tuple):
@@ -174,7 +178,7 @@ _Parsed = tuple[Settings, dict[str, Settings]]
 
 
 def load_settings(hosts: Sequence[Any], scope: Scope) -> dict[str, HostSettings]:
-    """By the names of `hosts`, which are Ansible's Host objects. Like hosts share their Settings objects."""
+    """Return the settings of Ansible's Host objects, by name. Like hosts share their Settings objects."""
     variables_of = _variables_of(hosts, scope)
     reader = Reader(scope.loader, variables_of)
     by_groups: dict[frozenset[str], dict[str, Contest]] = {}
@@ -190,7 +194,7 @@ def load_settings(hosts: Sequence[Any], scope: Scope) -> dict[str, HostSettings]
             for assignment in layers.above_groups(host):
                 choices[assignment.key] = overrule(choices.get(assignment.key), assignment)
             if layers.vary_by_host:
-                choices |= _unforeseen(variables_of(host), choices)
+                choices |= _from_templated_files(variables_of(host), choices)
             loaded["".join(host.name)] = _host_settings(host, choices, reader, parsed)
     except AnsibleError as error:
         raise FleetError(
@@ -201,7 +205,7 @@ def load_settings(hosts: Sequence[Any], scope: Scope) -> dict[str, HostSettings]
     return loaded
 
 
-def _unforeseen(variables: Mapping[str, Any], choices: Mapping[str, Contest]) -> dict[str, Contest]:
+def _from_templated_files(variables: Mapping[str, Any], choices: Mapping[str, Contest]) -> dict[str, Contest]:
     return {
         name: Contest(Assignment(name, variables[name], "vars_files"))
         for name in filter(is_setting, variables)
@@ -251,7 +255,7 @@ def _parsed(readings: Mapping[str, Reading]) -> _Parsed:
 
 
 def _variables_of(hosts: Sequence[Any], scope: Scope) -> Callable[[Any], Any]:
-    """All of a host's variables, which only a template needs."""
+    """Return a function that gives all of a host's variables, which only a template needs."""
     names = [host.name for host in hosts]  # or Ansible lists the play's hosts again for each host
 
     @lru_cache(maxsize=1)

@@ -29,7 +29,7 @@ def open_inventory(
     vault_password_files: Sequence[str] = (),
     ask_vault_pass: bool = False,
 ) -> Scope:
-    """The arguments are ansible-playbook's options as typed. Ansible's plugin loader must have been initialised."""
+    """Open the inventory with ansible-playbook's options as typed. Ansible's plugin loader must be initialised."""
     resolved = [_resolved(str(source)) for source in sources or constants.DEFAULT_HOST_LIST]
     loader = DataLoader()
     with _reported("The vault's password cannot be read", "Check --vault-id and --vault-password-file."):
@@ -58,7 +58,7 @@ def open_inventory(
 
 class _Inventory(Inventory):
     def parse_source(self, source: str, cache: bool = False) -> bool:
-        """One error with the reason, where Ansible warns once for each of its readers and goes on."""
+        """Raise one error with the reason, where Ansible would warn once for each of its readers and go on."""
         if not os.path.isfile(source):
             return bool(super().parse_source(source, cache))
         parsed = False

@@ -1,4 +1,4 @@
-"""Lets Ansible read inventories and their variables as editors save them.
+"""Lets Ansible read inventories and their variables as editors save them, and refuses those that are too large.
 
 In a file that Ansible can read by itself, only the lines of settings are touched.
 """
@@ -41,7 +41,7 @@ _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 def as_text(data: bytes) -> str:
-    """What Ansible reads, if it can."""
+    """Decode a file as Ansible does, or by its real encoding if Ansible could not read it."""
     text: str = to_text(data, errors="surrogateescape")
     if not _UNREADABLE.search(re.sub(r"(?m)^[#;].*", "", text)):
         return text
@@ -58,7 +58,7 @@ def mended_ini(data: bytes) -> bytes:
 
 
 def mended_yaml(data: bytes, holds: str = "variables") -> bytes:
-    """An inventory holds `groups`."""
+    """Return YAML as UTF-8 and indented with spaces. `holds` is "groups" for an inventory."""
     if data.isascii() and not re.search(b"[\0\t]", data):
         return check_aliases(data)
     text = re.sub(r"(?m)^#.*[\udc80-\udcff].*", "#", as_text(data))
@@ -78,7 +78,7 @@ def _spaced(line: str) -> str:
 
 
 def _lines_to_mend(node: yaml.Node | None, holds: str) -> Iterator[int]:
-    """Those of settings, and those that should be the inventory's own structure."""
+    """Yield the numbers of the lines that hold settings or the inventory's own structure."""
     if isinstance(node, yaml.ScalarNode) and not node.style:
         yield from range(node.start_mark.line, node.end_mark.line + 1)
     in_setting = False
@@ -141,7 +141,7 @@ def read_as_saved(loader: Any, extra_vars: Sequence[str], inventory: str = "") -
 
 
 def parse_as_saved(inventory: Any, loader: Any, path: str, cache: bool = True) -> bool:
-    """Hand the file to Ansible's own reader. False for a script, and for other formats."""
+    """Hand an INI or YAML file to Ansible's own reader. Return False for a script or another format."""
     suffix, data = os.path.splitext(path)[1].lower(), contents_of(loader, path)
     is_yaml = suffix in (".yml", ".yaml", ".json")
     if not is_yaml:
@@ -156,6 +156,7 @@ def parse_as_saved(inventory: Any, loader: Any, path: str, cache: bool = True) -
     return True
 
 
+# A few bytes can stand for more than fits in memory, so sizes are counted before anything is expanded.
 MOST_HOSTS = 100_000
 MOST_VALUES = 5_000_000  # in one YAML file, with its aliases written out
 MOST_ITEMS = 10_000  # in one setting
@@ -163,7 +164,7 @@ _RANGE = re.compile(r"\[(\d*|[a-zA-Z]):(\d+|[a-zA-Z])(?::(\d+))?\]")
 
 
 def check_hosts(count: int, pattern: str = "") -> None:
-    """`count` hosts are there already, and `pattern` may name them again."""
+    """Refuse an inventory that has too many hosts, or a range that would name too many, before it is expanded."""
     named = math.prod(_length(*bounds) for bounds in _RANGE.findall(pattern))
     if max(count, named) > MOST_HOSTS:
         what = f"The range {pattern} names {named:,} hosts" if named > MOST_HOSTS else "There are too many hosts"
@@ -176,7 +177,7 @@ def _length(first: str, last: str, step: str) -> int:
 
 
 def check_aliases(data: bytes) -> bytes:
-    """Returns `data`, unless it is YAML whose aliases multiply past the limit, or hold themselves."""
+    """Return `data`, unless it is YAML whose aliases multiply past the limit or hold themselves."""
     if b"*" not in data or b"&" not in data:
         return data
     try:

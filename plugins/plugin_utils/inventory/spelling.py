@@ -29,14 +29,14 @@ class Occurrence(NamedTuple):
 
 
 class Spellings:
-    """Reads each source once, and only when asked about it."""
+    """This reads each source once, and only when it is asked about it."""
 
     def __init__(self, loader: Any) -> None:
         self._loader = loader
         self._indexes: dict[str, dict[tuple[str, str, int | None], set[str]]] = {}
 
     def places(self, key: str, value: Any, sources: Sequence[str]) -> list[Position]:
-        """Where `key` got this value: one place, or those of `sources` that cannot be told apart."""
+        """Return where `key` got this value: one place, or those of `sources` that cannot be told apart."""
         if noted := position_of(value):
             return [noted]
         # When a later source overrules a value, Ansible keeps the first source's key.
@@ -50,7 +50,7 @@ class Spellings:
         return [first if first and first.source == source else Position(source) for source in found]
 
     def typed(self, name: str, number: int | float, places: Sequence[Position]) -> str | None:
-        """How `number` is written in the value of `name`, unless it is written in more than one way."""
+        """Return how `number` is written in the value of `name`, unless it is written in more than one way."""
         found: set[str] = set()
         for source, line in places:
             index = self._index(source)
@@ -60,7 +60,7 @@ class Spellings:
     def _index(self, source: str) -> dict[tuple[str, str, int | None], set[str]]:
         if source not in self._indexes:
             index = self._indexes[source] = defaultdict(set)
-            for name, lines, number, typed in _sightings(self._text(source)):
+            for name, lines, number, typed in _occurrences(self._text(source)):
                 for line in (*lines, None):
                     index[name, repr(number), line].add(typed)
         return self._indexes[source]
@@ -74,7 +74,7 @@ class Spellings:
             return ""
 
 
-def _sightings(text: str) -> Iterator[Occurrence]:
+def _occurrences(text: str) -> Iterator[Occurrence]:
     try:
         root = yaml.compose(text, Loader=_Loader)
     except (yaml.YAMLError, UnicodeError):
@@ -83,7 +83,7 @@ def _sightings(text: str) -> Iterator[Occurrence]:
 
 
 def _in_yaml(node: yaml.Node, key: yaml.Node | None, above: tuple[yaml.Node, ...]) -> Iterator[Occurrence]:
-    """`key` is the name of the setting that `node` lies in."""
+    """Yield the settings and the numbers below `node`. `key` is the name of the setting that `node` lies in."""
     if node in above:
         return
     if isinstance(node, yaml.MappingNode):

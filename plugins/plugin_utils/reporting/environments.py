@@ -1,4 +1,4 @@
-"""Which build is live in each environment, from the probe's facts and from what this run has done since."""
+"""Says of each environment which wheel is live after a run, what its users type, and which of their packages break."""
 
 import os
 import shlex
@@ -75,7 +75,7 @@ def live_for_summary(installed: Installed | None, row: HostOutcome, manifests: M
 
 
 def live_after(installed: Installed | None, outcome: HostOutcome | None, manifests: Manifests) -> LiveEnvironment:
-    """`installed` is as the probe found it, and `outcome` is what the run then did there, if anything."""
+    """Return what is live in an environment that the probe found as `installed`, after the run's `outcome` there."""
     live = installed["live"] if installed else None
     build, version = (name_of(live) if live["id"] else None, live["version"]) if live else (None, None)
     faults = dict.fromkeys(installed.get("rejected", ()) if installed else (), _ROLLED_BACK)
@@ -110,7 +110,7 @@ _SETTLED = ("stopped", "would stop", "uninstalled", "would uninstall", "listed")
 
 
 def commands_for_users(row: HostOutcome, target: Target, facts: Facts, manifest: Manifest | None) -> dict[str, str]:
-    """By purpose. Empty unless the wanted build is live."""
+    """Return what an environment's users type, by purpose. It is empty unless the wanted wheel is live."""
     settings, installed = target.settings, facts["installs"].get(target.name)
     if row.state not in _IN_USE or manifest is None or settings.install == "none":
         return {}
@@ -137,7 +137,7 @@ def _typed(path: str) -> str:
 
 
 def grouped_commands(rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, Mapping[str, str]]]:
-    """Where, and what is typed there. The rows are those of the summary's JSON."""
+    """Group the rows of the summary's JSON by what their users type, and return the hosts with the commands."""
     hosts: dict[tuple[tuple[str, str], ...], list[str]] = defaultdict(list)
     for row in rows:
         if row.get("use"):
@@ -146,7 +146,7 @@ def grouped_commands(rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, Mappi
 
 
 def grouped_conflicts(rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, str]]:
-    """Where, and what."""
+    """Group the rows of the summary's JSON by conflict, and return the hosts with each conflict's text."""
     hosts: dict[tuple[str, str], list[str]] = defaultdict(list)
     for row in rows:
         for text in row.get("conflicts", []):
@@ -159,7 +159,7 @@ def grouped_conflicts(rows: Iterable[Mapping[str, Any]]) -> list[tuple[str, str]
 
 
 def conflicts_of(row: HostOutcome, facts: Facts, target: Target | None, manifest: Manifest | None) -> list[str]:
-    """What the host has just found, and what the probe's facts add to that."""
+    """Return the conflicts that the host has just found, and those that the probe's facts add."""
     told: list[str] = row.details.get("conflicts", [])
     installed = facts["installs"].get(row.environment)
     users = installed and installed.get("users")

@@ -1,4 +1,4 @@
-"""Where one host's values come from, and the commands that one would type to build its wheels by hand."""
+"""Explains where one host's values come from, and which commands one would type to build its wheels by hand."""
 
 import json
 import shlex

@@ -27,7 +27,7 @@ _RESUME = "`tffleet build` goes on with it. If this recurs, find out what ends i
 
 @dataclass(frozen=True)
 class LastTry:
-    """A try of a build that gave no wheel."""
+    """This is a try of a build that gave no wheel."""
 
     cause: str
     message: str
@@ -37,12 +37,15 @@ class LastTry:
     is_stalled: bool = True  # there is no wheel, and no other try is under way
 
     def is_news_for(self, command: str) -> bool:
-        """While the build is stalled, `build` tries it again and the others go on telling."""
+        """Tell whether a command must mention this try.
+
+        `build` does so once, and the others while the build is stalled.
+        """
         return command not in self.told or (self.is_stalled and command != "build")
 
 
 def last_tries(run: Run) -> Drawer[LastTry]:
-    """By the build's id."""
+    """Return where a run keeps the last tries, by the build's id."""
     return Drawer(run.folder / "last_tries")
 
 
@@ -66,7 +69,7 @@ def find_last_tries(plan: Plan, survey: Survey) -> dict[str, LastTry]:
 
 
 def last_try(statuses: Mapping[str, BuildStatus], failure: FailedBuild | None, noted: LastTry | None) -> LastTry | None:
-    """Of a build that has no wheel. `failure` is what a run met itself, and `noted` what an earlier one found."""
+    """Return the last try of a build without a wheel. A run met `failure` itself, and an earlier run found `noted`."""
     states = {status["state"] for status in statuses.values()}
     if "done" in states:
         return None
@@ -99,7 +102,7 @@ def _with_told(last: LastTry, noted: LastTry | None) -> LastTry:
 
 
 def with_last_try(row: HostOutcome, build_id: str, last: LastTry | None, command: str) -> HostOutcome:
-    """The row as a failure, if this command has to tell of that try and the row has no failure of its own."""
+    """Turn the row into a failure, if this command must tell of that try and the row has no failure of its own."""
     if last is None or row.cause or not last.is_news_for(command):
         return row
     message = f"The last try of build {build_id} failed. {last.message}"
@@ -124,7 +127,7 @@ def note_told(run: Run, rows: Iterable[HostOutcome], command: str) -> None:
 
 
 def _wanted_builds(plan: Plan, survey: Survey) -> dict[str, dict[str, Settings]]:
-    """By wheelhouse and id. A host that is off wants its build too."""
+    """Return the settings of each wanted build, by wheelhouse and id. A host that is off wants its build too."""
     wanted: dict[str, dict[str, Settings]] = defaultdict(dict)
     for build in plan.builds:
         settings = survey.settings[build.hosts[0]].base

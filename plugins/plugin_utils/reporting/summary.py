@@ -1,4 +1,4 @@
-"""How a run left each host and each build."""
+"""Sums up how a run left each host and each build, and notes its failures in the wheelhouse for `tffleet report`."""
 
 import contextlib
 from collections import defaultdict
@@ -50,7 +50,7 @@ class Summary:
     updates: list[Updated] = field(default_factory=list)
 
     def failures(self) -> dict[str, FleetError]:
-        """What fails the run, by host."""
+        """Return the errors that fail the run, by host."""
         found: dict[str, list[FleetError]] = defaultdict(list)
         for row in self.hosts:
             if row.cause:
@@ -102,7 +102,7 @@ class Summariser:
         return Summary(self._purpose, list(self._wheels.values()), rows, list(equipment), building, updates)
 
     def _unserved(self, rows: list[HostOutcome]) -> Iterator[HostOutcome]:
-        """The failures of builds that only hosts which are off want."""
+        """Yield the failures of the builds that are wanted only by hosts that are off."""
         off = {row.host for row in rows if row.state == "off" and not row.environment}
         for key, order in self._run.orders.read_all().items() if off and self._purpose == "build" else ():
             if off.issuperset(order["hosts"]):
@@ -112,7 +112,7 @@ class Summariser:
                     yield from [row] if row.cause else []
 
     def _with_last_try(self, row: HostOutcome, key: str | None) -> HostOutcome:
-        """The action `status` does this itself, as other commands plan for the same purpose."""
+        """Add a failed last try to a row of `build` or `rollout`. The action `status` does this for its own rows."""
         outcome = self._run.build_outcomes.get(key) if key else None
         if not key or self._purpose not in ("build", "rollout") or (outcome and outcome.state != "running"):
             return row
@@ -176,7 +176,7 @@ class Summariser:
         return {**found, "hold": target.restraint.holds[0].shown() if target.restraint and is_held else None}
 
     def _needs_no_compile(self, target: Target) -> bool:
-        """Whether this run would bring the wheel to the wheelhouse, were it not for --check."""
+        """Tell whether this run would bring the wheel to the wheelhouse, were it not for --check."""
         key, setting = target.build or target.id or "", target.settings.wheelhouse
         shared = self._run.shared.get(setting)
         is_made = self._manifest(setting, key) or (shared and key in shared.manifests)
@@ -232,7 +232,7 @@ _UNTRIED = ("off", "pending", "no wheel", "not equipped", "not shared", "refused
 
 
 def failed_steps(run: Run) -> Drawer[str]:
-    """By an order's key, the task at which it was given up."""
+    """Return where a run keeps the name of the task at which each order was given up."""
     return Drawer(run.folder / "failed_steps")
 
 
@@ -264,7 +264,10 @@ def _build(run: Run, wheel: Wheel) -> FailedBuild | None:
 
 
 def _installs(row: HostOutcome, own: HostSettings, unadopted: set[str]) -> Iterator[tuple[str, FailedInstall | None]]:
-    """`unadopted` has the messages of the adoptions that failed."""
+    """Yield the failure to note, or None to forget one, for each install.
+
+    `unadopted` has failed adoptions' messages.
+    """
     if row.state == "refused" and any(message in row.message for message in unadopted):
         for name, settings in own.environments.items():
             if (settings.wheel or settings.extras or settings.constraints) and row.environment in ("", name):

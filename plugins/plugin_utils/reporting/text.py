@@ -1,4 +1,4 @@
-"""The plan and the summary as plain lines, for ansible-playbook's output."""
+"""Writes the plan and the summary as plain lines, for ansible-playbook's output."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,7 +24,7 @@ def plan_lines(plan: Plan) -> list[str]:
 
 
 def hours_lines(builds: Iterable[Mapping[str, Any]], hours: float | None) -> Iterator[tuple[str, str]]:
-    """Each with its label: what would be faster, and when all will be done."""
+    """Yield labelled lines that say what would be faster, and when all builds will be done."""
     for build in builds:
         if build.get("faster"):
             own = f"{build['builder']} would compile for itself for about {in_hours(build['hours'])}"
@@ -34,7 +34,7 @@ def hours_lines(builds: Iterable[Mapping[str, Any]], hours: float | None) -> Ite
 
 
 def stock_lines(placements: Iterable[Mapping[str, Any]]) -> list[str]:
-    """Which hosts with `tf_wheel: stock` get PyPI's wheel and which a build, and why."""
+    """Say which hosts with `tf_wheel: stock` get PyPI's wheel and which a build, and why."""
     hosts: dict[str, list[str]] = defaultdict(list)
     for row in placements:
         if row.get("reason"):
@@ -45,7 +45,7 @@ def stock_lines(placements: Iterable[Mapping[str, Any]]) -> list[str]:
 
 
 def hold_lines(placements: Iterable[Mapping[str, Any]]) -> list[str]:
-    """The rows are the `hosts` of the plan's JSON."""
+    """Describe the holds among the `hosts` of the plan's JSON."""
     hosts: dict[str, list[str]] = defaultdict(list)
     for row in (row for row in placements if row["hold"]):
         hold, where = row["hold"], "" if row["environment"] == DEFAULT_ENVIRONMENT else f" ({row['environment']})"

@@ -1,8 +1,11 @@
-"""Every setting, declared once. Parsing, the id, configure's answers and docs/settings.md all follow from here."""
+"""Declares every setting once. Parsing, the id, configure's answers and docs/settings.md all follow from here.
+
+Each class's docstring is the heading of its section on that page.
+"""
 
 from dataclasses import dataclass
 
-from ..internals.timeouts import Patience
+from ..internals.timeouts import TimeLimits
 from .kinds import (
     ANSWERS,
     BOOLEAN,
@@ -128,10 +131,10 @@ class PlanSettings:
     )
     optional: bool = setting(False, BOOLEAN, "This host being off does not fail the run.", of_the_host=True)
     probe_timeout: int = setting(
-        Patience().probe, INTEGER, "Seconds that a host may take to answer the probe.", of_the_host=True
+        TimeLimits().probe, INTEGER, "Seconds that a host may take to answer the probe.", of_the_host=True
     )
     step_timeout: int = setting(
-        Patience().step,
+        TimeLimits().step,
         INTEGER,
         "Seconds that a later step may take, but for a compile.",
         of_the_host=True,

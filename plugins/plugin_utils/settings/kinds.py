@@ -1,4 +1,4 @@
-"""The kinds of setting, and how one is declared."""
+"""Defines the kinds of setting, and the two functions that declare one."""
 
 import re
 from collections.abc import Callable
@@ -70,7 +70,7 @@ class Declaration:
 
 
 def setting(default: Any, kind: Kind, doc: str, **more: Any) -> Any:
-    """A field that users set as `tf_` and its name. It does not change a wheel."""
+    """Declare a field that users set as `tf_` and its name, and that does not change a wheel."""
     metadata = {Declaration: Declaration(default, kind, doc, **more)}
     if isinstance(default, dict):
         return field(default_factory=dict, metadata=metadata, hash=False)
@@ -78,5 +78,5 @@ def setting(default: Any, kind: Kind, doc: str, **more: Any) -> Any:
 
 
 def shaping(default: Any, kind: Kind, doc: str, answer: str = "", **more: Any) -> Any:
-    """A setting that changes the wheel, and so the id. `answer` is configure's variable, by each of its names."""
+    """Declare a setting that changes the wheel, and so the id. `answer` has the names of configure's variable."""
     return setting(default, kind, doc, shapes=True, answers=tuple(answer.split()), **more)

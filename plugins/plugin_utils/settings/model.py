@@ -1,4 +1,4 @@
-"""All settings of one environment on one host, checked and converted."""
+"""Holds all settings of one environment on one host, checked and converted."""
 
 import re
 from collections.abc import Mapping
@@ -21,12 +21,12 @@ class Settings(UserSettings, RolloutSettings, BuilderSettings, ProviderSettings,
 
     @property
     def extras(self) -> tuple[str, ...]:
-        """tf_extra_packages, and what other settings need."""
+        """Return tf_extra_packages, and the packages that other settings need."""
         named = any(re.match(r"ipykernel(?![\w.-])", text, re.IGNORECASE) for text in self.extra_packages)
         return (*self.extra_packages, *(["ipykernel"] if self.jupyter_kernel and not named else []))
 
     def to_json(self) -> dict[str, Any]:
-        """Without secrets, so that it can pass through a play's variables and be printed."""
+        """Return the values without the secret ones, so that they can be a play's variables and be printed."""
         values = {name: getattr(self, name) for name, about in DECLARATIONS.items() if not about.secret}
         return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 

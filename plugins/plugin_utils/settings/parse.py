@@ -1,4 +1,4 @@
-"""From `tf_*` variables to Settings, by the declarations."""
+"""Turns `tf_*` variables into Settings by their declarations, including each environment's in `tf_environments`."""
 
 import copy
 import difflib
@@ -19,7 +19,7 @@ from .values import items, refusal, unfolded
 
 
 class Respelled(str):
-    """What was typed, where Ansible read a number that is written differently."""
+    """This is the text that was typed where Ansible read a number: 2.20 as 2.2, or the commit 0123456 as 42798."""
 
     misread: int | float
 
@@ -37,7 +37,7 @@ def is_number(value: Any) -> bool:
 
 
 def refuse_ambiguous(kind: Kind, value: Any) -> None:
-    """For a value whose source could not tell what was typed."""
+    """Refuse a number that could have been typed in two ways, when its source cannot tell which."""
     for number in filter(is_number, leaves(value)):
         if number in kind.ambiguous:
             raise refusal(
@@ -55,7 +55,7 @@ DECLARED = {f"tf_{name}": about for name, about in DECLARATIONS.items()}
 
 @dataclass(frozen=True)
 class Reading:
-    """One variable, parsed. Its value counts only if it is `good`."""
+    """A reading is one parsed variable. Its value counts only if it is `good`."""
 
     value: Any = None
     problems: tuple[Problem, ...] = ()
@@ -66,21 +66,21 @@ class Reading:
 
 
 def is_setting(name: object) -> bool:
-    """Also tf-cuda and tf_CUDA, to report them. TF_NEED_CUDA is TensorFlow's own, and TF_CUDA is not."""
+    """Tell whether a name is meant as a setting, as tf-cuda and TF_CUDA are. TF_NEED_CUDA is TensorFlow's own."""
     if not isinstance(name, str) or name[:3].lower() not in ("tf_", "tf-"):
         return False
     return name.startswith("tf") or name.lower() in DECLARED
 
 
 def ours(names: Iterable[str], ignored: Sequence[str]) -> Iterator[str]:
-    """Less those in tf_ignore. A pattern spares the settings, so that `tf_*` can be given."""
+    """Yield the names meant as settings that tf_ignore does not list. A pattern there spares the real settings."""
     for name in filter(is_setting, names):
         if name not in ignored and (name in NAMES or not any(fnmatchcase(name, pattern) for pattern in ignored)):
             yield name
 
 
 def parse_settings(values: Mapping[str, Any]) -> Settings:
-    """The settings among `values`, without those of `tf_environments`. One error names all that are bad."""
+    """Parse the settings among `values`, apart from `tf_environments`. One error names all that are bad."""
     names = ours(values, read(IGNORE, values.get(IGNORE)).value or ())
     readings = {name: read(name, values[name]) for name in names if name != ENVIRONMENTS}
     errors = [problem for reading in readings.values() for problem in reading.problems if problem.severity == "error"]
@@ -95,7 +95,7 @@ def settings_from(readings: Mapping[str, Reading]) -> Settings:
 
 
 def read(name: str, value: Any, folder: str | None = None) -> Reading:
-    """`folder` is where relative paths start."""
+    """Parse one variable. Relative paths start at `folder`."""
     declaration = DECLARED.get(name)
     if declaration is None:
         nearest = _nearest(name.lower().replace("-", "_").removeprefix("tf_"), [*DECLARED, ENVIRONMENTS], "tf_")
@@ -152,7 +152,7 @@ def _chosen(typed: str, choices: tuple[str, ...]) -> str:
 
 
 def _nearest(typed: str, known: Iterable[str], prefix: str = "") -> str | None:
-    """A prefix that all share is left out, as it would make every name look near."""
+    """Return the known name that is most like `typed`. A common `prefix` would make all alike, so it is left out."""
     names = [name.removeprefix(prefix) for name in known]
     starts = [name for name in names if typed.startswith(f"{name}_")]  # tf_cuda for tf_cuda_version
     matches = difflib.get_close_matches(typed, names, cutoff=0.8) or starts[-1:]
@@ -185,7 +185,7 @@ _FORM = "Write a mapping such as {cpu: {}, gpu: {tf_cuda: true}}, or a list of m
 
 
 def read_environments(value: Any, folder: str | None) -> Reading:
-    """The reading's value is the overrides by environment, each a Reading by `tf_*` name."""
+    """Parse `tf_environments`. The value holds each environment's overrides, as Readings by `tf_*` name."""
     try:
         entries = _entries(unfolded(value))
     except FleetError as error:

@@ -9,7 +9,7 @@ from .kinds import Kind
 
 
 def anchored(name: str, kind: Kind, value: Any, folder: str | None) -> Any:
-    """`folder` holds the file that set the value."""
+    """Make the paths in a setting's value absolute. `folder` holds the file that set the value."""
     if name == "wheelhouse":
         # Not searched for: it must not move when a folder of that name appears somewhere.
         return value if shared_location(value) else _inside(folder or ".", value)
@@ -22,7 +22,7 @@ def anchored(name: str, kind: Kind, value: Any, folder: str | None) -> Any:
 
 
 def _found(path: str, folder: str | None) -> str:
-    """Beside the file that names it, else beside that file's group_vars or host_vars, else in the current folder."""
+    """Look beside the file that names the path, then beside its group_vars or host_vars, then in the current folder."""
     start = Path(folder or ".")
     above = [parent.parent for parent in (start, *start.parents) if parent.name in ("group_vars", "host_vars")]
     candidates = [_inside(str(base), path) for base in (start, *above[:1], ".")]

@@ -1,4 +1,4 @@
-"""The parsers of settings: a value as people type it in, the value that is held out.
+"""Converts a value as people type it into the value that a setting holds.
 
 A parser's error completes the sentence "tf_name is VALUE, ...".
 """
@@ -70,7 +70,7 @@ def hours(value: Any) -> str:
 
 
 def version(value: Any) -> str:
-    """Also a ref or an interpreter, so the check is only that a command cannot take it for an option."""
+    """Accept a version, a ref or an interpreter, as long as a command cannot take it for an option."""
     typed = text(value)
     if typed.startswith("-"):
         raise refusal("which a command would take for an option", "Remove the leading dash.")
@@ -151,7 +151,7 @@ def _pairs(value: Any, name: str) -> dict[str, Any] | None:
 
 
 def unfolded(value: Any) -> Any:
-    """INI and `-e` hand over `[a, b]` and `{a: b}` as text."""
+    """Parse `[a, b]` and `{a: b}`, which INI and `-e` hand over as text."""
     if isinstance(value, str) and value.strip()[:1] + value.strip()[-1:] in ("[]", "{}"):
         try:
             return yaml.load(value, Loader=yaml.BaseLoader)  # keeps every scalar as it was typed

@@ -1,4 +1,4 @@
-"""The commands that say what is installed, down to each package."""
+"""These commands say what is installed, down to each package."""
 
 import re
 from dataclasses import replace

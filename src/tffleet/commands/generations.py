@@ -1,4 +1,4 @@
-"""The commands that show and change which generation of an environment is live."""
+"""These commands show and change which generation of an environment is live."""
 
 import sys
 from collections import defaultdict
@@ -30,7 +30,7 @@ def checked_names(names: Sequence[str]) -> list[str]:
 
 
 def _run(playbook: str, fleet: Fleet, names: Sequence[str], output: Output, **variables: object) -> dict[str, Any]:
-    """The summary, which for a script has then been printed."""
+    """Run a playbook on the named environments and return its summary. With --json, print it too."""
     variables["environments"] = checked_names(names)
     given = {f"tffleet_{name}": value for name, value in variables.items() if value}
     written = watched(playbook, fleet, given)

@@ -1,4 +1,4 @@
-"""The commands, each imported only when it is asked for."""
+"""Lists the commands, and imports each only when it is asked for."""
 
 import difflib
 import importlib

@@ -1,4 +1,4 @@
-"""Host names as they are typed, as an inventory."""
+"""The command `init` probes the hosts that are typed, and writes an inventory for them."""
 
 import os
 import re

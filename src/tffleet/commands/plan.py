@@ -1,4 +1,4 @@
-"""DOC"""
+"""These commands show the plan, and the facts that it is made from."""
 
 import json
 from collections import defaultdict

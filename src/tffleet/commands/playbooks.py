@@ -1,4 +1,4 @@
-"""The commands that run one playbook and show its summary."""
+"""These commands run one playbook and show its summary."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""A Nagios plugin. Whatever goes wrong in it, it prints one line and ends with a status from 0 to 3."""
+"""These commands judge the fleet's health: `report` as a page, and `check` as a Nagios plugin."""
 
 import contextlib
 import io
@@ -70,14 +70,14 @@ def report(path: str, title: str, fleet: Fleet, output: Output) -> Status:
 
 
 def options_of(fleet: Fleet) -> str:
-    """What the page's commands need to reach the same fleet, with the same settings. Secrets stay out."""
+    """Return the options that the page's commands need to reach the same fleet with the same settings, less secrets."""
     shown = [item for item in fleet.extra_vars if _is_public(item)]
     bare = replace(fleet, inventory=(), limit=None, extra_vars=tuple(shown), check=False, verbose=0)
     return shlex.join([*(word for source in fleet.inventory for word in ("-i", source)), *bare.arguments()])
 
 
 def withheld_from(fleet: Fleet) -> list[str]:
-    """The names of the variables that `options_of` leaves out, for the reader to add."""
+    """Return the names of the variables that `options_of` leaves out, for the reader to add."""
     return list(dict.fromkeys(name for item in fleet.extra_vars if not _is_public(item) for name in _variables(item)))
 
 
@@ -101,6 +101,8 @@ def _variables(item: str) -> dict[str, Any]:
 
 
 class _Plugin(click.Command):
+    """Whatever goes wrong in a Nagios plugin, it prints one line and ends with a status from 0 to 3."""
+
     def make_context(self, *arguments: Any, **options: Any) -> click.Context:
         try:
             return super().make_context(*arguments, **options)

@@ -1,4 +1,4 @@
-"""Tables for people, plain lines for pipes, JSON for scripts."""
+"""Prints tables for people, plain lines for pipes, and JSON for scripts."""
 
 import json
 import os
@@ -29,7 +29,7 @@ def print_json(value: Any, output: Output) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[Cell]], spare: Sequence[str] = ()) -> None:
-    """`spare` are the headings of columns that a narrow terminal can do without, the least needed first."""
+    """Print a table. `spare` names the columns that a narrow terminal can do without, the least needed first."""
     if not rows:
         return
     styled = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]

@@ -1,4 +1,4 @@
-"""The plan as a table."""
+"""Prints the plan as a table, and the explanation of one host's values."""
 
 import itertools
 import os
@@ -23,7 +23,7 @@ _COLOURS = {"error": "red", "warning": "yellow"}
 
 
 def print_plan(plan: Mapping[str, Any], errors: bool = True) -> None:
-    """Without `errors` when a summary will follow, which has them."""
+    """Print the plan. Leave out the `errors` when a summary will follow, which has them."""
     stock = {row["host"]: row["stock_wheel_runs"] for row in plan["hosts"]}
     refused = {problem["host"] for problem in plan["problems"] if problem["severity"] == "error"}
     rows = [[*_build_row(build, stock, refused), *_where(build, plan), _hours(build)] for build in plan["builds"]]
@@ -49,7 +49,7 @@ def print_plan(plan: Mapping[str, Any], errors: bool = True) -> None:
 
 
 def print_problems(problems: Iterable[Mapping[str, Any]]) -> None:
-    """Those that differ only in their host are one."""
+    """Print problems, and merge those that differ only in their host."""
     hosts: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for problem in problems:
         hosts[tuple(problem[key] for key in ("severity", "cause", "message", "remedy"))].append(problem["host"] or "")
@@ -74,7 +74,7 @@ def _build_row(build: Mapping[str, Any], stock: Mapping[str, bool | None], refus
 
 
 def _where(wheel: Mapping[str, Any], plan: Mapping[str, Any]) -> list[Cell]:
-    """The environments and interpreters that get a wheel. One under extra packages has another id than they have."""
+    """Name the environments and interpreters that get a wheel. With extra packages their id is not the wheel's."""
     hosts, builds = set(wheel["hosts"]), {build["id"] for build in plan["builds"]}
     there = [row for row in plan["hosts"] if row["host"] in hosts]
     own = [row for row in there if wheel["id"] in (row["id"], row.get("build") or row["id"])]
@@ -112,7 +112,7 @@ def print_explanation(explanation: Mapping[str, Any]) -> None:
 
 
 def _print_values(values: Sequence[Mapping[str, str]]) -> None:
-    """A table for each environment and each build. The folder that all files share is named once."""
+    """Print a table for each environment and each build. The folder that all files share is named once."""
     files = [match[1] for row in values if (match := re.search(r", (/.*):\d+$", row["origin"]))]
     folder = os.path.join(os.path.commonpath(list(map(os.path.dirname, files))), "") if files else None
     if folder:

@@ -1,4 +1,4 @@
-"""How a run left the fleet, as a table."""
+"""Prints how a run left the fleet, and chooses the exit status."""
 
 import sys
 from collections import defaultdict
@@ -28,7 +28,7 @@ _GOOD = ("current", "installed", "repaired", "updated", "not to install")
 
 def print_summary(summary: Row, playbook: str, check: bool = False) -> None:
     if playbook != "provision":
-        _print_hosts(summary["hosts"], _standing if playbook == "status" else _outcome)
+        _print_hosts(summary["hosts"], _status_columns if playbook == "status" else _outcome_columns)
     due = [item for item in summary["equipment"] if playbook == "provision" or (check and item["state"] != "ready")]
     print_table(
         ["Host", "State", "What", "Where"], [[item[key] for key in ("host", "state", "what", "where")] for item in due]
@@ -54,7 +54,7 @@ def print_failures(summary: Row) -> None:
 
 
 def _print_hosts(rows: list[Row], columns_of: Callable[[Row], dict[str, Cell]]) -> None:
-    """Hosts whose rows are equal share one."""
+    """Print a table in which hosts with equal rows share one."""
     hosts: dict[tuple[Cell, ...], list[str]] = defaultdict(list)
     named = any(row["environment"] not in ("", "default") for row in rows)
     for row in rows:
@@ -67,12 +67,12 @@ def _print_hosts(rows: list[Row], columns_of: Callable[[Row], dict[str, Cell]]) 
     print_table(headings, [[folded(names), *row] for row, names in hosts.items()], _SPARE)
 
 
-def _outcome(row: Row) -> dict[str, Cell]:
+def _outcome_columns(row: Row) -> dict[str, Cell]:
     live = build_in_words(None if row.get("live") == row["id"] else row.get("live"), row.get("version"))
     return {"Id": _short(row["id"]), "Path": row.get("path") or "", "Note": _note(row, row["message"]), "Live": live}
 
 
-def _standing(row: Row) -> dict[str, Cell]:
+def _status_columns(row: Row) -> dict[str, Cell]:
     works: dict[bool | None, Cell] = {True: ("yes", "green"), False: ("no", "red"), None: ""}
     wanted, last = row.get("wanted", row["id"]), row.get("last")
     explained = "drift" not in row or row.get("fault") or row["state"] in ("held", "not in inventory")

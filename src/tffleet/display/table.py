@@ -1,4 +1,4 @@
-"""A table for a terminal. Rich fits the columns; this chooses which there is room for."""
+"""Fits a table to a terminal. Rich sizes the columns, and this chooses which there is room for."""
 
 from collections.abc import Mapping, Sequence
 
@@ -12,7 +12,10 @@ _SHORT_CELL = 16  # such cells stay on one line
 
 
 def print_fitted(headings: Sequence[str], rows: Sequence[Sequence[tuple[str, str]]], spare: Sequence[str]) -> None:
-    """Empty columns go. Where room is short, so do those that all rows agree on, to a line each below; then `spare`."""
+    """Print a table without its empty columns.
+
+    Where room is short, a column that all rows agree on becomes a line below it. If that is not enough, `spare` go too.
+    """
     console = Console(highlight=False)
     pairs = zip(headings, zip(*rows, strict=True), strict=True)
     columns = {heading: [Text(*cell) for cell in cells] for heading, cells in pairs if any(text for text, _ in cells)}

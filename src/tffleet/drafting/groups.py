@@ -1,4 +1,4 @@
-"""Arranges probed hosts and their variables as a new inventory."""
+"""Groups probed hosts by all that makes their wheels differ, and chooses the settings that they start with."""
 
 import re
 from collections import defaultdict
@@ -34,7 +34,7 @@ _HINTS = {
 def draft(
     survey: Survey, kept: Mapping[str, Kept], silent: Mapping[str, str], memberships: Mapping[str, Sequence[str]]
 ) -> Group:
-    """`silent` says why a host has no facts. `memberships` has the hosts of the earlier inventory's groups."""
+    """Arrange a new inventory. `silent` says why a host has no facts, and `memberships` has the earlier groups."""
     values = {host: dict(kept[host].values) for host in survey.hosts}
     everything = Group("all", list(_HEAD))
     if lacking := without_version(survey):
@@ -85,7 +85,7 @@ def _unprobed(name: str, silent: Mapping[str, str], values: Mapping[str, dict[st
 
 
 def _shared(hosts: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    """Takes from the hosts the variables on which they all agree. A lone host keeps its connection to itself."""
+    """Move out of the hosts the variables on which all agree. A lone host keeps its connection to itself."""
     first, *others = everyone = list(hosts)
     shared = {name: value for name, value in first.items() if all((name, value) in own.items() for own in others)}
     shared = {name: value for name, value in shared.items() if others or name.startswith("tf_")}
@@ -107,7 +107,7 @@ class Kind:
 
 
 def kinds_of(facts: Mapping[str, Facts], taken: Collection[str]) -> list[Kind]:
-    """No group gets a name in `taken`."""
+    """Group hosts by CPU, GPUs and operating system. No group gets a name that is in `taken`."""
     alike: dict[Any, list[str]] = defaultdict(list)
     for host, own in facts.items():
         gpus = frozenset(gpu["capability"] for gpu in own["gpus"])
@@ -168,7 +168,7 @@ def without_version(survey: Survey) -> list[str]:
 
 
 def newest_version(survey: Survey, hosts: Collection[str]) -> str:
-    """The newest release that the plan refuses for the fewest hosts."""
+    """Return the newest release that the plan refuses for the fewest hosts."""
     refused = {}
     for version in (f"{row.series}.0" for row in reversed(ROWS)):
         refused[version] = len({error.host for error in errors_of(with_values(survey, hosts, version=version))})
@@ -183,7 +183,7 @@ def cuda_obstacle(survey: Survey, hosts: Collection[str]) -> Problem | None:
 
 
 def with_values(survey: Survey, hosts: Collection[str], **values: Any) -> Survey:
-    """As if these hosts had the values where they have none."""
+    """Return the survey as it would be if these hosts had the values wherever they have none."""
 
     def filled(settings: Settings) -> Settings:
         return replace(settings, **{name: value for name, value in values.items() if getattr(settings, name) is None})

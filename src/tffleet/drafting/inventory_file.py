@@ -1,4 +1,7 @@
-"""What a new inventory keeps of a host's variables: its connection and its settings."""
+"""Chooses which of a host's variables a new inventory keeps, and writes that inventory as commented YAML.
+
+What hosts report appears only in comments, which Ansible never reads.
+"""
 
 import re
 import textwrap
@@ -19,11 +22,11 @@ _TEMPLATE = re.compile(r"\{[{%#]")
 
 
 class Encrypted(str):
-    """The ciphertext of a `!vault` value."""
+    """This is the ciphertext of a `!vault` value."""
 
 
 class Verbatim(str):
-    """Text that Ansible must not take for a template."""
+    """Ansible must not take this text for a template."""
 
 
 @dataclass
@@ -71,7 +74,7 @@ def _environments(settings: HostSettings, withheld: set[str]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """Python's own types for Ansible's, with templates unrendered and vault values still encrypted."""
+    """Convert Ansible's types to Python's own, with templates unrendered and vault values still encrypted."""
     if ciphertext := ciphertext_of(value):
         return Encrypted(ciphertext)
     if isinstance(value, Mapping):

@@ -1,4 +1,4 @@
-"""The report as one HTML page. It loads nothing, and its script only adds searching and copying."""
+"""Renders the report as one HTML page. It loads nothing, and its script only adds searching and copying."""
 
 import math
 import re
@@ -78,13 +78,13 @@ def render(report: Row, title: str) -> str:
 
 
 def _state_shown(row: Row, tasks: Iterable[Row]) -> str:
-    """As the heading counts it: a host that waits for a failed build is not merely without an install."""
+    """Return the state of the row's most urgent task, so that a host waiting for a failed build is shown as that."""
     states: Iterable[str] = (task["state"] for task in tasks if row["environment"] in task["environments"])
     return min(states, key=rank, default=str(row["state"]))
 
 
 def ratio_ticks(ratios: Sequence[float]) -> list[float]:
-    """Round numbers from 0 to beyond every ratio and 1, at most six."""
+    """Return at most six round numbers, from 0 to beyond 1 and every ratio."""
     top = max([1.0, *ratios]) * 1.02
     scale = 10.0 ** math.floor(math.log10(top / 5))
     step = next(scale * factor for factor in (1, 2, 2.5, 5, 10) if scale * factor * 5 >= top)
@@ -92,7 +92,7 @@ def ratio_ticks(ratios: Sequence[float]) -> list[float]:
 
 
 def _pace(workload: Row) -> tuple[str, str, str]:
-    """Its look, its verdict and its figure. Rounds that fall on both sides of equal speed show no difference."""
+    """Return a workload's look, verdict and figure. Rounds on both sides of equal speed show no difference."""
     if workload["low"] > 1:
         return "good", "Faster", f"{workload['ratio']:.2f} times as fast"
     if workload["high"] < 1:
@@ -101,7 +101,10 @@ def _pace(workload: Row) -> tuple[str, str, str]:
 
 
 def _passages(message: str) -> list[tuple[bool, list[str]]]:
-    """A message's runs of lines, each with whether it is folded away. Tools give their reason first, or as they end."""
+    """Split a message into runs of lines, each with whether it is folded away.
+
+    Tools give their reason first or last.
+    """
     lines = message.splitlines()
 
     def is_minor(index: int) -> bool:
@@ -139,6 +142,7 @@ VOCABULARY = (*URGENCY, "current", "held", "cuda", "gpu", "avx", "mkl")
 
 
 def host_terms(machine: Row, environments: Sequence[Row], tasks: Sequence[Row], builds: Mapping[str, Row]) -> list[str]:
+    """Return the terms by which the page's search finds a host. They are facts, and never the page's labels."""
     terms = [machine["host"], machine["state"]]
     for task in tasks:
         terms += [task["state"], task["title"], task["cause"]]

@@ -12,7 +12,7 @@ class Polling(FleetAction):
     __module__ = WheelhouseAction.__module__  # whose arguments it takes
 
     def work(self, arguments):
-        return Link(self, patience=0).call("collect", {})
+        return Link(self, reconnect_timeout=0).call("collect", {})
 
 
 def cut_off(kind):

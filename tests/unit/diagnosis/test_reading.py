@@ -30,9 +30,12 @@ def zipped(text):
 
 
 READABLE = {
-    **{name: LOG.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le")},
+    **{name: LOG.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")},
+    "a mark before the failure": LINE.encode("utf-8-sig"),
+    "PowerShell": LOG.replace("\n", "\r\n").encode("utf-16"),
+    "big-endian": ("\ufeff" + LOG).encode("utf-16-be"),
     **{packer.__name__: packer.compress(FINE + LOG.encode()) for packer in (gzip, bz2, lzma)},
-    "utf-16 in gzip in gzip": gzip.compress(gzip.compress(LOG.encode("utf-16"))),
+    "utf-16 in gzip": gzip.compress(LOG.encode("utf-16")),
     "zeros after a power cut": LOG.encode() + bytes(5000),
     "noise after the failure": LOG.encode() + FINE + NOISE,
 }
@@ -40,7 +43,9 @@ UNREADABLE = {
     "noise": NOISE,
     "a program": Path(sys.executable).read_bytes()[:BLOCK_SIZE],
     "zip": zipped(LOG),
-    "zstd": b"\x28\xb5\x2f\xfd" + b"x" * 99,
+    "zstd": b"\x28\xb5\x2f\xfd" + NOISE[:999],
+    "gzip in gzip": gzip.compress(gzip.compress(LOG.encode() + NOISE.hex().encode())),
+    "vault": b"$ANSIBLE_VAULT;1.1;AES256\n" + b"3132" * 20,
     "gzip cut short": gzip.compress(LOG.encode())[:25],
     "xz damaged": lzma.compress(LOG.encode())[:30] + bytes(50),
     "gzip decoded as text": gzip.compress(LOG.encode()).decode("utf-8", "replace").encode(),
@@ -55,6 +60,12 @@ UNREADABLE = {
 def test_packed_and_encoded_logs_are_read(name):
     for log in (READABLE[name], READABLE[name].decode("utf-8", "surrogateescape")):
         assert [finding["line"] for finding in diagnose(log)] == [LINE]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_a_mark_gives_the_same_cause(encoding):
+    log = LOG.replace("\u2018", "'").replace("\u2019", "'")
+    assert diagnose(log.encode(encoding)) == diagnose(log) != []
 
 
 @pytest.mark.parametrize("name", UNREADABLE)

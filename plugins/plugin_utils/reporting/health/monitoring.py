@@ -1,4 +1,4 @@
-"""The report's verdict in the forms that Nagios and Prometheus read."""
+"""Puts the report's verdict into the forms that Nagios and Prometheus read."""
 
 import os
 import time
@@ -28,7 +28,7 @@ _HELP = {
 
 
 class Level(IntEnum):
-    """The exit statuses of a Nagios plugin."""
+    """These are the exit statuses of a Nagios plugin."""
 
     OK = 0
     WARNING = 1
@@ -38,7 +38,7 @@ class Level(IntEnum):
 
 @dataclass
 class Verdict:
-    """An unknown one has no counts, so that no graph shows a zero that nobody measured."""
+    """A verdict of UNKNOWN has no counts, so that no graph shows a zero that nobody measured."""
 
     level: Level
     text: str
@@ -47,7 +47,7 @@ class Verdict:
     checked: float = field(default_factory=time.time)
 
     def __post_init__(self) -> None:
-        """A bar would begin the performance data, and a second line would be cut off."""
+        """Make the text one line without bars. To Nagios a bar begins the performance data."""
         self.text = " ".join(printable(redacted(self.text)).replace("|", "/").split())
 
     @property

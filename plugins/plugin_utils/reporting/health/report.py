@@ -1,4 +1,4 @@
-"""What the report says, as JSON."""
+"""Puts together what the report says, as JSON."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from ...planning.plan import Plan
 from ...planning.planner import make_plan
 from ...planning.survey import Survey, wheelhouses_of
 from ...wheelhouse.store import Wheelhouse, read_comparisons
-from .state import AT_HAND, Past, Row, builds_of, environments_of, last_known, machine_of, read_past
+from .state import IN_WHEELHOUSE, Past, Row, builds_of, environments_of, last_known, machine_of, read_past
 from .tasks import rank, tasks_of
 
 REPORT_FORMAT = 1
@@ -41,7 +41,7 @@ def report_of(
     options: str = "",
     withheld: Sequence[str] = (),
 ) -> Row:
-    """`summary` is that of `tffleet status`, and the survey has the facts of the hosts that answered it."""
+    """Make the report from the summary of `tffleet status`, and from a survey of the hosts that answered it."""
     plan, past = make_plan(survey), past or Past()
     hosts = environments_of(summary["hosts"], plan, survey, past)
     absent = last_known(summary["hosts"], survey, past)
@@ -74,7 +74,7 @@ def _refusals(rows: Sequence[Row], plan: Plan, survey: Survey) -> list[Row]:
 
 
 def _machines(hosts: Sequence[Row], tasks: Sequence[Row], plan: Plan, survey: Survey, past: Past) -> list[Row]:
-    """Each host once, in the state of its most urgent task, however many environments it has."""
+    """List each host once, in the state of its most urgent task, however many environments it has."""
     states = {row["host"]: row["state"] for row in sorted(hosts, key=lambda row: -rank(row["state"]))}
     urgent = {host: task["state"] for task in reversed(tasks) for host in task["hosts"]}
     warnings = defaultdict(list)
@@ -98,11 +98,11 @@ def _build_failures(builds: Mapping[str, Row]) -> Iterator[Row]:
     for key, build in builds.items():
         if failure := build["failure"]:
             told = {name: failure[name] for name in _TOLD}
-            yield {"build": key, "host": failure["builder"], **told, "mended": build["state"] in AT_HAND}
+            yield {"build": key, "host": failure["builder"], **told, "mended": build["state"] in IN_WHEELHOUSE}
 
 
 def _merged(failures: Sequence[Row]) -> list[Row]:
-    """Those that differ only in their host are one. Hosts that are merely off come last."""
+    """Merge the failures that differ only in their host. Hosts that are merely off come last."""
     hosts: dict[tuple[Any, ...], list[str]] = defaultdict(list)
     for failure in failures:
         hosts[tuple(item for item in failure.items() if item[0] != "host")].append(failure["host"])

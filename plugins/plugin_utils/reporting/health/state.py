@@ -1,4 +1,4 @@
-"""All that a report is made from, besides the summary of `status` and the survey."""
+"""Gathers what is known of each host, environment and build, from the plan, the hosts and earlier runs."""
 
 import contextlib
 import shlex
@@ -33,7 +33,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Past:
-    """What earlier runs have left on the controller."""
+    """This is what earlier runs have left on the controller."""
 
     builds: Mapping[str, FailedBuild] = field(default_factory=dict)
     installs: Mapping[str, FailedInstall] = field(default_factory=dict)
@@ -63,7 +63,7 @@ _AS_STATUS_SAYS = (
 
 
 def environments_of(rows: Sequence[Row], plan: Plan, survey: Survey, past: Past) -> list[Row]:
-    """One for each environment of each host. A host that is off or has bad settings has one, without a name."""
+    """Return a row for each environment of each host. A host that is off or refused has one, without a name."""
     cpus = {(item.host, item.environment): item.cpu for item in plan.placements if item.host in survey.facts}
     # The whole plan has no targets for the hosts that it refuses.
     targets = {(target.host, target.name): target for target in make_plan(survey, "status").targets}
@@ -71,7 +71,7 @@ def environments_of(rows: Sequence[Row], plan: Plan, survey: Survey, past: Past)
         {name: row.get(name) for name in _AS_STATUS_SAYS}
         | {"wanted": row.get("wanted", row["id"]), "drift": row.get("drift", []), "cpu": cpus.get(key)}
         | _installed(row, survey.facts.get(row["host"]))
-        | _wished(row, targets.get(key), past)
+        | _requested(row, targets.get(key), past)
         for key, row in {(row["host"], row["environment"]): row for row in rows}.items()
     ]
 
@@ -85,26 +85,26 @@ def _installed(row: Row, facts: Facts | None) -> Row:
     return {"python": installed["python"], "interpreter": installed["interpreter"], "activate": activate}
 
 
-def _wished(row: Row, target: Target | None, past: Past) -> Row:
+def _requested(row: Row, target: Target | None, past: Past) -> Row:
     if target is None:
         return {"wheel": None, "pin": None, "compiled": False, "extras": False, "switch": True, "failure": None}
     settings = target.settings
     # An adoption fails before an environment has its Python's version in its name.
     names = (row["environment"], row["environment"].rpartition("-py")[0])
     noted = filter(None, (past.installs.get(install_key(row["host"], name)) for name in names))
-    standing = (failure for failure in noted if failure["wanted"] in (target.id, target.wish))
+    unresolved = (failure for failure in noted if failure["wanted"] in (target.id, target.wish))
     return {
         "wheel": settings.wheel,
         "pin": settings.pin,
         "compiled": not (settings.wheel or settings.pin) and target.build in (None, target.id, target.root),
         "extras": target.build is not None,
         "switch": settings.switch,
-        "failure": None if row["state"] == "current" else next(standing, None),
+        "failure": None if row["state"] == "current" else next(unresolved, None),
     }
 
 
 def last_known(rows: Sequence[Row], survey: Survey, past: Past) -> list[Row]:
-    """The environments of the hosts that are off: what each ran when it last answered, and what it is to run."""
+    """Return the environments of the hosts that are off, with what each last ran and what it is to run."""
     off = {row["host"] for row in rows if row["state"] == "off"} - survey.facts.keys()
     facts = {host: past.facts[host] for host in survey.hosts if host in off and host in past.facts}
     known: dict[tuple[str, str], Row] = defaultdict(lambda: {"installed": None, "version": None, "wanted": None})
@@ -122,7 +122,7 @@ def last_known(rows: Sequence[Row], survey: Survey, past: Past) -> list[Row]:
 
 
 def machine_of(host: str, survey: Survey, past: Past) -> Row:
-    """For a host that is off, as it was when it last answered."""
+    """Describe a host's hardware. A host that is off is described as it was when it last answered."""
     facts = survey.facts.get(host) or past.facts.get(host)
     row: Row = {"host": host, "answered": host in survey.facts, "hardware": None}
     if facts is None:
@@ -145,7 +145,7 @@ def machine_of(host: str, survey: Survey, past: Past) -> Row:
     return row
 
 
-AT_HAND = ("built", "adopted")
+IN_WHEELHOUSE = ("built", "adopted")
 UNDER_WAY = ("running", "queued")
 UNTRIED = "not in the wheelhouse"
 # Of several builders' tries, the first of these has the last word.
@@ -153,7 +153,7 @@ _PRECEDENCE = (*UNDER_WAY, "done", "interrupted", "failed", "cancelled")
 
 
 def builds_of(hosts: Sequence[Row], plan: Plan, survey: Survey, past: Past) -> dict[str, Row]:
-    """Those that a host wants or has, that the wheelhouse holds, or that a builder has."""
+    """Describe each wheel that a host wants or has, that the wheelhouse holds, or that a builder works on."""
     tries: dict[str, list[Row]] = {}
     for builder, facts in survey.facts.items():
         for key, status in facts["builds"].items():
@@ -187,7 +187,7 @@ def _build(key: str, hosts: Sequence[Row], plan: Plan, survey: Survey, past: Pas
 
 
 def _log(key: str, status: Row, past: Past) -> tuple[str | None, str | None]:
-    """Where the log of the last try is, and its end. The one that a run has collected may be of an earlier try."""
+    """Return where the log of the last try is, and its end. The log that a run collected may be of an earlier try."""
     collected, remembered = (past.logs.get(key), past.tails.get(key)), past.builds.get(key)
     given_up = remembered and remembered["step"] is not None and status.get("state") not in UNDER_WAY
     if not status or given_up or (status.get("tail") and status["tail"] == collected[1]):
@@ -196,7 +196,7 @@ def _log(key: str, status: Row, past: Past) -> tuple[str | None, str | None]:
 
 
 def _failure(status: Any, remembered: Any) -> Row | None:
-    """The last try's. A run that lost its builder calls the build failed, while the builder goes on with it."""
+    """Return the last try's failure. A run that lost its builder notes a failure, though the builder goes on."""
     state = status.get("state")
     lost = bool(remembered) and remembered["cause"] == "unreachable" and remembered["step"] is None and bool(status)
     if remembered and not lost and state not in UNDER_WAY and not _was_tried_again(status, remembered):
@@ -211,7 +211,7 @@ def _failure(status: Any, remembered: Any) -> Row | None:
 
 
 def _was_tried_again(status: Any, remembered: Any) -> bool:
-    """Whether a try that this controller did not see, such as another admin's, has failed in another way since."""
+    """Tell whether a try that this controller did not see, such as another admin's, has failed in another way."""
     if remembered["step"] is not None or status.get("state") != "failed":
         return False
     return outcome_of(status).message.partition("\n")[0] not in remembered["message"]

@@ -1,4 +1,4 @@
-"""What needs doing: for each environment that is not as it should be, why, and the command that mends it."""
+"""Says for each environment that is not as it should be why that is, and which command mends it."""
 
 import shlex
 from collections import defaultdict
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...wording import folded
 from ..environments import is_of_venv
-from .state import AT_HAND, UNDER_WAY, Row
+from .state import IN_WHEELHOUSE, UNDER_WAY, Row
 
 # The most urgent first: what users cannot run, what stands in the way, and then what is merely due.
 URGENCY = (
@@ -30,7 +30,7 @@ class Need(NamedTuple):
 
 
 def tasks_of(hosts: Sequence[Row], refusals: Sequence[Row], builds: Mapping[str, Row], options: str) -> list[Row]:
-    """`options` end each command: those with which the report reached the fleet."""
+    """Return what needs doing, the most urgent first. Each command ends in the `options` that reach the fleet."""
     alike: dict[Need, list[tuple[Row, str]]] = defaultdict(list)
     for refusal in refusals:
         alike[_refused(refusal)].append((refusal, refusal["message"]))
@@ -71,9 +71,9 @@ def _refused(refusal: Row) -> Need:
 
 
 def _needs(row: Row, build: Row | None, blocked: bool) -> Iterator[tuple[Need, str]]:
-    """`blocked` says that the plan refuses it, so that no command would help before that is mended."""
+    """Yield what an environment needs. `blocked` says that the plan refuses it, so that no command would help yet."""
     state, failure = row["state"], row["failure"]
-    to_compile = row["compiled"] and build is not None and build["state"] not in (*AT_HAND, "done")
+    to_compile = row["compiled"] and build is not None and build["state"] not in (*IN_WHEELHOUSE, "done")
     command = "build" if to_compile else "rollout"
     if state == "off" and row["cause"]:  # without a cause it is optional
         yield Need("off", "No answer", row["remedy"], "status", row["cause"]), row["message"]
@@ -112,7 +112,7 @@ def _conflicts(conflicts: Sequence[str]) -> Iterator[tuple[Need, str]]:
 
 
 def _broken(row: Row, command: str) -> tuple[Need, str]:
-    """What has changed on the host explains a failed import better than the import's own error does."""
+    """Describe a broken install. What has changed on the host explains it better than the import's own error."""
     if row["drift"]:
         remedy = "The install has changed since it was verified. Installing again repairs it."
         return Need("broken", "TensorFlow does not work", remedy, command), "; ".join(row["drift"])
@@ -150,7 +150,7 @@ def _supply(row: Row, build: Row | None, command: str) -> str:
         return "The wheel has yet to be built."
     if build and build["state"] == "done":
         return "The wheel is finished on its builder, and has yet to be collected."
-    if not build or build["state"] not in AT_HAND:
+    if not build or build["state"] not in IN_WHEELHOUSE:
         lacking = "The packages that go with the wheel have" if row["extras"] else "The wheel has"
         return f"{lacking} not been fetched yet, and nothing is compiled for that."
     return "The wheel is ready, so nothing is compiled."
