@@ -4,7 +4,7 @@ from ..plugin_utils.internals.action import ControllerAction
 from ..plugin_utils.internals.timeouts import TimeLimits
 from ..plugin_utils.inventory.limit import check_limit
 from ..plugin_utils.inventory.load import load_settings
-from ..plugin_utils.planning.survey import building_itself, named_compilers, settings_with_builders
+from ..plugin_utils.planning.survey import building_itself, in_inventory_order, named_compilers, settings_with_builders
 from ..plugin_utils.run import Questions, Roster, Run
 
 
@@ -12,7 +12,7 @@ class ActionModule(ControllerAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         scope, whose = self.scope, arguments["of"]
         if whose == "play":
-            names = [str(name) for name in self.variables["ansible_play_hosts_all"]]
+            names = in_inventory_order(map(str, self.variables["ansible_play_hosts_all"]), scope.inventory)
             check_limit(scope.inventory, names)
             settings = settings_with_builders([scope.inventory.get_host(name) for name in names], scope)
             run = Run.afresh()

@@ -4,7 +4,7 @@ short_description: Work out what one provisioning role must provide
 description: Reads the host's settings and probes it. It changes nothing.
 author: The tffleet maintainers
 options:
-  tool: {description: What to provide., type: str, choices: [packages, bazel, cuda, cudnn, nccl], required: true}
+  tool: {description: What to provide., type: str, choices: [packages, pip, bazel, cuda, cudnn, nccl], required: true}
   versions: {description: "Versions that overrule the settings, by tool.", type: dict, default: {}}
 """
 EXAMPLES = """

@@ -9,18 +9,15 @@ from ..module_utils.errors import FleetError
 from ..module_utils.home import Home
 from ..module_utils.provision.packages import PACKAGES
 from ..module_utils.records.facts import Facts, build_home_of
-from ..module_utils.records.needs import CudaNeed
-from ..module_utils.versions import numbers
 from .cpu.target import target_cpu
-from .cuda.choice import cuda_for, providers_for
+from .cuda.choice import cuda_for_role, providers_for
 from .instructions.checks import system_packages_for
 from .instructions.compose import instructions_for
 from .preflight.transport import tool_transport_problems
 from .problems import Equipment, refuse
-from .recipe.compiler import compiler_for
 from .recipe.model import Recipe
 from .recipe.python import python_for
-from .release.known import known_release, release_for
+from .release.known import release_for
 from .settings.model import HostSettings, Settings
 from .settings.parse import read
 from .versions import series_of
@@ -36,15 +33,17 @@ def request_for(tool: str, versions: Versions, own: HostSettings, facts: Facts) 
     everyone = list(own.environments.values())
     # Of several environments, the first that uses the tool.
     settings = _overridden(next((item for item in everyone if item.cuda or tool == "bazel"), everyone[0]), versions)
-    refuse([] if tool == "packages" else list(tool_transport_problems(settings)), settings.skip_checks)
+    refuse([] if tool in ("packages", "pip") else list(tool_transport_problems(settings)), settings.skip_checks)
     needs: dict[str, Any] = {}
     packages = []
     if tool == "packages":
         packages = [*PACKAGES, *system_packages_for([name for item in everyone for name in item.system_libs])]
+    elif tool == "pip":
+        packages = ["program:pip"]
     elif tool == "bazel":
         needs["bazel"] = settings.bazel_version or _bazel(settings, facts)
     else:
-        needs["cuda"] = _cuda(tool, settings, facts)
+        needs["cuda"] = cuda_for_role(tool, settings, release_for(settings) if _is_named(settings) else None, facts)
     order = {
         "home": build_home_of(facts),
         "packages": packages,
@@ -81,24 +80,7 @@ def _bazel(settings: Settings, facts: Facts) -> str:
         message = f"tf_version {settings.version} names no release, so only its checkout knows its Bazel."
         raise FleetError("bad-setting", message, "Set bazel_version, or use the role configure.")
     recipe = Recipe(settings, target_cpu(None, facts), None, python_for("python3", None), None)
-    return instructions_for(recipe, release, recipe.python, compiler_for(recipe, release, None), None).bazel
-
-
-def _cuda(tool: str, settings: Settings, facts: Facts) -> CudaNeed:
-    release = release_for(settings) if _is_named(settings) else known_release("")
-    version = settings.cuda or "auto"
-    if version == "auto" and not _is_named(settings):
-        found = (item["version"] for item in facts["cuda"] if item["name"] == "cuda")
-        version = next(found, "")
-        if not version:
-            message = "This host has no CUDA, and none of cuda_version, tf_cuda and tf_version says which is wanted."
-            raise FleetError("bad-setting", message, "Set cuda_version. cuDNN and NCCL are each made for one CUDA.")
-    need = cuda_for(replace(settings, cuda=version, cuda_hermetic=False), release, facts)
-    assert need, "tf_cuda is set"
-    if tool == "nccl" and numbers(need["nccl"] or "2") < (2,):
-        message = f"NCCL {need['nccl']} is not a library of its own: TensorFlow's build downloads it."
-        raise FleetError("bad-setting", message, "Set nccl_version to 2 or later, or leave out the role nccl.")
-    return {**need, "nccl": need["nccl"] or "2", "only": tool}
+    return instructions_for(recipe, release).bazel
 
 
 def equipment_of(order: Result, packages: Result, source: Result, tools: Result, check_mode: bool) -> list[Equipment]:

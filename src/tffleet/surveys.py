@@ -8,6 +8,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts i
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.stored_facts import FactStore
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import (
     Survey,
+    in_inventory_order,
     read_survey,
     settings_with_builders,
 )
@@ -17,12 +18,13 @@ from tffleet.options import Fleet
 def stored_survey(fleet: Fleet, given: Mapping[str, Facts] | None = None) -> Survey:
     """Survey the fleet without contacting it. `given` takes the place of all stored facts."""
     opened = fleet.open()
-    settings = settings_with_builders(opened.hosts, opened)
+    hosts = in_inventory_order((str(host.name) for host in opened.hosts), opened.inventory)
+    settings = settings_with_builders([opened.inventory.get_host(name) for name in hosts], opened)
     if given is None:
         facts = FactStore(opened.sources).load(settings)
     else:
         facts = {host: given[host] for host in settings if host in given}
-    return read_survey([str(host.name) for host in opened.hosts], settings, opened.inventory, facts, {})
+    return read_survey(hosts, settings, opened.inventory, facts, {})
 
 
 def probed_survey(playbook: str, fleet: Fleet) -> tuple[dict[str, Any], Survey]:

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cpu.target import target_cpu
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.cuda.choice import cuda_for
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.instructions.compose import instructions_for
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.instructions.context import Tools
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.preflight.builder import builder_problems
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.preflight.target import target_problems
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.compiler import compiler_for
@@ -21,7 +22,7 @@ def judged(facts, **values):
     python, cuda = python_for(settings.python[0], facts), cuda_for(settings, release, facts)
     recipe = Recipe(settings, target_cpu(settings.cpu, facts), facts and facts["libc"], python, cuda)
     compiler = compiler_for(recipe, release, facts)
-    instructions = instructions_for(recipe, release, python, compiler, cuda)
+    instructions = instructions_for(recipe, release, Tools(python, compiler))
     problems = [
         *target_problems(recipe, release, facts),
         *builder_problems(recipe, release, compiler, facts, settings),

@@ -24,7 +24,7 @@ class Request:
         python, cuda = python_for(settings.python[0], None), cuda_for(settings, self.release, None)
         self.recipe = Recipe(settings, target_cpu(settings.cpu, None), None, python, cuda)
         self.compiler = compiler_for(self.recipe, self.release, None)
-        self.plan = instructions_for(self.recipe, self.release, python, self.compiler, cuda)
+        self.plan = instructions_for(self.recipe, self.release)
         self.errors = [problem for problem in self.plan.problems if problem.severity == "error"]
         self.warnings = [problem for problem in self.plan.problems if problem.severity == "warning"]
         self.order = {"id": self.recipe.id, "home": "/srv/tffleet", "builder": "node1", "recipe": self.recipe.to_json()}

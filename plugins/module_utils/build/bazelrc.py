@@ -98,6 +98,12 @@ class Remote(NamedTuple):
     netrc: Optional[str] = None  # the text of the file that holds the credential
 
 
+def upload_credential(cache: Optional[str], credential: Optional[str]) -> str:
+    """Return the login from tf_remote_cache_credential or the cache's URL. Without one, a builder only reads."""
+    in_url = re.match(r"[^/]*//([^/?#]*)@", cache or "")
+    return credential or (unquote(in_url.group(1)) if in_url else "")
+
+
 def remote_for(options: Options, bazel: str) -> Remote:
     """Check the settings of the shared cache and the remote executor, and turn them into values for BUILD."""
     version = numbers(bazel)
@@ -122,7 +128,7 @@ def _remote_cache(options: Options, version: Tuple[int, ...]) -> Remote:
     _check_url("tf_remote_cache", given, ("http", "https", "grpc", "grpcs"))
     parts, url = urlsplit(given), without_credentials(given)
     kind = "http_cache" if parts.scheme.startswith("http") else "grpc_cache"
-    credential = options["remote_cache_credential"] or unquote(parts.netloc.rpartition("@")[0])
+    credential = upload_credential(given, options["remote_cache_credential"])
     if not credential:
         return Remote({kind: url, "upload": "false"})
     user, _, password = credential.partition(":")

@@ -95,12 +95,13 @@ PACKAGES: Dict[str, Package] = {
     "hdf5": Package(("/usr/include/hdf5.h", "/usr/include/hdf5/*/hdf5.h"), "libhdf5-dev", "hdf5-devel", "hdf5-devel"),
 }
 CROSS_COMPILER = "aarch64-linux-gnu-g++"
-# For the role cache_server, for the releases whose rules call them, and for cross-compiling.
+# For the role cache_server, for the releases whose rules call them, for fetching wheels, and for cross-compiling.
 PROGRAMS: Dict[str, Package] = {
     "nginx": Package(("/usr/sbin/nginx",), "nginx", "nginx", "nginx"),
     "cron": Package(("/usr/sbin/cron", "/usr/sbin/crond"), "cron", "cronie", "cronie"),
     # Which package has it differs between releases, and dnf and zypper also take a program's path.
     "xxd": Package(("xxd",), "xxd", "/usr/bin/xxd", "/usr/bin/xxd"),
+    "pip": PACKAGES["python-venv"],
     "openssl": Package(("openssl",), "openssl", "openssl", "openssl"),
     CROSS_COMPILER: Package((f"/usr/bin/{CROSS_COMPILER}",), "g++-aarch64-linux-gnu", "", ""),
 }

@@ -61,17 +61,21 @@ def provide_python(cache: ToolCache, need: PythonNeed, headers: bool, usable: Us
             f"{lacking}, and no conda client to fetch one with.",
             "Install that Python, put micromamba on the host, or change tf_python.",
         )
-    prefix = cache.provide(
-        "python", version, lambda folder: create_prefix(client, folder, [f"python={version}", "pip"])
-    )
-    made = describe_python(os.path.join(prefix, "bin", f"python{version}"))
+    path = _from_conda(cache, client, version)
+    made = describe_python(path)
     if not (made and _serves(made, need, headers)):
         raise FleetError(
             "missing-tool",
-            f"{lacking} of the ABI {need['abi']}, and the one in {prefix} is not one either.",
+            f"{lacking} of the ABI {need['abi']}, and {path} is not one either.",
             "Install such a Python, and name it in tf_python.",
         )
     return made
+
+
+def _from_conda(cache: ToolCache, client: str, version: str) -> str:
+    specs = [f"python={version}", "pip"]
+    prefix = cache.provide("python", version, lambda folder: create_prefix(client, folder, specs))
+    return os.path.join(prefix, "bin", f"python{version}")
 
 
 def _serves(python: Python, need: PythonNeed, headers: bool) -> bool:
@@ -89,6 +93,10 @@ def provide_environment(
 
     Its path is part of the key of every Bazel action, so it is named by what it holds and not by the recipe.
     """
+
+    client = None if can_make_venv(base) else conda_client(cache.home.root)
+    if client:
+        base = describe_python(_from_conda(cache, client, leading(base["version"], 2))) or base
 
     def make(folder: str) -> None:
         python = make_venv(base, folder)
@@ -170,10 +178,19 @@ def pip_install(python: str, requirements: Sequence[str], *options: str) -> None
 
 def python_with_pip(*preferred: str) -> str:
     for python in (*preferred, sys.executable):
-        if attempt([python, "-m", "pip", "--version"], cwd="/", env=private_environment()).status == 0:
+        if _has_pip(python):
             return python
     raise FleetError(
         "missing-tool",
         f"{' and '.join(dict.fromkeys((*preferred, sys.executable)))} cannot make a virtual environment or run pip.",
         "Install the distribution's python3-venv or python3-pip, or put micromamba on the host.",
     )
+
+
+def can_make_venv(python: Python) -> bool:
+    """Return whether this interpreter has venv, or there is a pip to fetch virtualenv for it."""
+    return python["venv"] or _has_pip(python["path"]) or _has_pip(sys.executable)
+
+
+def _has_pip(python: str) -> bool:
+    return attempt([python, "-m", "pip", "--version"], cwd="/", env=private_environment()).status == 0

@@ -17,8 +17,7 @@ from ..process import Finished, attempt, run
 from ..records.needs import CompilerNeed, CudaNeed, Providers, PythonNeed
 from ..versions import leading
 from .compiler import find_compiler, has_lld, system_lld
-from .cuda.shortfall import holdings_of
-from .cuda.sources import TOOLKIT, provider_of
+from .cuda.shortfall import shortfall_here
 from .packages import (
     DISPENSABLE,
     PACKAGES,
@@ -28,7 +27,7 @@ from .packages import (
     native_choices,
     optional_package,
 )
-from .python import find_python
+from .python import can_make_venv, find_python
 
 _APT = (
     "install",
@@ -136,6 +135,9 @@ def missing_of(home: Home, names: Sequence[str], tools: Optional[Mapping[str, An
 
 
 def _is_wanted(home: Home, name: str, compiler: Optional[str]) -> bool:
+    if name == "program:pip":
+        python = describe_python(_DISTRIBUTIONS_PYTHON)
+        return not (python is None or conda_client(home.root) or can_make_venv(python))
     package = optional_package(name)
     if package:
         return not is_there(package)
@@ -162,19 +164,9 @@ def compiler_packages(home: Home, need: CompilerNeed) -> List[str]:
 
 
 def cuda_packages(home: Home, need: Optional[CudaNeed], providers: Providers) -> List[str]:
-    asked = providers["cuda_provider"]
-    if not need or need["hermetic"] or asked not in ("auto", "system") or providers["cuda_files"]:
+    if not need or need["hermetic"] or providers["cuda_files"]:
         return []
-    held = holdings_of(home, need, to_build=True)
-    has_conda = bool(conda_client(home.root))
-    parts = [
-        part
-        for part in held.missing
-        if held.version and not provider_of(part, held.version, True, asked, has_conda, need)
-    ]
-    wishes = [f"cuda:{held.version}"] if any(part in TOOLKIT for part in parts) else []
-    versions = {"cudnn": need["cudnn"], "nccl": need["nccl"]}
-    return wishes + [f"{part}:{leading(versions[part] or '', 3)}:{held.version}" for part in parts if part in versions]
+    return shortfall_here(home, need, True, providers["cuda_provider"]).system_packages
 
 
 def check_transaction(wanted: Sequence[str], transaction: Transaction) -> None:

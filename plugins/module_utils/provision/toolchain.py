@@ -5,10 +5,10 @@ from typing import Any, List, Optional, cast
 
 from ..files import is_inside
 from ..records.needs import Needs, Providers, Toolchain
-from ..records.tools import Compiler, CudaLibrary, Python
+from ..records.tools import Compiler, Python
 from .bazel import provide_bazel
 from .compiler import cxx_program, launched, provide_compiler, provide_lld
-from .cuda.toolkit import check_host_compiler, merged, provide_cuda, provide_extras
+from .cuda.toolkit import check_host_compiler, provide_toolkit
 from .python import installed_in, provide_environment, provide_python
 from .tool_cache import ToolCache, WouldMake
 
@@ -31,7 +31,7 @@ def provide_toolchain(
                 cache, real, needs.get("headers", []), needs.get("system_libraries", False), lld
             )
     with cache.foreseeing():
-        tools["cuda"] = _whole_cuda(cache, needs, providers)
+        tools["cuda"] = provide_toolkit(cache, needs, providers)
     with cache.foreseeing(f"launcher/bazel-{needs['bazel']}"):
         tools["bazel"] = needs["bazel"] and provide_bazel(cache, needs["bazel"], providers["bazel_mirror"])
     with cache.foreseeing("environment"):
@@ -58,13 +58,6 @@ def _environment(cache: ToolCache, needs: Needs, refresh: bool) -> Python:
         raise WouldMake
     base = provide_python(cache, needs["python"], headers="python-headers" not in cache.coming)
     return provide_environment(cache, base, needs["requirements"], needs["bare_requirements"], refresh)
-
-
-def _whole_cuda(cache: ToolCache, needs: Needs, providers: Providers) -> List[CudaLibrary]:
-    libraries = provide_cuda(cache, needs["cuda"], providers) if needs["cuda"] else []
-    if libraries and needs.get("cuda_extras"):
-        libraries += provide_extras(cache, libraries, needs.get("cuda_extras", []), providers["cuda_provider"])
-    return merged(cache, libraries) if libraries and needs.get("cuda_merged") else libraries
 
 
 def _compiler_folders(compiler: Compiler) -> List[str]:

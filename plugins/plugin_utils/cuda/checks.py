@@ -265,6 +265,15 @@ def _best(wanted: GpuRequirements, release: Release) -> _Choice | None:
     return min(choices, key=lambda choice: choice[0], default=None)
 
 
+def nccl_obstacle(need: CudaNeed, release: Release) -> tuple[str, str] | None:
+    """Return what the release lacks to build with the NCCL of tf_nccl, if anything, and the remedy."""
+    if not release.within(table.HERMETIC_NCCL_CHOICE if need["hermetic"] else table.NCCL_CHOICE):
+        return "a choice of NCCL", "Remove tf_nccl, and the release builds with its own NCCL."
+    if numbers(need["nccl"] or "2") < (2,) and not release.within(table.DOWNLOADS_NCCL_1):
+        return f"a download of NCCL {need['nccl']}", "Remove tf_nccl, or set it to 2 or later."
+    return None
+
+
 def host_compiler_problems(need: CudaNeed | None, kind: str, version: str) -> Iterator[Problem]:
     if not need:
         return

@@ -5,6 +5,7 @@ The choice enters the recipe's id, so provisioning must never change it.
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ...module_utils.errors import FleetError
 from ...module_utils.provision.cuda.sources import dotted
@@ -12,7 +13,7 @@ from ...module_utils.records.facts import CudaLibrary, Facts
 from ...module_utils.records.needs import CudaNeed, Providers
 from ...module_utils.versions import leading, numbers, satisfies
 from ..release import table
-from ..release.known import Release, broken_limit, is_as_released
+from ..release.known import Release, broken_limit, is_as_released, known_release
 from ..settings.model import Settings
 from ..versions import latest, within
 from .table import (
@@ -60,6 +61,23 @@ def cuda_to_provide(chosen: CudaNeed | None, release: Release) -> CudaNeed | Non
         return None
     nccl = chosen["nccl"] or ("2" if release.within(table.INSTALLED_NCCL) else None)
     return {**chosen, "nccl": nccl, "hermetic": chosen["hermetic"] and release.hermetic_cuda}
+
+
+def cuda_for_role(tool: str, settings: Settings, release: Release | None, facts: Facts) -> CudaNeed:
+    """Return what the role `cuda`, `cudnn` or `nccl` provides when it is used alone, perhaps for no release."""
+    version = settings.cuda or "auto"
+    if version == "auto" and not release:
+        found = (item["version"] for item in facts["cuda"] if item["name"] == "cuda")
+        version = next(found, "")
+        if not version:
+            message = "This host has no CUDA, and none of cuda_version, tf_cuda and tf_version says which is wanted."
+            raise FleetError("bad-setting", message, "Set cuda_version. cuDNN and NCCL are each made for one CUDA.")
+    need = cuda_for(replace(settings, cuda=version, cuda_hermetic=False), release or known_release(""), facts)
+    assert need, "tf_cuda is set"
+    if tool == "nccl" and numbers(need["nccl"] or "2") < (2,):
+        message = f"NCCL {need['nccl']} is not a library of its own: TensorFlow's build downloads it."
+        raise FleetError("bad-setting", message, "Set nccl_version to 2 or later, or leave out the role nccl.")
+    return {**need, "nccl": need["nccl"] or "2", "only": tool}
 
 
 def providers_for(request: Settings, host: Settings) -> Providers:

@@ -40,7 +40,7 @@ def configs_for(context: Context, fixes: Sequence[Fix]) -> dict[str, str]:
         ("tensorrt", "tf_tensorrt", settings.tensorrt and "tensorrt" in defined),
         ("rocm", "tf_rocm", settings.rocm and "rocm" in defined),
         ("sycl", "tf_sycl", settings.sycl and "sycl" in defined),
-        ("mkl_aarch64" if context.architecture == "aarch64" else "mkl", "tf_mkl", settings.mkl),
+        ("mkl_aarch64" if context.recipe.inputs["architecture"] == "aarch64" else "mkl", "tf_mkl", settings.mkl),
         ("monolithic", "tf_monolithic", settings.monolithic or context.lite),
         # Trees with this config otherwise download a Clang of their own, and the CPU's flags were chosen for ours.
         ("clang_local", "tf_compiler", "clang_local" in defined),
@@ -63,7 +63,7 @@ def options_for(
         *configs,
         *_source_options(context),
         *_toolchain_options(context, configs),
-        *(CROSS_OPTIONS if "target" in context.compiler else ()),
+        *(CROSS_OPTIONS if "target" in context.tools.compiler else ()),
         *(() if more_configs else request),
         *(flag for fix in fixes for flag in fix.flags),
         *(f"--copt={flag}" for flag in (*cpu_flags, *copts_of(settings).target_only)),
@@ -78,7 +78,7 @@ def _toolchain_options(context: Context, configs: Sequence[str]) -> list[str]:
 
 
 def _source_options(context: Context) -> list[str]:
-    release, python = context.release, context.python["version"]
+    release, python = context.release, context.tools.python["version"]
     options: list[str] = []
     if context.debian and context.lite:
         options += _DEBIAN_LITE

@@ -9,6 +9,7 @@ from ...module_utils.build.check_options import is_yes
 from ...module_utils.diagnosis.rows import Fix
 from ...module_utils.provision.packages import LIBRARIES, PYTHON_PACKAGES, plain_name
 from ..cpu.flags import portable_options
+from ..cuda.checks import nccl_obstacle
 from ..problems import Problem
 from ..release import table
 from ..settings.kinds import BOOLEAN, TOGGLE
@@ -56,11 +57,8 @@ def _feature_problems(context: Context) -> Iterator[Problem]:
         if getattr(settings, name) and not any(map(release.may_read, variables)):
             remedy = f"Remove tf_{name}, or set tf_version to a release that has it."
             yield _lacks(context, "bad-setting", f"tf_{name}", f"configure's {variables[0]}", remedy)
-    if context.cuda and settings.nccl:
-        chooses = release.within(table.HERMETIC_NCCL_CHOICE if context.cuda["hermetic"] else table.NCCL_CHOICE)
-        if not chooses:
-            remedy = "Remove tf_nccl, and the release builds with its own NCCL."
-            yield _lacks(context, "bad-setting", "tf_nccl", "a choice of NCCL", remedy)
+    if context.cuda and settings.nccl and (lacking := nccl_obstacle(context.cuda, release)):
+        yield _lacks(context, "bad-setting", "tf_nccl", *lacking)
 
 
 def _conflicts(context: Context) -> Iterator[Problem]:
@@ -86,7 +84,7 @@ def _answer_problems(context: Context) -> Iterator[Problem]:
     answers = context.settings.configure_env
     for name, variables in FEATURES.items():
         wanted = bool(getattr(context.settings, name))
-        for variable in answers.keys() & variables:
+        for variable in sorted(answers.keys() & variables):
             if (
                 DECLARATIONS[name].kind in (BOOLEAN, TOGGLE)
                 and is_yes(answers[variable]) != wanted

@@ -5,11 +5,8 @@ from dataclasses import dataclass, replace
 
 from ...module_utils.diagnosis.rows import Fix
 from ...module_utils.errors import FleetError
-from ...module_utils.records.facts import CudaLibrary
-from ...module_utils.records.needs import CompilerNeed, CudaNeed, PythonNeed
 from ...module_utils.records.source import Edit, Patch
 from ..cpu.flags import flags_for
-from ..cuda.choice import cuda_to_provide
 from ..problems import Problem
 from ..recipe.failures import known_fixes
 from ..recipe.model import Recipe, faults_of
@@ -21,11 +18,12 @@ from ..versions import parts_of, within
 from .bazel import TARGETS, options_for, packaging_of
 from .checks import problems_of
 from .configure import answers_for
-from .context import Context
+from .context import Context, Tools
 
 
 @dataclass(frozen=True)
 class Instructions:
+    context: Context
     bazel: str
     configure_env: dict[str, str]
     cpu_flags: list[str] | None  # None while the CPU is unknown
@@ -35,35 +33,24 @@ class Instructions:
     constraints: list[str]
     fixes: list[Fix]
     patches: list[Patch]  # those of the fixes, to apply before the user's
+    # The source and the headers are ready before it is known whether the spare compiler takes over, so they suit both.
+    edits: list[Edit]
+    headers: list[str]
     problems: list[Problem]
-
-    @property
-    def edits(self) -> list[Edit]:
-        return [edit for fix in self.fixes for edit in fix.edits]
 
     @property
     def command(self) -> list[str]:
         return ["bazel", "build", *self.bazel_flags, *self.targets]
 
 
-def instructions_for(
-    recipe: Recipe,
-    release: Release,
-    python: PythonNeed,
-    compiler: CompilerNeed,
-    cuda: CudaNeed | None,
-    libraries: Sequence[CudaLibrary] = (),
-    bazel: str | None = None,
-) -> Instructions:
-    """`libraries` and `bazel` are what the builder has, once it is provisioned."""
-    settings = recipe.settings
-    architecture = recipe.cpu.architecture if recipe.cpu else None
-    context = Context(
-        settings, release, architecture, python, compiler, cuda_to_provide(cuda, release), tuple(libraries)
-    )
-    fixes, problems = _usable_fixes(recipe, context)
-    fixes += [fault.fix for fault in faults_of(recipe.inputs)]
-    bazel = bazel or _bazel_for(context, fixes)
+def instructions_for(recipe: Recipe, release: Release, tools: Tools | None = None) -> Instructions:
+    """Work out how a recipe is built. The plan and the second gate both ask here, each with what it knows by then."""
+    tools = tools or Tools.chosen(recipe, release, None)
+    context, settings, compiler = Context(recipe, release, tools), recipe.settings, tools.compiler
+    fixes, problems = _usable_fixes(context)
+    for_spare = _usable_fixes(Context(recipe, release, Tools(tools.python, tools.spare)))[0] if tools.spare else []
+    for_either = [*fixes, *(fix for fix in for_spare if fix not in fixes)]
+    bazel = tools.bazel or _bazel_for(context, fixes)
     try:
         cpu_flags = flags_for(recipe.cpu, compiler["kind"], compiler["version"]) if recipe.cpu else None
     except FleetError as error:
@@ -71,10 +58,10 @@ def instructions_for(
         problems.append(Problem.of(error))
     if cpu_flags is not None:
         cpu_flags += [flag for fix in fixes for flag in fix.cpu_flags]
-    bounds = bounds_for(settings.package, str(release.number or release.version), python["version"], recipe.cpu)
-    packaging = packaging_of(context)
-    answers = answers_for(context, bazel)
+    bounds = bounds_for(settings.package, str(release.number or release.version), tools.python["version"], recipe.cpu)
+    packaging, answers = packaging_of(context), answers_for(context, bazel)
     return Instructions(
+        context=context,
         bazel=bazel,
         configure_env=answers,
         cpu_flags=cpu_flags,
@@ -84,6 +71,8 @@ def instructions_for(
         constraints=[*(bound.requirement for bound in bounds), *settings.constraints],
         fixes=[*fixes, *(Fix(f"Keep to {bound.requirement}", source=bound.source) for bound in bounds)],
         patches=[patch for fix in fixes for patch in _patches_of(fix)],
+        edits=[edit for fix in for_either for edit in fix.edits],
+        headers=[header for fix in for_either for header in fix.headers],
         problems=problems + problems_of(context, bazel, fixes),
     )
 
@@ -98,10 +87,12 @@ def _bazel_for(context: Context, fixes: Sequence[Fix]) -> str:
     return context.settings.bazel_version or (fixed[0] if fixed else context.release.bazel)
 
 
-def _usable_fixes(recipe: Recipe, context: Context) -> tuple[list[Fix], list[Problem]]:
-    """An archive has no commits to pick from, and a fork may lack them or have its own fix. Those are only told."""
+def _usable_fixes(context: Context) -> tuple[list[Fix], list[Problem]]:
+    """Return the known fixes that can be applied, and warn of commits that an archive or a fork may lack."""
     fixes, problems = [], []
-    for fix in fixes_for(recipe, context):
+    # The builder knows the version of a Python that the recipe has only by its path.
+    as_built = replace(context.recipe, python=context.tools.python)
+    for fix in known_fixes(as_built, context.release, context.tools.compiler) + _for_an_older_bazel(context):
         if any(_is_listed(commit, context.settings.patches) for commit in fix.commits):
             continue
         if fix.commits and not context.upstream:
@@ -110,21 +101,15 @@ def _usable_fixes(recipe: Recipe, context: Context) -> tuple[list[Fix], list[Pro
             problems.append(Problem("warning", "untested-configuration", message, remedy))
         else:
             fixes.append(fix)
-    return fixes, problems
+    return [*fixes, *(fault.fix for fault in faults_of(context.recipe.inputs))], problems
 
 
 def _is_listed(commit: str, patches: Sequence[str]) -> bool:
     return any(len(patch) >= 7 and commit.startswith(patch.lower()) for patch in patches)
 
 
-def fixes_for(recipe: Recipe, context: Context) -> list[Fix]:
-    # The builder knows the version of a Python that the recipe has only by its path.
-    as_built = replace(recipe, python=context.python, cuda=context.cuda)
-    return known_fixes(as_built, context.release, context.compiler) + _for_an_older_bazel(context)
-
-
 def _for_an_older_bazel(context: Context) -> list[Fix]:
-    """configure has a variable that lifts its maximum, and none for its minimum."""
+    """Patch configure's minimum for Bazel, since it has a variable only for its maximum."""
     release, bazel = context.release, context.settings.bazel_version
     if not bazel or not release.within(table.BAZEL_CONSTANTS) or within(bazel, f"{release.bazel_min}-"):
         return []

@@ -39,12 +39,16 @@ def answers_for(context: Context, bazel: str) -> dict[str, str]:
     """A path that is not known yet is left out; the builder's toolchain supplies it."""
     settings, release = context.settings, context.release
     answers: dict[str, str | None] = {
-        "PYTHON_BIN_PATH": context.python["path"],
+        "PYTHON_BIN_PATH": context.tools.python["path"],
         "USE_DEFAULT_PYTHON_LIB_PATH": "1",
         **_DEFAULTS,
         **_feature_answers(context),
         **_compiler_answers(context),
-        **(cuda_answers(context.cuda, release, context.libraries, bool(settings.tensorrt)) if context.cuda else {}),
+        **(
+            cuda_answers(context.cuda, release, context.tools.libraries, bool(settings.tensorrt))
+            if context.cuda
+            else {}
+        ),
         "TF_SYSTEM_LIBS": ",".join(sorted(settings.system_libs)) or None,
     }
     if parts_of(bazel) > parts_of(release.bazel_min) and not release.accepts_bazel(bazel):
@@ -72,8 +76,8 @@ def _feature_answers(context: Context) -> dict[str, str | None]:
         answers["MPI_HOME"] = "/usr"
     if settings.sycl:
         answers |= {
-            "HOST_C_COMPILER": context.compiler["path"],
-            "HOST_CXX_COMPILER": _cxx_of(context.compiler["path"]),
+            "HOST_C_COMPILER": context.tools.compiler["path"],
+            "HOST_CXX_COMPILER": _cxx_of(context.tools.compiler["path"]),
             "TF_NEED_COMPUTECPP": "1",
             "COMPUTECPP_TOOLKIT_PATH": "/usr/local/computecpp",
         }
@@ -81,7 +85,7 @@ def _feature_answers(context: Context) -> dict[str, str | None]:
 
 
 def _compiler_answers(context: Context) -> dict[str, str | None]:
-    path, clang = context.compiler["path"], str(int(context.clang))
+    path, clang = context.tools.compiler["path"], str(int(context.clang))
     if context.cuda:
         variable = "CLANG_CUDA_COMPILER_PATH" if context.clang else "GCC_HOST_COMPILER_PATH"
         return {"TF_CUDA_CLANG": clang, variable: path}

@@ -7,7 +7,6 @@ from ...module_utils.errors import FleetError
 from ..cpu.target import target_cpu
 from ..cuda.choice import cuda_for
 from ..problems import refuse
-from ..recipe.compiler import compiler_for
 from ..recipe.model import Recipe
 from ..recipe.python import python_for
 from ..release.checkout import by_checkout_path, stated_bazel, stated_version, with_bazel
@@ -48,6 +47,6 @@ def instructions_of_settings(values: Mapping[str, Any]) -> Instructions:
     release = release_for(settings)
     python, cuda = python_for(settings.python[0], None), cuda_for(settings, release, None)
     recipe = Recipe(settings, target_cpu(settings.cpu, None), None, python, cuda)
-    instructions = instructions_for(recipe, release, python, compiler_for(recipe, release, None), cuda)
+    instructions = instructions_for(recipe, release)
     refuse(instructions.problems, settings.skip_checks)
     return instructions

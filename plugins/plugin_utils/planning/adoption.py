@@ -110,15 +110,21 @@ def plan_adoptions(targets: Sequence[Target], survey: Survey) -> list[Adoption]:
 
 
 def _adoption(targets: Sequence[Target], survey: Survey) -> Adoption:
-    def libc(target: Target) -> Version:
-        facts = survey.facts.get(target.host)
-        return Version((facts and facts["libc"]) or "0")
-
-    # What suits the oldest libc suits them all.
-    oldest = min(targets, key=libc)
+    oldest = resolver_among(targets, survey)
     request = request_of(oldest, survey)
     stored, base = survey.manifests.get(oldest.id or ""), survey.manifests.get(oldest.build or "")
     fits = stored is not None and stored is not base and (base is None or base["wheel"] == stored["wheel"])
     cached = fits and not any(target.settings.refresh for target in targets)
     hosts = list(dict.fromkeys(target.host for target in targets))
     return Adoption(request["wheel"], oldest.id, hosts, cached, request, oldest.host, oldest.name)
+
+
+def resolver_among(targets: Sequence[Target], survey: Survey) -> Target:
+    """Choose where pip finds dependencies. What suits the oldest libc suits all, and a host with venv needs no root."""
+
+    def rank(target: Target) -> tuple[Version, bool]:
+        facts = survey.facts.get(target.host)
+        lacks_venv = facts is not None and "python-venv" in facts["missing_packages"]
+        return Version((facts and facts["libc"]) or "0"), lacks_venv
+
+    return min(targets, key=rank)

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
+from ...module_utils.build.bazelrc import upload_credential
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.status import WAITING_FOR_SLURM
@@ -56,6 +58,11 @@ class Builders:
         self._cached = [_Cached(how["builder"], recipe) for how, recipe in built if how]
         self._candidates = {candidate.name: candidate for candidate in _candidates(survey)}
         self._load: dict[str, float] = defaultdict(float)
+        self._uploads_to = {
+            name: own.base.remote_cache
+            for name, own in survey.settings.items()
+            if upload_credential(own.base.remote_cache, own.base.remote_cache_credential)
+        }
 
     def begun(self, demand: Demand) -> Choice | None:
         """Hours already spent outweigh a faster machine."""
@@ -99,7 +106,7 @@ class Builders:
 
     def _choose(self, demand: Demand) -> Choice:
         covering, targets = self._covering(demand), _distinct_platforms(demand, self._survey)
-        left = {candidate.name: self._part_left(demand, candidate) for candidate in covering}
+        left = self._parts_left(demand, covering)
         work = {name: work_of(demand.recipe.inputs) * part for name, part in left.items()}
 
         def end(candidate: Candidate) -> tuple[float, bool]:
@@ -121,19 +128,25 @@ class Builders:
         self._load[builder.name] += work
         self._cached.append(_Cached(builder.name, demand.recipe.inputs, self._load[builder.name] / builder.speed))
 
-    def _part_left(self, demand: Demand, candidate: Candidate) -> float:
-        """Another builder's work counts if it is in the cache that they share before this one would start."""
-        start, cache = self._load[candidate.name] / candidate.speed, candidate.settings.remote_cache
+    def _parts_left(self, demand: Demand, candidates: Sequence[Candidate]) -> dict[str, float]:
+        """Return for each candidate the part of the build's work that its caches leave."""
+        savings = cache(lambda wanted, remote_executor: savings_in(demand.usual_instructions, wanted, remote_executor))
+        left = dict.fromkeys((candidate.name for candidate in candidates), 1.0)
+        for candidate in candidates:
+            if earlier := self._cached_for(candidate):
+                own = savings(candidate.settings.savings, bool(candidate.settings.remote_executor))
+                left[candidate.name] = part_left(demand.recipe, earlier, own)
+        return left
 
-        def is_at_hand(build: _Cached) -> bool:
-            other = self._survey.settings.get(build.builder)
-            shares = bool(other and cache and other.base.remote_cache == cache and _can_write(other.base))
-            return build.builder == candidate.name or (shares and build.end <= start)
-
-        earlier = [build.recipe for build in self._cached if is_at_hand(build)]
-        if not earlier:
-            return 1.0
-        return part_left(demand.recipe, earlier, savings_in(demand.recipe, *demand.usual_build, candidate.settings))
+    def _cached_for(self, candidate: Candidate) -> list[Mapping[str, Any]]:
+        """Return the recipes in a candidate's own cache, and those that reach its shared cache before it starts."""
+        start, shared = self._load[candidate.name] / candidate.speed, candidate.settings.remote_cache
+        return [
+            build.recipe
+            for build in self._cached
+            if build.builder == candidate.name
+            or (shared and self._uploads_to.get(build.builder) == shared and build.end <= start)
+        ]
 
     def _without_builder(self, demand: Demand, refusals: dict[str, Sequence[Problem]]) -> Choice:
         allowed = self._allowed(demand)
@@ -165,9 +178,10 @@ class Builders:
         return "did not answer" if name in self._survey.absences else "has bad settings or an unknown CPU"
 
     def _named(self, demand: Demand) -> list[str]:
-        wishes = {(host if wish == "self" else None, wish) for host, wish in _wishes(demand) if wish != "auto"}
-        names = (name for host, wish in wishes for name in ([host] if host else self._survey.named.get(wish, ())))
-        return sorted(set(names))
+        """Return the hosts that tf_builder names for any host of the build. For `auto` there are none."""
+        values = {host: recipe.settings.builder for host, recipe in demand.recipes.items()}
+        others = (name for value in set(values.values()) for name in self._survey.named.get(value, ()))
+        return sorted({*others, *(host for host, value in values.items() if value == "self")})
 
     def _allowed(self, demand: Demand) -> list[str]:
         names = self._named(demand) or [name for name in self._survey.hosts if not self._is_slurms(name)]
@@ -191,14 +205,6 @@ def cpu_obstacle(candidate: Candidate, demand: Demand) -> str | None:
     if recipe.cpu and own.architecture == recipe.cpu.architecture and recipe.cpu.features <= own.features:
         return None
     return "has a CPU that cannot run this build's code"
-
-
-def _can_write(builder: Settings) -> bool:
-    return bool(builder.remote_cache_credential) or "@" in (builder.remote_cache or "")
-
-
-def _wishes(demand: Demand) -> Iterator[tuple[str, str]]:
-    return ((host, recipe.settings.builder) for host, recipe in demand.recipes.items())
 
 
 def _candidates(survey: Survey) -> Iterator[Candidate]:

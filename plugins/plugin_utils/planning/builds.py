@@ -12,7 +12,7 @@ from ...module_utils.home import Home
 from ...module_utils.provision.packages import CROSS_COMPILER, packages_for
 from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.records.manifest import build_of
-from ...module_utils.records.needs import CompilerNeed, PythonNeed
+from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.records.source import Source
 from ...module_utils.redaction import public
 from ...module_utils.storage import digest_of
@@ -20,11 +20,11 @@ from ...module_utils.versions import leading
 from ..cuda.choice import providers_for
 from ..instructions.checks import system_packages_for
 from ..instructions.compose import Instructions, instructions_for
+from ..instructions.context import Tools
 from ..preflight.transport import is_archive, source_transport_problems
 from ..problems import Problem, overridden
-from ..recipe.compiler import compiler_facts, compiler_for, default_to_come, spare_of
+from ..recipe.compiler import compiler_facts, default_to_come
 from ..recipe.model import Recipe
-from ..recipe.python import python_on_builder
 from ..settings.declarations import BuilderSettings
 from ..settings.model import DECLARATIONS, Settings
 from .builders import Choice
@@ -52,31 +52,23 @@ class Planned:
 
 
 def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> Planned:
-    recipe = demand.recipes.get(choice.builder or "", demand.recipe)
-    # A host with more constraints than all have in common gets its own dependencies after the build.
-    each = [own.settings.constraints for own in demand.recipes.values()]
-    common = tuple(text for text in recipe.settings.constraints if all(text in own for own in each))
-    if common != recipe.settings.constraints:
-        recipe = replace(recipe, settings=replace(recipe.settings, constraints=common))
+    recipe = _recipe_to_build(demand, choice.builder)
     # With no builder, show the build as the first of its hosts would do it.
-    host_to_show = choice.builder or next(iter(demand.recipes))
-    facts = survey.facts.get(host_to_show)
+    host = choice.builder or next(iter(demand.recipes))
+    facts, builder = survey.facts.get(host), survey.settings[host].base
     try:
-        compiler = compiler_for(recipe, demand.release, facts)
+        tools = Tools.chosen(recipe, demand.release, facts)
     except FleetError:  # choosing the builder has reported it
-        compiler = compiler_for(recipe, demand.release, None)
-    python = python_on_builder(recipe.python, facts) if facts else recipe.python
-    instructions = instructions_for(recipe, demand.release, python, compiler, recipe.cuda)
+        tools = Tools.chosen(recipe, demand.release, None)
+    instructions = instructions_for(recipe, demand.release, tools)
     problems = list(choice.problems)
-    for host, own in demand.recipes.items():
+    for name, own in demand.recipes.items():
         # A wheel that exists fetches nothing.
         fetching = () if cached or choice.state else source_transport_problems(own.settings)
-        problems += overridden([*instructions.problems, *fetching], own.settings.skip_checks, host)
-    builder = survey.settings[host_to_show].base
+        problems += overridden([*instructions.problems, *fetching], own.settings.skip_checks, name)
     shallow = [_SHALLOW] if builder.savings and source_kind(recipe.settings.source) == "git" else []
-    savings = shallow + [
-        Fix(one.name, source=one.source) for one in savings_in(recipe, instructions, compiler, builder)
-    ]
+    savings = savings_in(instructions, builder.savings, bool(builder.remote_executor))
+    fixes = [*instructions.fixes, *shallow, *(Fix(saving.name, source=saving.source) for saving in savings)]
     build = PlannedBuild(
         id=recipe.id,
         hosts=list(demand.recipes),
@@ -90,35 +82,29 @@ def plan_build(demand: Demand, choice: Choice, cached: bool, survey: Survey) -> 
         python=recipe.python["version"],
         cpu=recipe.cpu.name if recipe.cpu else None,
         features=_features(recipe),
-        compiler=f"{compiler['kind']} {compiler['version']}",
+        compiler=f"{tools.compiler['kind']} {tools.compiler['version']}",
         cpu_flags=instructions.cpu_flags,
         bazel=instructions.bazel,
         configure_env=public(instructions.configure_env),
         command=public(instructions.command),
-        fixes=[{"name": fix.name, "source": fix.source} for fix in instructions.fixes + savings],
+        fixes=[{"name": fix.name, "source": fix.source} for fix in fixes],
         changed=_changed_inputs(demand, survey),
         recipe=public(recipe.inputs),
     )
-    order = None
-    if choice.builder and facts:
-        own_settings = survey.settings[choice.builder].base
-        order = _order(
-            build,
-            recipe,
-            _source(recipe, instructions, own_settings, demand.refresh),
-            python,
-            compiler,
-            facts,
-            own_settings,
-        )
-        if spare := spare_of(compiler, facts):
-            edits = instructions_for(recipe, demand.release, python, spare, recipe.cuda).edits
-            order["source"]["edits"] += [edit for edit in edits if edit not in instructions.edits]
-        if "target" in compiler:
-            order["source"]["architecture"] = compiler["target"]
-        order["packages"] += _packages_to_check(recipe, instructions, compiler)
-        order = with_bundle(order, recipe.inputs, own_settings.bundle)
-    return Planned(build, order, problems)
+    if not (choice.builder and facts):
+        return Planned(build, None, problems)
+    order = _order(build, instructions, facts, builder, demand.refresh)
+    return Planned(build, with_bundle(order, recipe.inputs, builder.bundle), problems)
+
+
+def _recipe_to_build(demand: Demand, builder: str | None) -> Recipe:
+    """Keep the constraints that all its hosts share. A host with more gets its own dependencies after the build."""
+    recipe = demand.recipes.get(builder or "", demand.recipe)
+    each = [own.settings.constraints for own in demand.recipes.values()]
+    common = tuple(text for text in recipe.settings.constraints if all(text in own for own in each))
+    if common == recipe.settings.constraints:
+        return recipe
+    return replace(recipe, settings=replace(recipe.settings, constraints=common))
 
 
 def source_kind(source: str) -> str:
@@ -173,15 +159,9 @@ def _source(recipe: Recipe, instructions: Instructions, builder: Settings, refre
     }
 
 
-def _order(
-    build: PlannedBuild,
-    recipe: Recipe,
-    source: Source,
-    python: PythonNeed,
-    compiler: CompilerNeed,
-    facts: Facts,
-    builder: Settings,
-) -> Order:
+def _order(build: PlannedBuild, instructions: Instructions, facts: Facts, builder: Settings, refresh: bool) -> Order:
+    recipe, tools = instructions.context.recipe, instructions.context.tools
+    compiler, source = tools.compiler, _source(recipe, instructions, builder, refresh)
     needed = packages_for(build.package, source["kind"], bool(source["patches"]))
     lacking = [name for name in needed if name in facts["missing_packages"]]
     options = {field.name: getattr(builder, field.name) for field in fields(BuilderSettings)}
@@ -196,7 +176,7 @@ def _order(
         "home": build_home_of(facts),
         "group": builder.group,
         "recipe": recipe.to_json(),
-        "source": source,
+        "source": {**source, "architecture": compiler["target"]} if "target" in compiler else source,
         "io_source": {
             **source,
             "kind": source_kind(recipe.settings.io_source),
@@ -207,12 +187,12 @@ def _order(
             "debian_mirror": None,
             "debian_snapshot": None,
         },
-        "python": python,
+        "python": tools.python,
         "compiler": compiler,
-        "cuda": recipe.cuda,
+        "cuda": instructions.context.cuda,
         "default_compiler": compiler == default_to_come(facts),
         "compiler_facts": compiler_facts(facts),
-        "packages": lacking,
+        "packages": lacking + _packages_to_check(recipe, instructions, compiler),
         "providers": providers_for(recipe.settings, builder),
         "distdir": list(dict.fromkeys((*builder.distdir, *recipe.settings.distdir))),
         "bundle": None,

@@ -13,7 +13,6 @@ from ...module_utils.build.slurm import USUAL_CORES, cores_in
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.manifest import Provenance
-from ...module_utils.records.needs import CompilerNeed
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
 from ..instructions.compose import Instructions
@@ -77,10 +76,12 @@ def hours_of(inputs: Mapping[str, Any], jobs: int, speed_of_a_core: float) -> fl
     return _UNIT_HOURS * work_of(inputs) * (1 / jobs + _SERIAL[inputs["package"]]) / speed_of_a_core
 
 
-def savings_in(recipe: Recipe, instructions: Instructions, compiler: CompilerNeed, builder: Settings) -> list[Saving]:
+def savings_in(instructions: Instructions, wanted: bool, remote_executor: bool) -> list[Saving]:
+    """Return the savings that a builder applies, given its tf_savings and whether it has tf_remote_executor."""
+    recipe, compiler = instructions.context.recipe, instructions.context.tools.compiler
     case = Case(
-        wanted=builder.savings,
-        remote_executor=bool(builder.remote_executor),
+        wanted=wanted,
+        remote_executor=remote_executor,
         bazel=instructions.bazel,
         package=recipe.settings.package,
         debian=recipe.settings.source == "debian",

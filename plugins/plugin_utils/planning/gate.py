@@ -6,12 +6,13 @@ from typing import TypedDict
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.job import JOB_FORMAT, Companions, Job
-from ...module_utils.records.needs import CompilerNeed, Needs, PythonNeed, Toolchain
+from ...module_utils.records.needs import Needs, PythonNeed, Toolchain
 from ...module_utils.records.source import Checkout
 from ..cuda.choice import cuda_to_provide, extras_for
 from ..instructions.checks import python_packages_for
 from ..instructions.companions import io_options
-from ..instructions.compose import instructions_for
+from ..instructions.compose import Instructions, instructions_for
+from ..instructions.context import Tools
 from ..preflight.target import target_problems
 from ..problems import Problem, refuse
 from ..recipe.compiler import best_compiler, compiler_problems, spare_of
@@ -27,7 +28,7 @@ _PYTHON_ANSWERS = ("PYTHON_BIN_PATH", "PYTHON_LIB_PATH")
 
 
 class Prepared(TypedDict):
-    """What the role `dependencies` has made ready. Without packages, the rest is None."""
+    """This is what the role `dependencies` has made ready. Without packages, the rest is None."""
 
     packages: list[str]
     checkout: Checkout
@@ -35,72 +36,36 @@ class Prepared(TypedDict):
 
 
 def needs_of(order: Order, checkout: Checkout | None, io: Checkout | None = None) -> Needs:
-    """With `io`, what that checkout of TensorFlow I/O needs: the same tools, but its own Bazel.
+    """Return the tools to provision. In check mode there may be no checkout yet, and then the table answers.
 
-    In check mode there may be no checkout yet, and then the table answers.
+    With `io`, they are for that checkout of TensorFlow I/O, which needs the same tools but its own Bazel.
     """
-    recipe = Recipe.from_json(order["recipe"])
-    settings = recipe.settings
-    release = release_of(settings, checkout["files"]) if checkout else release_for(settings)
-    python = order["python"].copy()
-    python["path"] = settings.configure_env.get("PYTHON_BIN_PATH") or python["path"]
-    cuda = cuda_to_provide(order["cuda"], release)
-    compiler, facts, planned = order["compiler"], order.get("compiler_facts"), release_for(settings)
-    # The plan's choice and checks were made for another release, or waited for this checkout.
-    is_another = planned.version != release.version or (planned.is_nameless and not release.assumed)
-    if is_another:
-        recipe = replace(recipe, cuda=cuda)
-        is_fixed = settings.compiler or "target" in compiler
-        compiler = (not is_fixed and best_compiler(recipe, release, facts)) or compiler
-    instructions = instructions_for(recipe, release, python, compiler, cuda)
-    problems = [*_version_problems(settings.version, release), *instructions.problems]
-    if is_another:
-        problems += [*target_problems(recipe, release, None), *compiler_problems(recipe, release, compiler)]
-    refuse(problems, settings.skip_checks)
-    requirements, bare = build_requirements(release, settings.package, python["version"], recipe.cpu)
-    spare = spare_of(compiler, facts) if facts else None
-    for_spare = instructions_for(recipe, release, python, spare, cuda).fixes if spare else []
+    instructions = _checked_instructions(order, checkout, None)
+    context, fixes = instructions.context, instructions.fixes
+    settings, release, tools = context.settings, context.release, context.tools
+    requirements, bare = build_requirements(release, settings.package, tools.python["version"], context.recipe.cpu)
     requirements += python_packages_for(settings.system_libs)
     return Needs(
-        python=python,
-        compiler=compiler,
-        cuda=cuda,
+        python=tools.python,
+        compiler=tools.compiler,
+        cuda=context.cuda,
         bazel=(_bazel_of(io) if io else None) or instructions.bazel,
         requirements=bounded(list(dict.fromkeys(requirements)), settings.constraints),
         bare_requirements=bare,
-        sysroot=next((fix.sysroot for fix in instructions.fixes if fix.sysroot), None),
-        headers=[header for fix in (*instructions.fixes, *for_spare) for header in fix.headers],
+        sysroot=next((fix.sysroot for fix in fixes if fix.sysroot), None),
+        headers=instructions.headers,
         system_libraries=bool(settings.system_libs),
-        lld=any(fix.lld for fix in instructions.fixes),
+        lld=any(fix.lld for fix in fixes),
         default_compiler=order.get("default_compiler", False),
-        cuda_extras=extras_for(release) if cuda else [],
+        cuda_extras=extras_for(release) if context.cuda else [],
         cuda_merged=release.hermetic_cuda,
     )
 
 
 def job_of(order: Order, checkout: Checkout, toolchain: Toolchain, io: Prepared | None = None) -> Job:
-    recipe = Recipe.from_json(order["recipe"])
-    settings = recipe.settings
-    release = release_of(settings, checkout["files"])
-    found, compiler = toolchain["python"], toolchain["compiler"]
-    python = PythonNeed(version=".".join(found["version"].split(".")[:2]), abi=found["abi"], path=found["path"])
-    # The build environment is made from the interpreter that the user named, and has the packages that the build needs.
-    answers = {name: value for name, value in settings.configure_env.items() if name not in _PYTHON_ANSWERS}
-    need = CompilerNeed(kind=compiler["kind"], version=compiler["version"], path=compiler["path"])
-    if "target" in compiler:
-        need["target"] = compiler["target"]
-    instructions = instructions_for(
-        replace(recipe, settings=replace(settings, configure_env=answers)),
-        release,
-        python,
-        need,
-        cuda_to_provide(order["cuda"], release),
-        toolchain["cuda"],
-        toolchain["bazel"]["version"],
-    )
-    problems = [*_version_problems(settings.version, release), *_python_problems(order["python"], python)]
-    problems += instructions.problems
-    refuse(problems, settings.skip_checks)
+    """Return all that the builder needs to turn the checkout into a wheel with the tools that it now has."""
+    recipe, instructions = Recipe.from_json(order["recipe"]), _checked_instructions(order, checkout, toolchain)
+    settings, release = recipe.settings, instructions.context.release
     companions = None
     if io and io["packages"]:
         companions = Companions(
@@ -135,6 +100,38 @@ def job_of(order: Order, checkout: Checkout, toolchain: Toolchain, io: Prepared 
         },
         cpu_flags=instructions.cpu_flags or [],
     )
+
+
+def _checked_instructions(order: Order, checkout: Checkout | None, toolchain: Toolchain | None) -> Instructions:
+    """Return the instructions for an order as far as its checkout and tools are known, or raise all their errors."""
+    recipe = Recipe.from_json(order["recipe"])
+    settings = recipe.settings
+    release = release_of(settings, checkout["files"]) if checkout else release_for(settings)
+    if toolchain:
+        tools = Tools.supplied(toolchain)
+        problems = list(_python_problems(order["python"], tools.python))
+        # The build's environment was made from the interpreter that the user named, and takes its place.
+        answers = {name: value for name, value in settings.configure_env.items() if name not in _PYTHON_ANSWERS}
+        recipe = replace(recipe, settings=replace(settings, configure_env=answers))
+    else:
+        tools, problems = _ordered_tools(order, recipe, release)
+    instructions = instructions_for(recipe, release, tools)
+    refuse([*_version_problems(settings.version, release), *instructions.problems, *problems], settings.skip_checks)
+    return instructions
+
+
+def _ordered_tools(order: Order, recipe: Recipe, release: Release) -> tuple[Tools, list[Problem]]:
+    """Return the plan's tools. If the checkout is not the release that was planned, choose and check again."""
+    settings, planned = recipe.settings, release_for(recipe.settings)
+    python = order["python"].copy()
+    python["path"] = settings.configure_env.get("PYTHON_BIN_PATH") or python["path"]
+    compiler, facts, problems = order["compiler"], order.get("compiler_facts"), []
+    if planned.version != release.version or (planned.is_nameless and not release.assumed):
+        recipe = replace(recipe, cuda=cuda_to_provide(recipe.cuda, release))
+        if not (settings.compiler or "target" in compiler):
+            compiler = best_compiler(recipe, release, facts) or compiler
+        problems = [*target_problems(recipe, release, None), *compiler_problems(recipe, release, compiler)]
+    return Tools(python, compiler, spare_of(compiler, facts)), problems
 
 
 def _bazel_of(io: Checkout) -> str | None:

@@ -56,7 +56,7 @@ class Holds:
                 "holds": [hold.to_json() for hold in self.placed.get(key, ())],
                 "released": sorted(names.intersection(self.released.get(key, ()))),
             }
-            for key in {*self.placed, *self.released}
+            for key in sorted({*self.placed, *self.released})
         }
         return {key: entry for key, entry in entries.items() if any(entry.values())}
 

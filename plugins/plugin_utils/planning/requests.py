@@ -17,12 +17,11 @@ from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.redaction import public
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
-from ..cuda.choice import cuda_for
+from ..cuda.choice import cuda_for, cuda_to_provide
 from ..instructions.compose import Instructions, instructions_for
 from ..preflight.adopted import wheel_of_version
 from ..preflight.stock import STOCK, choose_stock
 from ..problems import Problem
-from ..recipe.compiler import compiler_for
 from ..recipe.model import Recipe, compile_key, faults_of, unmended_in
 from ..recipe.python import python_for
 from ..recipe.target import Target
@@ -122,7 +121,8 @@ class Requests:
             patches = _or_raise(self._survey.patches[entry] for entry in settings.patches)
             self._recipes[key] = Recipe(settings, cpu, libc, python, cuda, patches)
         recipe = self._reuse.recipe_for(self._recipes[key], facts)
-        target = replace(target, id=recipe.id, build=recipe.id if self._has_own_packages(recipe) else None)
+        base = recipe.id if self._has_own_packages(recipe) else None
+        target = replace(target, id=recipe.id, build=base, cuda=cuda_to_provide(cuda, release))
         return Request(
             replace(target, id=adopted_id(target, self._survey)) if target.build else target, cpu, recipe, release
         )
@@ -191,10 +191,9 @@ class Demand:
         return any(recipe.settings.refresh for recipe in self.recipes.values())
 
     @cached_property
-    def usual_build(self) -> tuple[Instructions, CompilerNeed]:
-        """How a builder with the release's own compiler would build it."""
-        recipe, compiler = self.recipe, compiler_for(self.recipe, self.release, None)
-        return instructions_for(recipe, self.release, recipe.python, compiler, recipe.cuda), compiler
+    def usual_instructions(self) -> Instructions:
+        """These are the instructions for a builder that has the release's own compiler."""
+        return instructions_for(self.recipe, self.release)
 
 
 class Reuse:

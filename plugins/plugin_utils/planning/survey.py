@@ -67,6 +67,16 @@ def held_in(installed: Installed) -> set[str]:
     return {build["id"] for build in builds if build and build["id"]} | pinned
 
 
+def in_inventory_order(hosts: Iterable[str], inventory: Any) -> list[str]:
+    """Sort hosts as Ansible does, level by level. Its own order of nested groups changes from run to run."""
+    level, names = [inventory.groups["all"]], []
+    while level:
+        names += [host.name for group in level for host in group.hosts]
+        level = list(dict.fromkeys(child for group in level for child in group.child_groups))
+    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
+    return sorted(hosts, key=lambda host: places.get(host, len(places)))
+
+
 def settings_with_builders(hosts: Sequence[Any], scope: Scope) -> dict[str, HostSettings]:
     """The settings of these hosts, and of the hosts outside the limit that they name as builders."""
     settings = load_settings(hosts, scope)
@@ -75,16 +85,14 @@ def settings_with_builders(hosts: Sequence[Any], scope: Scope) -> dict[str, Host
 
 
 def named_builders(settings: Mapping[str, HostSettings], inventory: Any) -> dict[str, list[str]]:
-    """The hosts behind each tf_builder. A name that the inventory lacks has none."""
-    named = {}
-    for wish in {item.builder for item in _distinct(settings.values())} - {"auto", "self"}:
-        if wish in inventory.hosts:
-            named[wish] = [wish]
-        else:
-            named[wish] = (
-                [str(host.name) for host in inventory.groups[wish].get_hosts()] if wish in inventory.groups else []
-            )
-    return named
+    """Return the hosts behind each value of tf_builder. A name that the inventory lacks has none."""
+
+    def hosts_of(name: str) -> list[str]:
+        group = inventory.groups[name].get_hosts() if name in inventory.groups else []
+        return [name] if name in inventory.hosts else sorted(str(host.name) for host in group)
+
+    values = {item.builder for item in _distinct(settings.values())} - {"auto", "self"}
+    return {name: hosts_of(name) for name in sorted(values)}
 
 
 def read_survey(

@@ -17,7 +17,7 @@ from ..recipe.target import Identity, Target
 from ..release.requirements import constraints_for, constraints_of
 from ..wheelhouse.requests import outdates, versions_of
 from ..wheelhouse.updater import Update
-from .adoption import bounds_of_cpu
+from .adoption import bounds_of_cpu, resolver_among
 from .survey import Survey
 
 
@@ -82,8 +82,7 @@ def _due(target: Target, survey: Survey) -> set[str]:
 
 
 def _update(start: Manifest, targets: Sequence[Target], survey: Survey) -> Update:
-    # What suits the oldest libc suits them all.
-    oldest = min(targets, key=lambda target: Version(survey.facts[target.host]["libc"] or "0"))
+    oldest = resolver_among(targets, survey)
     constraints = [
         *constraints_for(start["package"], start["version"], oldest.python["version"]),
         *(constraints_of(start) if oldest.restraint else oldest.settings.constraints),

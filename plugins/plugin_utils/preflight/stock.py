@@ -115,6 +115,8 @@ def _obstacles(
         yield "PyPI's wheel has no CUDA"
     if settings.cuda:
         yield from _cuda_obstacles(settings, release, version, facts)
+    if settings.bundle:
+        yield "tf_bundle is set, and a bundle carries no wheel from PyPI"
 
 
 def _cuda_obstacles(settings: Settings, release: Release, version: Version, facts: Facts | None) -> Iterator[str]:

@@ -86,10 +86,10 @@ def best_compiler(
     return {**other, "spare": own["path"]} if own["path"] else other
 
 
-def spare_of(need: CompilerNeed, facts: Facts) -> CompilerNeed | None:
+def spare_of(need: CompilerNeed, facts: Facts | None) -> CompilerNeed | None:
     """Return the builder's own compiler that takes over if the planned one cannot be fetched."""
-    found = compiler_at(need.get("spare"), facts)
-    return _need_of(found, facts) if found else None
+    found = compiler_at(need.get("spare"), facts) if facts else None
+    return _need_of(found, facts) if facts and found else None
 
 
 def compiler_facts(facts: Facts) -> Facts:

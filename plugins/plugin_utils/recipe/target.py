@@ -15,6 +15,8 @@ from ...module_utils.records.install import Generation, Machine
 from ...module_utils.records.manifest import Manifest, build_of, name_for
 from ...module_utils.records.needs import CudaNeed, PythonNeed
 from ...module_utils.storage import digest_of
+from ..cuda.choice import cuda_to_provide
+from ..release.known import known_release
 from ..release.requirements import constraints_of
 from ..settings.model import Settings
 
@@ -142,6 +144,7 @@ def as_built(target: Target, manifest: Manifest) -> Target:
     if "ref" not in recipe:
         return target
     cuda: CudaNeed | None = recipe["cuda"] | {"paths": list(target.settings.cuda_paths)} if "cuda" in recipe else None
+    cuda = cuda and cuda_to_provide(cuda, known_release(manifest["version"]))
     return replace(target, settings=replace(target.settings, mkl=bool(recipe.get("mkl"))), cuda=cuda)
 
 

@@ -172,6 +172,7 @@ KNOWN_VARIABLES = {name for names in VARIABLES.values() for name in names.split(
 LEGACY_RC = "-1.12"  # its configs are in tools/bazel.rc
 CUDA_MEANS_NVCC = "-2.4"
 NCCL_CHOICE = "1.8-"
+DOWNLOADS_NCCL_1 = "-1.12"  # later ones look for an installed NCCL of that version, which no provider has
 XLA_BY_DEFAULT = "1.12-"
 INSTALLED_NCCL = "1.13"  # it builds its own only for an empty answer, which only a person can give
 BAZEL_CONSTANTS = "1.15-2.9"  # configure.py has _TF_MIN_BAZEL_VERSION

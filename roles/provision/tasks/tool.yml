@@ -15,7 +15,7 @@
 
     - name: Provide what needs no root
       ansible.builtin.import_tasks: main.yml
-      when: provision_tool != 'packages'
+      when: provision_tool not in ('packages', 'pip')
 
     - name: Say what went where
       tffleet.tensorflow.equipment:

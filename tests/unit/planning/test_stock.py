@@ -81,6 +81,7 @@ def test_the_name_fits_the_release_the_architecture_and_the_gpu(facts, settings,
         (host_facts(), {"xla": False}, "tf_xla"),
         (host_facts(), {"bazel_flags": ("--config=v1",)}, "tf_bazel_flags"),
         (FLEET["pi"], {"cuda": "auto"}, "no CUDA"),
+        (host_facts(), {"bundle": "/media/usb"}, "a bundle carries no wheel from PyPI"),
         (with_gpu("5.2"), {"cuda": "auto"}, "capability 5.2"),
         (with_gpu("12.0"), {"cuda": "auto"}, "capability 12.0"),
         (with_gpu(), {"cuda": "12.8"}, "CUDA 12.5"),
@@ -107,3 +108,8 @@ def test_an_old_gpu_keeps_a_cudnn_that_has_code_for_it(capability, bounds):
 def test_the_plan_names_a_setting_that_pypis_wheel_goes_without(name, value):
     placement = placed(host_facts(), **{name: value})
     assert placement.wheel and f"tf_{name} serves only builds" in placement.reason
+
+
+def test_of_like_hosts_one_that_can_run_pip_fetches_the_wheel():
+    hosts = {"bare": host_facts(missing_packages=["python-venv"]), "whole": host_facts()}
+    assert [item.resolver for item in plan_for(hosts, wheel="stock", version="2.18.1").adoptions] == ["whole"]

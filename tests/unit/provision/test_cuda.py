@@ -11,8 +11,8 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cu
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import system_install
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda import runtime, toolkit
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.fetch import place_of
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.shortfall import can_run, holdings_of
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.sources import provider_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.shortfall import can_run, shortfall_here
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda.sources import sources_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.tool_cache import ToolCache
 from tests.support.machine import require, run
 from tests.support.trees import cudnn_files, plant, toolkit_files
@@ -57,8 +57,8 @@ def test_the_cudnn_of_another_toolkit_does_not_count(home, tmp_path):
 def test_run_time_libraries_serve_a_target_and_not_a_builder(home, tmp_path):
     files = toolkit_files("10.1") | cudnn_files("7.6.5")
     root = plant(tmp_path / "cuda", {name: text for name, text in files.items() if name.startswith("lib64")})
-    assert holdings_of(home, need(root), to_build=False).missing == []
-    assert {"cuda", "cudnn", "cublas"} <= set(holdings_of(home, need(root), to_build=True).missing)
+    assert shortfall_here(home, need(root), False, "system").missing == []
+    assert {"cuda", "cudnn", "cublas"} <= set(shortfall_here(home, need(root), True, "system").missing)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,9 @@ def test_files_go_where_configure_looks_and_the_drivers_go_nowhere(path, place):
     ],
 )
 def test_a_provider_is_chosen_only_for_what_it_has(part, version, to_build, has_conda, provider):
-    assert provider_of(part, version, to_build, "auto", has_conda) == provider
+    assert (
+        next((source.provider for source in sources_of(part, version, to_build, "auto", has_conda)), None) == provider
+    )
 
 
 def test_the_package_manager_is_asked_only_for_what_is_missing(home, tmp_path):

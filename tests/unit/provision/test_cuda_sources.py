@@ -6,7 +6,11 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.fetch.conda import NotOffered
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe import cuda as probe
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda import fetch, runtime, toolkit
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.cuda import (
+    fetch,
+    runtime,
+    shortfall,
+)
 from tests.support.trees import cudnn_files, jit_files, plant, toolkit_files
 
 AUTO = {"cuda_provider": "auto", "cuda_files": []}
@@ -21,7 +25,7 @@ class Registries:
         monkeypatch.setattr(probe, "_USUAL_ROOTS", ())
         for name in ("CUDA_HOME", "CUDA_PATH"):
             monkeypatch.delenv(name, raising=False)
-        for module in (toolkit, runtime, fetch):
+        for module in (shortfall, runtime, fetch):
             monkeypatch.setattr(module, "conda_client", lambda _: "micromamba")
         for name in ("conda", "pypi"):
             monkeypatch.setattr(fetch, f"fetch_from_{name}", lambda _, *rest, name=name: self._fetch(name, *rest))

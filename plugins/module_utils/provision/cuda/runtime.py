@@ -20,7 +20,7 @@ from ...records.needs import CudaNeed, Providers
 from ...versions import leading, numbers
 from ..tool_cache import ToolCache
 from .fetch import fetch_packages, provide_files
-from .shortfall import can_run, holdings_of
+from .shortfall import can_run, shortfall_here
 from .sources import providers_allowed
 from .toolkit import (
     provide_libraries,
@@ -89,7 +89,7 @@ def jit_sources(cuda: str, asked: str, has_conda: bool) -> List[Tuple[str, List[
 
 def ensure_jit(home: Home, need: CudaNeed, providers: Providers) -> List[str]:
     """The paths of those that can be had. Whether the release can do without them is for verification to say."""
-    held = holdings_of(home, need, to_build=False)
+    held = shortfall_here(home, need, False, providers["cuda_provider"])
     for _ in _attempts(ToolCache(home), held.version, providers):
         found = _pair(home, need, held.version, older_too=False)
         if found:

@@ -105,12 +105,6 @@ def sources_of(
     return [source for source in sources if _published(source.provider, part, cuda, _window(part, need, source.exact))]
 
 
-def provider_of(
-    part: str, cuda: str, to_build: bool, asked: str, has_conda: bool, need: Optional[CudaNeed] = None
-) -> Optional[str]:
-    return next((source.provider for source in sources_of(part, cuda, to_build, asked, has_conda, need)), None)
-
-
 def later_version(part: str, cuda: str, asked: str, has_conda: bool, need: CudaNeed) -> Optional[str]:
     """The first later version of cuDNN or NCCL that could be fetched in place of the one that is needed."""
     low, high = _window(part, need, exact=False)

@@ -1,23 +1,24 @@
 """Uses the CUDA that a host has, and adds what is missing under tf_home. The driver is never touched."""
 
 import contextlib
+import functools
 import os
 import re
-from typing import Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from ...errors import FleetError
 from ...fetch.conda import NotOffered
 from ...files import distinct, is_program, matching, names_in, text_of
 from ...probe.cuda import HEADER_FOLDERS, LIBRARY_FOLDERS, has_header
 from ...probe.tools import conda_client
-from ...records.needs import CudaNeed, Providers
+from ...records.needs import CudaNeed, Needs, Providers
 from ...records.tools import Compiler, CudaLibrary
 from ...storage import digest_of
 from ...versions import leading, numbers
 from ..tool_cache import ToolCache, WouldMake
 from .fetch import add_short_names, fetch_packages, place_of, provide_files
-from .shortfall import Holdings, holdings_of
-from .sources import PROVIDERS, TOOLKIT, Source, later_version, sources_of, specs_for
+from .shortfall import Shortfall, shortfall_here
+from .sources import PROVIDERS, TOOLKIT, Source, sources_of, specs_for
 
 # Whether a release needs one of the other parts is for its configure, or the check after an install, to say.
 _INDISPENSABLE = ("cuda", "cudnn", "nccl")
@@ -34,13 +35,21 @@ _NVIDIAS = re.compile(
 _BESIDE_USR = "/usr/lib/cuda"
 
 
+def provide_toolkit(cache: ToolCache, needs: Needs, providers: Providers) -> List[CudaLibrary]:
+    """Return all of CUDA that a build compiles against, laid out as its release expects."""
+    libraries = provide_cuda(cache, needs["cuda"], providers) if needs["cuda"] else []
+    if libraries and needs.get("cuda_extras"):
+        libraries += provide_extras(cache, libraries, needs["cuda_extras"], providers["cuda_provider"])
+    return merged(cache, libraries) if libraries and needs.get("cuda_merged") else libraries
+
+
 def provide_cuda(cache: ToolCache, need: CudaNeed, providers: Providers) -> List[CudaLibrary]:
-    """The libraries to build against. Their roots together are TF_CUDA_PATHS."""
+    """Return the libraries to build against. Their roots together are TF_CUDA_PATHS."""
     return [] if need["hermetic"] else provide_libraries(cache, need, providers, to_build=True)
 
 
 def check_host_compiler(libraries: Sequence[CudaLibrary], compiler: Compiler) -> None:
-    """The plan chose by a table, and provisioning may have had to take a neighbour. The toolkit has the last word."""
+    """Refuse a GCC that the toolkit's headers reject. The plan chose by a table, and may not have got its choice."""
     toolkit = next((library for library in libraries if library["name"] == "cuda"), None)
     if not toolkit or compiler["kind"] != "gcc":
         return
@@ -56,39 +65,28 @@ def check_host_compiler(libraries: Sequence[CudaLibrary], compiler: Compiler) ->
 
 
 def provide_libraries(cache: ToolCache, need: CudaNeed, providers: Providers, to_build: bool) -> List[CudaLibrary]:
-    asked, has_conda = providers["cuda_provider"], bool(conda_client(cache.home.root))
-    held = holdings_of(cache.home, need, to_build)
+    """Return the host's own libraries, after adding what it lacks from tf_cuda_files and then from the providers."""
+    look = functools.partial(shortfall_here, cache.home, need, to_build, providers["cuda_provider"])
+    shortfall = look()
     failures: List[FleetError] = []
-    if held.missing and providers["cuda_files"]:
+    if shortfall.missing and providers["cuda_files"]:
         provide_files(cache, providers["cuda_files"])
-        held = holdings_of(cache.home, need, to_build)
-
-    def fetch(provider: str, specs: Sequence[str]) -> None:
-        with contextlib.suppress(WouldMake):
-            fetch_packages(cache, "cuda", held.version, provider, specs)
-
-    if held.missing and held.version:
-        failures = fetch_missing(held, need, to_build, asked, has_conda, fetch)
+        shortfall = look()
+    if shortfall.missing and shortfall.version:
+        failures = _fetch_missing(cache, shortfall)
         if cache.check_mode and any(name.startswith("cuda/") for name in cache.made):
             raise WouldMake
-        held = holdings_of(cache.home, need, to_build)
-    if any(part in _INDISPENSABLE for part in held.missing):
-        raise _not_found(held, need, asked, has_conda, to_build, failures)
-    if held.missing:
-        cache.notes.append(f"CUDA {held.version} on this host lacks {', '.join(held.missing)}.")
-    return held.found
+        shortfall = look()
+    if any(part in _INDISPENSABLE for part in shortfall.missing):
+        raise _not_found(shortfall, failures)
+    if shortfall.missing:
+        cache.notes.append(f"CUDA {shortfall.version} on this host lacks {', '.join(shortfall.missing)}.")
+    return shortfall.found
 
 
-def fetch_missing(
-    held: Holdings,
-    need: CudaNeed,
-    to_build: bool,
-    asked: str,
-    has_conda: bool,
-    fetch: Callable[[str, Sequence[str]], None],
-) -> List[FleetError]:
-    """Ask each source in turn for the parts that are still missing. Returns the failures, unless all were made good."""
-    left = {part: sources_of(part, held.version, to_build, asked, has_conda, need) for part in held.missing}
+def _fetch_missing(cache: ToolCache, shortfall: Shortfall) -> List[FleetError]:
+    """Ask each source in turn for the parts that are still missing. Return the failures, unless all were made good."""
+    left = {part: shortfall.sources(part) for part in shortfall.missing}
     failures = []
     for source in (Source(provider, exact) for exact in (True, False) for provider in PROVIDERS):
         if any(part in _INDISPENSABLE and not sources for part, sources in left.items()):
@@ -96,8 +94,10 @@ def fetch_missing(
         parts = [part for part in left if source in left[part]]
         groups = [parts] if parts else []
         for group in groups:
+            specs = specs_for(source, group, shortfall.version, shortfall.need, shortfall.to_build)
             try:
-                fetch(source.provider, specs_for(source, group, held.version, need, to_build))
+                with contextlib.suppress(WouldMake):
+                    fetch_packages(cache, "cuda", shortfall.version, source.provider, specs)
             except FleetError as error:
                 if error.cause == "disk-full":
                     raise
@@ -115,30 +115,19 @@ def _apart(parts: Sequence[str]) -> List[List[str]]:
     return [group for group in groups if 0 < len(group) < len(parts)]
 
 
-def supply_remedy(missing: Sequence[str], cuda: str, asked: str, has_conda: bool, need: CudaNeed) -> str:
-    later = [(part, later_version(part, cuda, asked, has_conda, need)) for part in missing if part not in TOOLKIT]
-    instead = "".join(f" Or set tf_{part} to '{version}', which can be fetched." for part, version in later if version)
-    return f"Set tf_cuda_paths to where that is, or list NVIDIA's files in tf_cuda_files.{instead}"
-
-
-def _not_found(
-    held: Holdings, need: CudaNeed, asked: str, has_conda: bool, to_build: bool, failures: Sequence[FleetError]
-) -> FleetError:
-    def with_version(part: str) -> str:
-        version: Optional[str] = {"cuda": held.version, "cudnn": need["cudnn"], "nccl": need["nccl"]}[part]
-        return f"{part} {version}" if version else part
-
-    lacking = ", ".join(with_version(part) for part in held.missing if part in _INDISPENSABLE)
-    places = ", ".join([*map(os.path.normpath, need["paths"]), "the usual places"])
+def _not_found(shortfall: Shortfall, failures: Sequence[FleetError]) -> FleetError:
+    parts = (part for part in shortfall.missing if part in _INDISPENSABLE)
+    lacking = ", ".join(f"{part} {shortfall.version_of(part)}".strip() for part in parts)
+    places = ", ".join([*map(os.path.normpath, shortfall.need["paths"]), "the usual places"])
     message = (
-        f"This host lacks {lacking}{' (with headers and nvcc)' if to_build else ''} in {places}, "
-        f"and tf_cuda_provider `{asked}` cannot supply that."
+        f"This host lacks {lacking}{' (with headers and nvcc)' if shortfall.to_build else ''} in {places}, "
+        f"and tf_cuda_provider `{shortfall.asked}` cannot supply that."
     )
     message = "\n".join([message, *(failure.message for failure in failures)])
-    remedy = supply_remedy(held.missing, held.version, asked, has_conda, need)
+    remedy = shortfall.remedy(shortfall.missing)
     if any(failure.cause == "download-failed" for failure in failures):
         return FleetError("download-failed", message, f"Give the host a proxy in tf_network_env. Otherwise: {remedy}")
-    return FleetError("cuda-not-found" if to_build else "cuda-runtime-missing", message, remedy)
+    return FleetError("cuda-not-found" if shortfall.to_build else "cuda-runtime-missing", message, remedy)
 
 
 class Extra(NamedTuple):
@@ -162,7 +151,7 @@ EXTRAS: Dict[str, Extra] = {
 def provide_extras(
     cache: ToolCache, libraries: Sequence[CudaLibrary], names: Sequence[str], asked: str
 ) -> List[CudaLibrary]:
-    """Those that lie outside the roots of `libraries`."""
+    """Provide the parts that only later releases build with, and return those outside the roots of `libraries`."""
     unknown = sorted(set(names) - set(EXTRAS))
     if unknown:
         message = f"needs.cuda_extras names {', '.join(unknown)}, which tffleet does not know."
@@ -208,7 +197,11 @@ def _fetch_extras(cache: ToolCache, version: str, names: Sequence[str], asked: s
 
 
 def merged(cache: ToolCache, libraries: Sequence[CudaLibrary]) -> List[CudaLibrary]:
-    """The same libraries, with that folder as their root. Of two files of one name, the earlier library's counts."""
+    """Link all of CUDA into one folder, and return the libraries with that as their root.
+
+    From 2.18 the build reads a single folder with bin, include, lib, nvml and nvvm. NVIDIA's installer keeps CUPTI
+    apart, and a distribution spreads the files over /usr. Of two files of one name, the earlier library's counts.
+    """
     roots = list(dict.fromkeys(library["root"] for library in libraries))
     apart = {library["name"]: library["root"] for library in libraries if library["name"] in ("cudnn", "nccl")}
     links: Dict[str, str] = {}
@@ -234,7 +227,7 @@ def merged(cache: ToolCache, libraries: Sequence[CudaLibrary]) -> List[CudaLibra
 
 
 def _entries(root: str) -> Iterator[Tuple[str, str]]:
-    """Each file or folder, after its place."""
+    """Yield the place in the merged folder and the path of each file or folder under a root."""
     for name in ("bin", "nvvm"):
         yield from ((f"{name}/{os.path.basename(path)}", path) for path in matching(root, f"{name}/*"))
     for folder in distinct(matching(root, *HEADER_FOLDERS)):
