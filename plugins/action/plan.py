@@ -18,7 +18,7 @@ from ..plugin_utils.rollout.holds import StoredHolds
 from ..plugin_utils.run import Assignments, Begun, Drawer, Run, write_output
 from ..plugin_utils.wheelhouse.store import ids_by_wheelhouse
 
-_PURPOSES: dict[str, Purpose] = {"build": "build", "provision": "provision", "install": "rollout"}
+_BY_TAG = {"build": Purpose.BUILD, "provision": Purpose.PROVISION, "install": Purpose.ROLLOUT}
 
 
 class ActionModule(ControllerAction):
@@ -35,10 +35,10 @@ class ActionModule(ControllerAction):
             _store_beginning(run, plan, survey, purpose)
         answering = [host for host in survey.hosts if host in survey.facts]
         # A target may have no id, or the host no target, and its wheelhouse must still learn of its holds.
-        held = run.roster().wheelhouses if purpose == "rollback" or survey.holds else []
+        held = run.roster().wheelhouses if purpose == Purpose.ROLLBACK or survey.holds else []
         wheelhouses = placed(dict.fromkeys([*ids_by_wheelhouse(plan.targets), *held]), inventory.hosts)
         adoptions = [adoption for adoption in plan.adoptions if not adoption.cached]
-        courier = answering[0] if answering and wheelhouses and purpose != "provision" else None
+        courier = answering[0] if answering and wheelhouses and purpose != Purpose.PROVISION else None
         stewards = assign_stewards(plan.orders, answering)
         run.put(Assignments(purpose, stewards, adoptions, wheelhouses, courier, updating))
         write_output(arguments.get("output"), "plan", plan.to_json())
@@ -49,10 +49,10 @@ class ActionModule(ControllerAction):
 
     def _purpose(self, asked: Any, run: Run) -> Purpose:
         if asked != "tagged":
-            return run.get(Assignments).purpose if asked == "again" else asked
+            return run.get(Assignments).purpose if asked == "again" else Purpose(asked)
         chosen, skipped = set(self.variables["ansible_run_tags"]), self.variables["ansible_skip_tags"]
-        tags = (tag for tag in _PURPOSES if chosen & {tag, "all", "tagged"} and tag not in skipped)
-        return _PURPOSES.get(next(tags, ""), "plan")
+        tags = (tag for tag in _BY_TAG if chosen & {tag, "all", "tagged"} and tag not in skipped)
+        return _BY_TAG.get(next(tags, ""), Purpose.PLAN)
 
 
 def _store(run: Run, plan: Plan) -> None:
@@ -68,7 +68,9 @@ def _store_beginning(run: Run, plan: Plan, survey: Survey, purpose: Purpose) -> 
     run.put(Begun(datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")))
     run.put(StoredHolds(dict(survey.holds)))
     run.put(known_holds(survey))
-    for key, last in find_last_tries(plan, survey).items() if purpose in ("build", "rollout", "status") else ():
+    for key, last in (
+        find_last_tries(plan, survey).items() if purpose in (Purpose.BUILD, Purpose.ROLLOUT, Purpose.STATUS) else ()
+    ):
         last_tries(run)[key] = last
 
 

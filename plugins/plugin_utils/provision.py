@@ -28,7 +28,7 @@ Result = Mapping[str, Any]
 
 
 def request_for(tool: str, versions: Versions, own: HostSettings, facts: Facts) -> dict[str, Any]:
-    """Those parts of an order and of its needs that the role `provision` reads."""
+    """Return those parts of an order and of its needs that the role `provision` reads."""
     refuse(own.problems, ())
     everyone = list(own.environments.values())
     # Of several environments, the first that uses the tool.

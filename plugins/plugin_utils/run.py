@@ -35,7 +35,7 @@ Value = TypeVar("Value")
 
 
 class Drawer(Generic[Value]):
-    """Values by key, each in a file that is replaced by rename."""
+    """This keeps values by key, each in a file that is replaced by rename."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -93,7 +93,7 @@ class Questions:
 
 @dataclass(frozen=True)
 class Assignments:
-    """Which host does what after the plan."""
+    """This says which host does what after the plan."""
 
     purpose: Purpose
     stewards: Stewards
@@ -141,37 +141,37 @@ class Run:
         self.adopted: Drawer[str | FleetError] = Drawer(folder / "adopted")  # the id that it resolved to
         # By the id of the result that an update began at:
         self.updated: Drawer[Updated | FleetError] = Drawer(folder / "updated")
-        self._wholes: Drawer[object] = Drawer(folder / "wholes")
+        self._by_type: Drawer[object] = Drawer(folder / "by_type")
 
     @classmethod
     def of(cls, host: str | None) -> "Run":
-        return cls(_whereabouts().get(host) if host else None)
+        return cls(_run_folders().get(host) if host else None)
 
     @classmethod
     def afresh(cls) -> "Run":
-        """As when one playbook imports two of ours."""
+        """Forget any earlier run, as when one playbook imports two of ours."""
         shutil.rmtree(_top(), ignore_errors=True)
         return cls()
 
     @classmethod
     def join(cls, host: str, cohort: str) -> "Run":
-        """The run of the hosts that are in this role together. It takes in no more of them once it has planned."""
+        """Join the run of the hosts that are in this role together. It takes in no more of them once it has planned."""
         runs = (cls(_top() / "alone" / f"{digest_of(cohort)}-{number}") for number in itertools.count())
         run = next(run for run in runs if not run.has(Plan))
-        run.members[host], _whereabouts()[host] = True, run.folder
+        run.members[host], _run_folders()[host] = True, run.folder
         return run
 
     def leave(self, host: str) -> None:
-        _whereabouts().discard(host)
+        _run_folders().discard(host)
 
     def put(self, value: object) -> None:
-        self._wholes[type(value).__name__] = value
+        self._by_type[type(value).__name__] = value
 
     def has(self, kind: type) -> bool:
-        return kind.__name__ in self._wholes
+        return kind.__name__ in self._by_type
 
     def get(self, kind: type[Value]) -> Value:
-        value = self._wholes.get(kind.__name__)
+        value = self._by_type.get(kind.__name__)
         if not isinstance(value, kind):
             message = f"No earlier task of this run has made the {kind.__name__.lower()} that this one needs."
             raise FleetError("bad-setting", message, "Use the task's role, after the role tffleet.tensorflow.plan.")
@@ -196,7 +196,7 @@ class Run:
         return host in (self.members if self.is_alone else self.settings)
 
     def probed(self, host: str) -> bool:
-        """False for a host whose absence or settings the plan reports."""
+        """Return whether the host answered the probe. The plan reports any other."""
         self.get(Assignments)
         return host in self.facts
 
@@ -210,8 +210,8 @@ def _top() -> Path:
     return Path(constants.DEFAULT_LOCAL_TMP, "tffleet")
 
 
-def _whereabouts() -> Drawer[Path]:
-    return Drawer(_top() / "whereabouts")
+def _run_folders() -> Drawer[Path]:
+    return Drawer(_top() / "run_folders")
 
 
 def write_output(folder: str | None, name: str, value: object) -> None:
@@ -224,7 +224,7 @@ Parts = Mapping[str, Callable[..., list[Any]]]
 
 class PartLookup(LookupBase):
     def parts(self, variables: Mapping[str, Any]) -> Parts:
-        """Each takes the run, and the terms after its name."""
+        """Return a function for each part. It takes the run, and the terms that follow the part's name."""
         raise NotImplementedError
 
     def run(self, terms: list[Any], variables: Any = None, **kwargs: Any) -> list[Any]:

@@ -76,7 +76,7 @@ def find_cuda(home: Home, paths: Sequence[str], system_root: str = "/") -> List[
 
 
 def cuda_roots(home: Home, paths: Sequence[str], system_root: str = "/") -> List[str]:
-    """In order: tf_cuda_paths, the host's own, and what tffleet provisioned."""
+    """List the folders to search: tf_cuda_paths, then the host's own, then what tffleet provisioned."""
     named = [os.path.normpath(os.path.expanduser(path)) for path in paths]
     # People list include and lib64 themselves, and a library's headers are then one folder up.
     named += [os.path.dirname(path) for path in named if os.path.basename(path) in ("include", "lib", "lib64")]
@@ -116,7 +116,7 @@ def libraries_in(root: str) -> List[CudaLibrary]:
 
 
 def shared_objects(root: str) -> Dict[str, str]:
-    """The folder of each of NVIDIA's libraries under a root, by file name."""
+    """Return the folder of each of NVIDIA's libraries under a root, by file name."""
     return {
         name: os.path.normpath(folder)
         for folder in reversed(distinct(matching(root, *LIBRARY_FOLDERS)))
@@ -138,7 +138,7 @@ def _stated_version(headers: Iterable[str], macros: Sequence[str]) -> Optional[s
 
 
 def _run_time_versions(name: str, sonames: Sequence[str], stated: Optional[str]) -> List[str]:
-    """One version for each major version that no header speaks for, from its longest file name."""
+    """Return one version for each major version that no header speaks for, from its longest file name."""
     if stated and name == "cupti":
         return []
     longest = {numbers(soname)[0]: soname for soname in sorted(sonames, key=len) if numbers(soname)}
@@ -193,7 +193,7 @@ def _tegras(root: str) -> List[Gpu]:
 
 
 def from_kernel(folder: str) -> Tuple[Optional[str], List[Gpu]]:
-    """What the kernel module says, where nvidia-smi is missing or does not match it."""
+    """Return what the kernel module says, where nvidia-smi is missing or does not match it."""
     driver = re.search(r"Kernel Module.*?\s(\d+\.\d+(?:\.\d+)?)\s", text_of(f"{folder}/version"))
     models = (re.search(r"Model:\s*(.+)", text_of(path)) for path in matching(folder, "gpus/*/information"))
     return driver.group(1) if driver else None, [_gpu(model.group(1).strip()) for model in models if model]

@@ -45,7 +45,10 @@ def resolve_home(setting: Optional[str]) -> str:
 
 
 def resolve_build_home(setting: Optional[str]) -> str:
-    """Where this host compiles. A default tf_home that is on the network or unfit for Bazel holds only installs."""
+    """Return where this host compiles.
+
+    A default tf_home that is on the network or unfit for Bazel holds only installs.
+    """
     home = resolve_home(setting)
     return home if setting or home == SHARED_HOME or _suits_bazel(os.path.expanduser("~")) else _own_scratch_home()
 
@@ -59,7 +62,7 @@ def _is_on_local_disk(path: str) -> bool:
 
 
 def unfit_for_bazel(home: str) -> Optional[FleetError]:
-    """Why nothing can be built under this tf_home, if that is so."""
+    """Return why nothing can be built under this tf_home, if that is so."""
     for pattern, why in _UNFIT:
         found = re.search(pattern, home)
         if found:
@@ -84,7 +87,7 @@ def _own_scratch_home() -> str:
 
 
 def is_local(path: str, mounts: str) -> bool:
-    """Whether `path` is on this machine's own disk, given the text of /proc/self/mounts."""
+    """Return whether `path` is on this machine's own disk, given the text of /proc/self/mounts."""
     longest, kind = -1, ""
     for fields in (line.split() for line in mounts.splitlines()):
         point = re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal.group(1), 8)), fields[1]).rstrip("/")

@@ -32,7 +32,7 @@ _PID_FILES = ("run/slurmd.pid", "run/slurm*/slurmd.pid")
 
 
 def common_cpuinfo(text: str) -> str:
-    """The first processor's block, with the features that all have: a process may land on any core."""
+    """Return the first processor's block, with the features that all have: a process may land on any core."""
     lists = [found.group(2).split() for found in _FEATURES.finditer(text)]
     blocks = [block for block in text.split("\n\n") if block.strip()]
     if not lists:
@@ -63,7 +63,7 @@ def usable_cores(root: str = "/") -> int:
 
 
 def usable_memory_mb(root: str = "/") -> Tuple[int, int]:
-    """The total, and how much of it is available now."""
+    """Return the memory that this user may use, and how much of it is available now."""
     meminfo = dict(re.findall(r"^(\w+):\s*(\d+) kB", text_of(os.path.join(root, "proc/meminfo")), re.MULTILINE))
     total = int(meminfo.get("MemTotal", 0)) * 1024
     available = int(meminfo.get("MemAvailable") or meminfo.get("MemFree", 0)) * 1024
@@ -77,7 +77,7 @@ def usable_memory_mb(root: str = "/") -> Tuple[int, int]:
 
 
 def free_mb(path: str) -> int:
-    """Free space where `path` is, or will be."""
+    """Return the free space on the disk where `path` is or will be."""
     while True:
         try:
             space = os.statvfs(path)
@@ -90,7 +90,7 @@ def free_mb(path: str) -> int:
 
 
 def _held_by(cgroup: str) -> int:
-    """What a cgroup uses, less the file cache, which the kernel gives back on demand."""
+    """Return what a cgroup uses, less the file cache, which the kernel gives back on demand."""
     used = _number(os.path.join(cgroup, "memory.current")) or _number(os.path.join(cgroup, "memory.usage_in_bytes"))
     stat = dict(re.findall(r"^(\w+) (\d+)$", text_of(os.path.join(cgroup, "memory.stat")), re.MULTILINE))
     cache = sum(int(stat.get(f"total_{name}") or stat.get(name, 0)) for name in ("active_file", "inactive_file"))

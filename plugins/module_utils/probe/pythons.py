@@ -37,7 +37,7 @@ print(json.dumps([platform.python_implementation(), '%d.%d.%d' % sys.version_inf
 
 
 def find_pythons(home: Home) -> List[Python]:
-    """The host's own interpreters in the order of PATH, then those of version managers, then tffleet's."""
+    """Return the host's own interpreters in the order of PATH, then those of version managers, then tffleet's."""
     prefixes = [
         *matching(os.environ.get("PYENV_ROOT") or os.path.expanduser("~/.pyenv"), "versions/*"),
         *matching(os.path.expanduser("~/.local/share/uv/python"), "cpython-*"),
@@ -56,7 +56,7 @@ def find_pythons(home: Home) -> List[Python]:
 
 
 def resolve_python(request: str, home: Home, known: Sequence[Python], usable: Usable = bool) -> Optional[Python]:
-    """What a value of tf_python means here: a path, or else a program's name or a version among the `usable` ones."""
+    """Resolve a value of tf_python: a path, or else a program's name or a version among the `usable` ones."""
     if "/" in request:
         return describe_python(_outside_venv(os.path.abspath(os.path.expanduser(request))))
     for path in _on_path(request, home):
@@ -73,7 +73,7 @@ def resolve_python(request: str, home: Home, known: Sequence[Python], usable: Us
 
 
 def names_a_version(request: str) -> bool:
-    """Such a Python can be provisioned."""
+    """Return whether a value of tf_python is a version, which can be provisioned."""
     version = _VERSION_REQUEST.fullmatch(request)
     return bool(version and version.group(1))
 
@@ -96,7 +96,7 @@ def _on_path(name: str, home: Home) -> Iterator[str]:
 
 
 def _outside_venv(path: str) -> str:
-    """The interpreter that a virtual environment was made from, so that activating one changes no answer."""
+    """Return the interpreter that a virtual environment was made from, so that activating one changes no answer."""
     settings = text_of(os.path.join(os.path.dirname(os.path.dirname(path)), "pyvenv.cfg"))
     base = re.search(r"^home\s*=\s*(.+?)\s*$", settings, re.MULTILINE)
     version = re.search(r"^version(?:_info)?\s*=\s*(\d+\.\d+)", settings, re.MULTILINE)

@@ -36,7 +36,7 @@ def conda_client(home: str) -> Optional[str]:
 
 
 def conda_prefixes() -> List[str]:
-    """The installations of conda, and the environments inside them."""
+    """Return the installations of conda, and the environments inside them."""
     return [prefix for root in _installs() for prefix in (root, *matching(root, "envs/*"))]
 
 
@@ -64,7 +64,7 @@ def find_compilers(home: Home) -> List[Compiler]:
 
 
 def resolve_compiler(request: str, home: Home, known: Sequence[Compiler]) -> Optional[Compiler]:
-    """What a value of tf_compiler means here. A link to ccache means the compiler that ccache would call."""
+    """Return what a value of tf_compiler means here. A link to ccache means the compiler that ccache would call."""
     if "/" in request:
         path = os.path.abspath(os.path.expanduser(request))
         if not _is_impostor(path):
@@ -130,7 +130,7 @@ def find_bazels(home: Home) -> List[BazelProgram]:
 
 
 def behind_wrapper(path: str) -> str:
-    """The program itself. The wrappers of conda-forge, the installer and the .deb all keep it as bazel-real."""
+    """Return the real Bazel behind a script. conda-forge, the installer and the .deb all call it bazel-real."""
     real = os.path.realpath(path)
     beside = os.path.join(os.path.dirname(real), "bazel-real")
     return beside if text_of(real, 2) == "#!" and is_program(beside) else real

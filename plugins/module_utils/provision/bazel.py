@@ -111,7 +111,7 @@ class WrongChecksum(FleetError):
 
 
 def release_files(version: str, machine: str, mirrored: bool) -> List[str]:
-    """The files that may hold this version, best first. A mirror may have builds that Bazel never published."""
+    """Return the files that may hold this version, best first. A mirror may have builds that Bazel never published."""
     architecture = _ARCHITECTURES.get(machine, machine)
     bare = f"bazel-{version}-linux-{architecture}"
     if architecture == "x86_64":

@@ -51,7 +51,7 @@ def find_compiler(home: Home, need: CompilerNeed) -> Optional[Compiler]:
 
 
 def provide_compiler(cache: ToolCache, need: CompilerNeed, sysroot: Optional[str] = None) -> Compiler:
-    """`sysroot` is the newest glibc that a provisioned compiler may bring."""
+    """Find the compiler or fetch it from conda-forge, with a glibc no newer than `sysroot`."""
     major = numbers(need["version"])[0]
     try:
         compiler = find_compiler(cache.home, need) or _from_conda(cache, need["kind"], major, sysroot)
@@ -127,12 +127,12 @@ def system_lld(major: str) -> Optional[str]:
 
 
 def has_lld(compiler: str) -> bool:
-    """Beside itself. Bazel's actions may have another PATH, so that does not count."""
+    """Return whether the compiler finds lld without PATH, which Bazel's actions may not share."""
     return attempt([compiler, "-fuse-ld=lld", "-Wl,--version"], cwd="/", env={"PATH": os.devnull}).status == 0
 
 
 def provide_lld(cache: ToolCache, compiler: Compiler) -> Optional[str]:
-    """None if the compiler needs no help."""
+    """Return the path of an lld for this compiler, or None if it finds one by itself."""
     if has_lld(compiler["path"]):
         return None
     major, client = leading(compiler["version"], 1), conda_client(cache.home.root)
@@ -164,7 +164,7 @@ def cxx_program(compiler: Compiler) -> Optional[str]:
 def launched(
     cache: ToolCache, compiler: Compiler, header_names: Sequence[str], system_libraries: bool, lld: Optional[str]
 ) -> Compiler:
-    """The compiler itself, if there is nothing to add."""
+    """Return the compiler behind a script that adds options, or the compiler itself if there is nothing to add."""
     headers, static = headers_named(header_names), _outruns_the_system(compiler)
     system = _system_options() if system_libraries and _has_own_sysroot(compiler) else []
     if not (headers or static or system or lld or "target" in compiler):
@@ -213,7 +213,7 @@ def _outruns_the_system(compiler: Compiler) -> bool:
 
 
 def _static_libstdcxx(compiler: Compiler, folder: str) -> List[str]:
-    """The linker meets libstdc++.a first."""
+    """Return the options with which the linker meets libstdc++.a before the shared library."""
     archive = _library_of(compiler, "libstdc++.a")
     if not os.path.isfile(archive):
         raise FleetError(

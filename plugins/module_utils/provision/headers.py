@@ -51,7 +51,7 @@ def headers_named(names: Sequence[str]) -> List[Header]:
 
 
 def write_headers(folder: str, headers: Sequence[Header]) -> List[str]:
-    """Returns the options with which a compiler finds them."""
+    """Write the headers, and return the options with which a compiler finds them."""
     folders = {header.option: os.path.join(folder, header.option.lstrip("-")) for header in headers}
     for header in headers:
         write_text(os.path.join(folders[header.option], header.path), header.text)

@@ -70,7 +70,7 @@ _RENAMED = {
 
 
 def plain_name(name: str) -> str:
-    """Releases have their own names for one library: zlib_archive and zlib."""
+    """Return tffleet's name for a library that releases call by several, such as zlib_archive and zlib."""
     return _RENAMED.get(name, name[: -len("_archive")] if name.endswith("_archive") else name)
 
 
@@ -153,7 +153,7 @@ def packages_for(package: str, source_kind: str, patched: bool = False) -> List[
 
 
 def missing_packages(pythons: Sequence[Python]) -> List[str]:
-    """What this host lacks. Python's own packages count only if one of `pythons` is the distribution's."""
+    """List the packages that this host lacks. Python's count only if one of `pythons` is the distribution's."""
     lacking = {name for name, package in PACKAGES.items() if package.evidence and not is_there(package)}
     for python in filter(is_distributions, pythons):
         if not python["headers"]:
@@ -168,7 +168,7 @@ def is_distributions(python: Python) -> bool:
 
 
 def native_choices(name: str, family: str) -> List[List[str]]:
-    """The sets of packages, best first, for a key of PACKAGES, `library:`, `program:` or `TOOL:VERSION[:CUDA]`."""
+    """List the sets of packages, best first, for a key of PACKAGES, `library:`, `program:` or `TOOL:VERSION`."""
     tool = re.fullmatch(r"([a-z-]+):([\d.]*)(?::([\d.]+))?", name)
     package = PACKAGES.get(name) or optional_package(name)
     if package:
@@ -187,7 +187,7 @@ def native_choices(name: str, family: str) -> List[List[str]]:
 
 
 def optional_package(name: str) -> Optional[Package]:
-    """One that only some hosts need, and that the probe does not look for."""
+    """Look up a `library:` or `program:` name. Only some hosts need those, so the probe does not look for them."""
     kind, _, key = name.partition(":")
     return {"library": LIBRARIES, "program": PROGRAMS}.get(kind, {}).get(key)
 

@@ -35,7 +35,7 @@ _PIP_REMEDY = "Check tf_python and tf_constraints, or give the host a package in
 
 
 def ensure_python(home: Home, need: PythonNeed, usable: Usable = bool) -> Python:
-    """An interpreter that can run a wheel built for `need`: the host's own, or else conda-forge's under tf_home."""
+    """Return an interpreter for `need`: the host's own, or else one from conda-forge under tf_home."""
     return provide_python(ToolCache(home), need, headers=False, usable=usable)
 
 
@@ -89,7 +89,7 @@ def _serves(python: Python, need: PythonNeed, headers: bool) -> bool:
 def provide_environment(
     cache: ToolCache, base: Python, requirements: Sequence[str], bare: Sequence[str], refresh: bool = False
 ) -> Python:
-    """The environment's interpreter.
+    """Make a private environment with these packages, and return its interpreter.
 
     Its path is part of the key of every Bazel action, so it is named by what it holds and not by the recipe.
     """
@@ -158,7 +158,7 @@ def link_libpython(python: str, folder: str) -> None:
 
 
 def installed_in(folder: str) -> List[str]:
-    """`name==version` of each package in an environment."""
+    """List each package of an environment as `name==version`."""
     paths = matching(folder, "lib/python*/site-packages/*.dist-info", "lib/python*/site-packages/*-*.egg-info")
     names = (os.path.splitext(os.path.basename(path))[0].split("-") for path in paths)
     return sorted(f"{name.lower()}=={version}" for name, version, *_ in names)

@@ -117,7 +117,7 @@ MANAGERS: Dict[str, Manager] = {
 
 
 def missing_of(home: Home, names: Sequence[str], tools: Optional[Mapping[str, Any]]) -> List[str]:
-    """Those of `names` that the host lacks, and the wishes of an order's `tools`."""
+    """List those of `names` that the host lacks, and the packages for an order's `tools` that only root can supply."""
     for name in names:
         native_choices(name, "debian")  # refuses an unknown name
     lacking = missing_packages(list(filter(None, [describe_python(_DISTRIBUTIONS_PYTHON)])))
@@ -186,7 +186,10 @@ def _manager_of(family: Optional[str]) -> Tuple[Optional[Manager], Optional[str]
 
 
 def packages_to_install(names: Sequence[str], family: Optional[str]) -> List[str]:
-    """What `install_packages` would ask for. Only apt can say what it offers without root and without writing."""
+    """Return what `install_packages` would ask for.
+
+    Only apt can say what it offers without root and without writing.
+    """
     manager, program = _manager_of(family)
     if not (family and manager and program):
         return list(filter(_is_needed, names))
@@ -210,7 +213,7 @@ def packages_to_install(names: Sequence[str], family: Optional[str]) -> List[str
 
 
 def install_packages(names: Sequence[str], family: Optional[str]) -> Tuple[List[str], List[str]]:
-    """Returns the packages that were installed, and the names that the host's repositories do not offer."""
+    """Return the packages that were installed, and the names that the host's repositories do not offer."""
     manager, program = _manager_of(family)
     if not (family and manager and program):
         if any(map(_is_needed, names)):
@@ -249,5 +252,5 @@ def install_packages(names: Sequence[str], family: Optional[str]) -> Tuple[List[
 
 
 def _is_needed(name: str) -> bool:
-    """Without it no build can run. For a versioned tool, the toolchain step knows whether there is another way."""
+    """Return whether no build can run without this package. A versioned tool may have another source."""
     return name in PACKAGES and name not in DISPENSABLE

@@ -15,7 +15,7 @@ TOOL_FORMAT = 1
 
 
 class WouldMake(Exception):
-    """In check mode, ends a step at the first tool that it would have to make."""
+    """In check mode, this ends a step at the first tool that it would have to make."""
 
 
 class ToolCache:
@@ -33,10 +33,10 @@ class ToolCache:
         return read_versioned(os.path.join(self.path(kind, name), FINISHED), TOOL_FORMAT) is not None
 
     def provide(self, kind: str, name: str, make: Callable[[str], None]) -> str:
-        """The folder that `make` creates.
+        """Return a tool's folder, after calling `make` to create it unless it is there.
 
-        Conda's and Python's environments record their own path, so a tool cannot be made beside its place and
-        renamed. It counts as there only once its marker is, and the next run clears away a folder without one.
+        Conda's and Python's environments record their own path, so a tool cannot be made beside its place and renamed.
+        It counts as there only once its marker is, and the next run clears away a folder without one.
         """
         folder = self.path(kind, name)
         if self.has(kind, name):
@@ -57,7 +57,7 @@ class ToolCache:
         return folder
 
     @contextlib.contextmanager
-    def foreseeing(self, then: str = "") -> Iterator[None]:
+    def past_missing(self, then: str = "") -> Iterator[None]:
         """In check mode, go on after a tool that is not there yet. `then` is one that would be made from it."""
         try:
             yield
@@ -75,7 +75,7 @@ class ToolCache:
 
 
 def write_launcher(path: str, command: Sequence[str], environment: Mapping[str, str], first: str = "") -> None:
-    """A script that runs `command` with its own arguments added. `first` is a line of shell to run before."""
+    """Write a script that runs `command` with its own arguments added. `first` is a line of shell to run before."""
     lines = ["#!/bin/sh", *(f"export {name}={shlex.quote(value)}" for name, value in sorted(environment.items()))]
     lines += [first, f'exec {" ".join(shlex.quote(word) for word in command)} "$@"']
     write_text(path, "".join(f"{line}\n" for line in lines if line), 0o755)

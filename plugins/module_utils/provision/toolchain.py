@@ -19,10 +19,10 @@ _SYSTEM_PATH = ("/usr/bin", "/bin", "/usr/local/bin")
 def provide_toolchain(
     cache: ToolCache, needs: Needs, providers: Providers, refresh: bool = False
 ) -> Optional[Toolchain]:
-    """None in check mode if anything is missing; `cache.made` then names it. A tool that is not needed is None."""
+    """Provide each tool that is needed. In check mode, return None if any is missing, and `cache.made` names it."""
     tools: Any = {"python": None, "compiler": None, "bazel": None, "cuda": [], "requirements": [], "environment": {}}
     binutils: List[str] = []
-    with cache.foreseeing():
+    with cache.past_missing():
         if needs["compiler"] and not (needs.get("default_compiler") and "compiler" in cache.coming):
             real = provide_compiler(cache, needs["compiler"], needs.get("sysroot"))
             binutils = _compiler_folders(real)
@@ -30,11 +30,11 @@ def provide_toolchain(
             tools["compiler"] = launched(
                 cache, real, needs.get("headers", []), needs.get("system_libraries", False), lld
             )
-    with cache.foreseeing():
+    with cache.past_missing():
         tools["cuda"] = provide_toolkit(cache, needs, providers)
-    with cache.foreseeing(f"launcher/bazel-{needs['bazel']}"):
+    with cache.past_missing(f"launcher/bazel-{needs['bazel']}"):
         tools["bazel"] = needs["bazel"] and provide_bazel(cache, needs["bazel"], providers["bazel_mirror"])
-    with cache.foreseeing("environment"):
+    with cache.past_missing("environment"):
         tools["python"] = needs["python"] and _environment(cache, needs, refresh)
     if cache.check_mode and (cache.made or cache.coming):
         return None
@@ -61,6 +61,6 @@ def _environment(cache: ToolCache, needs: Needs, refresh: bool) -> Python:
 
 
 def _compiler_folders(compiler: Compiler) -> List[str]:
-    """Where Bazel finds the binutils of a compiler in a prefix of its own."""
+    """Return where Bazel finds the binutils of a compiler in a prefix of its own."""
     folder = os.path.dirname(compiler["path"])
     return [] if any(is_inside(folder, system) for system in _SYSTEM_PATH) else [folder]

@@ -12,12 +12,12 @@ class PythonNeed(TypedDict):
     path: Optional[str]  # the interpreter to use; without one, any of this version, provisioned if need be
 
 
-class _CompilerWishes(TypedDict, total=False):
+class _WithTargetAndSpare(TypedDict, total=False):
     target: str  # of a cross compiler: aarch64
     spare: str  # the path of the builder's own, which will do if the one to provision cannot be fetched
 
 
-class CompilerNeed(_CompilerWishes):
+class CompilerNeed(_WithTargetAndSpare):
     kind: str  # gcc or clang
     version: str  # in full when the builder has it, else the major version to provision
     path: Optional[str]
@@ -57,7 +57,7 @@ class Needs(TypedDict):
     system_libraries: bool  # the compiler must see the host's own
     lld: bool
     default_compiler: bool  # the compiler comes with the system packages
-    cuda_extras: List[str]  # of provision.cuda_extras.EXTRAS
+    cuda_extras: List[str]  # of provision.cuda.toolkit.EXTRAS
     cuda_merged: bool  # the release reads all of CUDA from one folder
 
 

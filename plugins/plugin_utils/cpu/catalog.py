@@ -142,7 +142,7 @@ OVERCLAIMS = {
 
 @cache
 def lineage(design: Design) -> tuple[Design, ...]:
-    """The design and those that it extends, newest first."""
+    """Return the design and those that it extends, newest first."""
     return (design, *lineage(DESIGNS[design.parent])) if design.parent in DESIGNS else (design,)
 
 
@@ -156,7 +156,7 @@ def features_of(design: Design) -> frozenset[str]:
 
 
 def designs_within(architecture: str, features: frozenset[str]) -> list[Design]:
-    """The designs that a CPU with these features can be declared as, the closest first."""
+    """Return the designs that a CPU with these features can be declared as, the closest first."""
     within = [row for row in _ROWS if architecture_of(row) == architecture and features_of(row) - OPTIONAL <= features]
     return sorted(within, key=lambda row: len(features_of(row) ^ features))
 

@@ -114,7 +114,7 @@ WITHDRAWN = {
 
 
 def usable(architecture: str, features: Iterable[str]) -> frozenset[str]:
-    """Without those whose foundation is masked, such as AVX2 in a virtual machine that hides AVX."""
+    """Drop the features that need a masked one, such as AVX2 in a virtual machine that hides AVX."""
     present, kept = set(features), set[str]()
     for name, feature in FEATURES.get(architecture, {}).items():  # a row follows the rows that it needs
         if name in present and kept.issuperset(feature.needs.split()):
@@ -132,7 +132,7 @@ class Cpu:
 
     @property
     def cpuinfo_flags(self) -> list[str]:
-        """The words by which /proc/cpuinfo shows these features."""
+        """Return the words by which /proc/cpuinfo shows these features."""
         return sorted(word for name in self.features for word in FEATURES[self.architecture][name].cpuinfo.split())
 
     def to_json(self) -> dict[str, Any]:

@@ -44,12 +44,12 @@ class _Compiler(NamedTuple):
 
 
 def flags_for(cpu: Cpu, kind: str, version: str) -> list[str]:
-    """Flags that this compiler accepts, that use nothing the CPU lacks and every vector extension that both have."""
+    """Return flags that this compiler accepts, with every vector extension of the CPU and nothing that it lacks."""
     return list(_flags(cpu, _compiler(kind, version)))
 
 
 def assembler_needs(cpu: Cpu, kind: str, version: str) -> dict[str, str]:
-    """The oldest binutils for each feature that the flags turn on."""
+    """Return the oldest binutils for each feature that the flags turn on."""
     table = FEATURES.get(cpu.architecture, {})
     nameable = _compiler(kind, version).nameable(cpu.architecture) if table else []
     return {name: table[name].binutils for name in nameable if name in cpu.features}
@@ -125,7 +125,7 @@ def portable_copts(copts: Iterable[str]) -> list[str]:
 
 
 def portable_options(words: Iterable[str]) -> list[str]:
-    """Bazel options as `--name=value`, less those that held nothing but a native flag."""
+    """Write Bazel's options as `--name=value`, and drop those that held nothing but a native flag."""
     return [without_native(option) for option in _joined(words) if not _only_native(option.partition("=")[2])]
 
 

@@ -17,8 +17,16 @@ _ARM_PART = re.compile(r"^CPU part[ \t]*: (0x[0-9a-f]+)", re.MULTILINE)
 _SAME_ARCHITECTURE = {"amd64": "x86_64", "arm64": "aarch64", "armv8l": "armv7l"}
 
 
+def own_cpu(facts: Facts | None) -> Cpu | None:
+    """Return the host's own CPU, which may have more than tf_cpu declares, or None if its facts do not show it."""
+    try:
+        return target_cpu(None, facts)
+    except FleetError:
+        return None
+
+
 def target_cpu(declared: str | None, facts: Facts | None) -> Cpu | None:
-    """The declared CPU, once the host is seen to run it, or else the host's own. None if neither is known."""
+    """Return the declared CPU if the host can run it, or else the host's own. None means that neither is known."""
     if declared is None or declared.strip().lower() in _MEANS_THE_HOST:
         return cpu_from_cpuinfo(facts["cpuinfo"], facts["architecture"]) if facts else None
     named = _named(declared)
@@ -48,7 +56,7 @@ def _as_the_host_runs_it(named: Cpu, declared: str, host: Cpu) -> Cpu:
 
 
 def feature_lines(cpuinfo: str) -> tuple[str, ...]:
-    """All that matters of the text, which makes like hosts equal although their clock speeds differ."""
+    """Keep only the lines of features, so that like hosts are equal although their clock speeds differ."""
     return tuple(sorted({line for _, line in _FEATURE_LINE.findall(cpuinfo)}))
 
 
@@ -57,7 +65,7 @@ def canonical_architecture(architecture: str) -> str:
 
 
 def cpu_from_cpuinfo(cpuinfo: str, architecture: str | None = None) -> Cpu:
-    """What every processor in the text has. Without an architecture, the features tell it."""
+    """Return the CPU with the features that all processors have. They also tell the architecture, if none is given."""
     part = _ARM_PART.search(cpuinfo)
     return _cpu_with(feature_lines(cpuinfo), architecture, ARM_PARTS.get(part[1]) if part else None)
 

@@ -34,6 +34,8 @@ _Choice = tuple[int, Cuda, str]  # the distance from the release's tested CUDA, 
 
 @dataclass(frozen=True)
 class GpuRequirements:
+    """This holds what a host's GPUs and driver ask of CUDA, and finds the versions that meet it."""
+
     capabilities: tuple[str, ...]  # to compile for
     gpus: tuple[str, ...]  # to run on
     driver: str | None
@@ -66,7 +68,7 @@ class GpuRequirements:
         return (choice[1].version, choice[2]) if choice else None
 
     def combination(self, release: Release) -> str | None:
-        """Settings that work with this driver, for another release only if there are none for this one."""
+        """Return settings that work with this driver. They name another release only if this one has none."""
         found = _nearest(self, release)
         if not found:
             return None

@@ -33,6 +33,7 @@ _TYPO = 20  # a major version from here on is a number without its dot
 
 
 def cuda_for(settings: Settings, release: Release, facts: Facts | None) -> CudaNeed | None:
+    """Choose the versions of CUDA, cuDNN and NCCL and the capabilities, from the settings and what the host has."""
     if settings.cuda is None:
         return None
     hermetic = _is_hermetic(settings, release)
@@ -81,7 +82,7 @@ def cuda_for_role(tool: str, settings: Settings, release: Release | None, facts:
 
 
 def providers_for(request: Settings, host: Settings) -> Providers:
-    """Where `host` gets the tools for a request, which may be another host's."""
+    """Return where `host` gets the tools for a request, which may be another host's."""
     files = list(request.cuda_files or host.cuda_files)
     return {"bazel_mirror": host.bazel_mirror, "cuda_provider": host.cuda_provider, "cuda_files": files}
 
@@ -91,7 +92,7 @@ def capabilities_of(facts: Facts | None) -> list[str]:
 
 
 def _checked(capability: str) -> str:
-    """6.1, for any way of writing it."""
+    """Return a capability as 6.1, however it was written, or refuse one that no GPU has."""
     match = _CAPABILITY.fullmatch(capability.strip().lower())
     known = CAPABILITIES.split()
     is_later = match and numbers(known[-1]) < (int(match[2]), int(match[3])) and int(match[2]) < _TYPO
@@ -116,7 +117,7 @@ def _is_hermetic(settings: Settings, release: Release) -> bool:
 
 
 def _own_libraries(facts: Facts, settings: Settings) -> list[CudaLibrary]:
-    """What tffleet did not put there. A kind of library that tf_cuda_paths holds is taken from nowhere else."""
+    """List the libraries that tffleet did not provision. A kind that tf_cuda_paths holds comes from nowhere else."""
     own = [item for item in facts["cuda"] if not _inside(item["root"], facts["home"])]
     named = [
         item
@@ -182,7 +183,10 @@ def _cudnn_version(cuda: str, release: Release, own: list[CudaLibrary], gpus: li
 
 
 def _best(libraries: Iterable[CudaLibrary], fallback: str | None) -> str | None:
-    """The fallback itself where the host has it: a system package may have brought it since the last plan."""
+    """Choose a version.
+
+    `fallback` wins if the host has it, as a system package may have brought it since the last plan.
+    """
     found = sorted(libraries, key=lambda item: not item["headers"])
     if fallback and any(satisfies(item["version"], fallback) for item in found):
         return fallback
@@ -209,5 +213,5 @@ def _capabilities(settings: Settings, release: Release, facts: Facts | None) -> 
 
 
 def extras_for(release: Release) -> list[str]:
-    """The parts of the toolkit that a release builds with, beyond those that every release does."""
+    """Return the parts of the toolkit that a release builds with, beyond those that every release does."""
     return [name for name, span in table.CUDA_EXTRAS.items() if release.within(span)]

@@ -75,7 +75,7 @@ def is_beyond_the_table(cuda: str) -> bool:
 
 
 def cudnn_lacks(cudnn: str, capabilities: Iterable[str]) -> list[str]:
-    """Those that it cannot run on."""
+    """Return the capabilities that this cuDNN cannot run on."""
     first, lowest = map(numbers, CUDNN_DROPPED)
     return [item for item in capabilities if numbers(cudnn) >= first and numbers(item) < lowest]
 
@@ -86,14 +86,17 @@ def cudnn_predates(cudnn: str, capabilities: Iterable[str]) -> list[str]:
 
 
 def broken_cuda_limit(release: Release, tool: str, version: str, hermetic: bool) -> Limit | None:
-    """For `cuda` or `cudnn`. Bazel downloads only the versions that the checkout lists."""
+    """Return the limit that a version of `cuda` or `cudnn` breaks.
+
+    Bazel downloads only those that the checkout lists.
+    """
     return broken_limit(release, tool, version) or (
         broken_limit(release, f"hermetic {tool}", version) if hermetic else None
     )
 
 
 def usual_cudnn(row: Cuda, release: Release, hermetic: bool) -> str:
-    """That of this CUDA, or the last that the release can download."""
+    """Return the cuDNN that goes with this CUDA, or the last one that the release can download."""
     limit = broken_limit(release, "hermetic cudnn", row.usual_cudnn) if hermetic else None
     return limit.versions.lstrip("-") if limit else row.usual_cudnn
 

@@ -28,7 +28,7 @@ def packaging_of(context: Context) -> str:
 
 
 def configs_for(context: Context, fixes: Sequence[Fix]) -> dict[str, str]:
-    """Each config of the build, even one that configure adds by itself, with the setting that asks for it."""
+    """Map each config of the build, even one that configure adds by itself, to the setting that asks for it."""
     settings, defined = context.settings, context.release.configs
     cuda = context.cuda is not None
     rows = (
@@ -53,7 +53,7 @@ def configs_for(context: Context, fixes: Sequence[Fix]) -> dict[str, str]:
 def options_for(
     context: Context, cpu_flags: Sequence[str], fixes: Sequence[Fix], answers: Mapping[str, str], bazel: str
 ) -> list[str]:
-    """In the order in which later ones should win: tffleet's, then the user's. No config comes after the request."""
+    """List tffleet's options and then the user's, since later ones win. What was asked for follows the last config."""
     settings = context.settings
     configs = [f"--config={name}" for name in configs_for(context, fixes)]
     users = [option for option in portable_options(settings.bazel_flags) if option not in configs]
@@ -95,7 +95,7 @@ def _source_options(context: Context) -> list[str]:
 
 
 def restated(context: Context, answers: Mapping[str, str], bazel: str, users: Sequence[str]) -> list[str]:
-    """Less what an option of the user's own sets."""
+    """Return options that state again what a config may have overwritten, unless the user's own options set it."""
     options = cuda_options(context.cuda, answers) if context.cuda and within(bazel, _WITH_REPO_ENV) else []
     if context.settings.xla is False and context.release.within(table.XLA_IN_BAZELRC):
         options.append("--define=with_xla_support=false")  # the tree's own .bazelrc turns it on

@@ -12,6 +12,7 @@ from ..cpu.flags import portable_options
 from ..cuda.checks import nccl_obstacle
 from ..problems import Problem
 from ..release import table
+from ..release.known import Basis
 from ..settings.kinds import BOOLEAN, TOGGLE
 from ..settings.model import DECLARATIONS
 from ..versions import parts_of, within
@@ -118,7 +119,7 @@ def _config_problems(context: Context, bazel: str, fixes: Sequence[Fix]) -> Iter
             yield _lacks(context, "undefined-config", setting, f"--config={name}", remedy)
         elif name in release.legacy_configs and within(bazel, "0.19-"):
             # A fork may have moved the file, as upstream did soon after.
-            certain = context.upstream or release.basis == "checkout"
+            certain = context.upstream or release.basis is Basis.CHECKOUT
             yield Problem(
                 "error" if certain else "warning",
                 "undefined-config",
@@ -135,7 +136,7 @@ def _target_problems(context: Context) -> Iterator[Problem]:
     if not context.lite and release.packaging is None:
         wanted = f"the target {TARGETS['script']} or :wheel"
         yield _lacks(context, "wrong-build-target", "tf_package", wanted, "Set tf_source to a whole TensorFlow tree.")
-    if context.debian and not context.lite and release.basis != "checkout":
+    if context.debian and not context.lite and release.basis is not Basis.CHECKOUT:
         yield Problem(
             "error",
             "wrong-build-target",
@@ -157,7 +158,7 @@ def _bazel_problems(context: Context, bazel: str) -> Iterator[Problem]:
 
 
 def python_packages_for(names: Sequence[str]) -> list[str]:
-    """Those that the build imports from its own environment."""
+    """List the Python packages among tf_system_libs, which the build imports from its own environment."""
     return [PYTHON_PACKAGES[name] for name in map(plain_name, names) if name in PYTHON_PACKAGES]
 
 

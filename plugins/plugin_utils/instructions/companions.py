@@ -24,7 +24,7 @@ def companions_for(wanted: Collection[str]) -> list[str]:
 
 
 def obstacles(settings: Settings, release: Release) -> Iterator[tuple[str, str]]:
-    """Why TensorFlow I/O cannot be built against this TensorFlow, each with its remedy."""
+    """Yield each reason why TensorFlow I/O cannot be built against this TensorFlow, with its remedy."""
     if settings.package != "tensorflow":
         yield f"TensorFlow I/O needs the full TensorFlow, not {settings.package}.", "Set tf_package to tensorflow."
         return
@@ -36,6 +36,6 @@ def obstacles(settings: Settings, release: Release) -> Iterator[tuple[str, str]]
 
 
 def io_options(settings: Settings, cpu_flags: Sequence[str]) -> list[str]:
-    """Not its config `optimization`, which assumes SSE4.2 or AVX. Its own rc file turns progress off."""
+    """Return Bazel's options for I/O. Its config `optimization` assumes SSE4.2 or AVX, and its rc hides progress."""
     copts = (f"--copt={flag}" for flag in cpu_flags)
     return ["--compilation_mode=opt", "--show_progress", *copts, *portable_options(settings.io_bazel_flags)]

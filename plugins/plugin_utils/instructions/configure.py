@@ -36,7 +36,7 @@ _PLAIN = re.compile(r"-(?!mllvm$|X)[\w=,.+/:-]+")
 
 
 def answers_for(context: Context, bazel: str) -> dict[str, str]:
-    """A path that is not known yet is left out; the builder's toolchain supplies it."""
+    """Return configure's variables. A path that is not known yet is left out until the toolchain supplies it."""
     settings, release = context.settings, context.release
     answers: dict[str, str | None] = {
         "PYTHON_BIN_PATH": context.tools.python["path"],

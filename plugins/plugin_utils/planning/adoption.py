@@ -23,7 +23,7 @@ from .survey import Survey, held_by
 
 
 def adopted_release(settings: Settings) -> Release:
-    """The release that the wheel's name or pin states, or else the newest."""
+    """Return the release that the wheel's name or pin states, or else the newest."""
     wheel = settings.wheel or ""
     if exact := named_wheel(wheel).version:
         version = exact.public
@@ -34,7 +34,7 @@ def adopted_release(settings: Settings) -> Release:
 
 
 def version_of(target: Target, manifests: Mapping[str, Manifest | None]) -> str | None:
-    """The version of its wheel or, until that is made, the one that its settings state, if any."""
+    """Return the version of a target's wheel or, until that is made, the one that its settings state."""
     manifest = manifests.get(target.id or "") or manifests.get(target.build or "")
     if manifest:
         return manifest["version"]
@@ -73,7 +73,7 @@ def bounds_of_cpu(target: Target, facts: Facts | None) -> list[str]:
 
 
 def adopted_id(target: Target, survey: Survey) -> str | None:
-    """While the wheel is unknown: None for a requirement, and the build's own id for a build."""
+    """Return the id of an adopted wheel. Until that is resolved, it is None or the id of the wheel that it adds to."""
     request, facts = request_of(target, survey), survey.facts.get(target.host)
     sha256 = _wheel_of(target, request, survey)
     if not sha256:
@@ -82,7 +82,7 @@ def adopted_id(target: Target, survey: Survey) -> str | None:
 
 
 def _wheel_of(target: Target, request: Request, survey: Survey) -> str | None:
-    """Its SHA-256. A requirement stays pinned to the wheel that it resolved to before."""
+    """Return the wheel's SHA-256, if it is known. A requirement stays with the wheel that it resolved to before."""
     resolved, file = survey.adopted.get(digest_of(request)), survey.wheel_files.get(target.settings.wheel or "")
     for known in (resolved, file):
         if isinstance(known, FleetError):

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from ...module_utils.build.bazelrc import upload_credential
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.status import WAITING_FOR_SLURM
+from ...module_utils.records.status import ACTIVE, WAITING_FOR_SLURM, BuildState
 from ..cpu.features import Cpu
-from ..cpu.target import target_cpu
+from ..cpu.target import own_cpu
 from ..preflight.builder import builder_problems, serves
 from ..problems import Problem, overridden
 from ..recipe.compiler import compiler_for, cross_obstacle, is_cross
@@ -19,9 +19,9 @@ from ..settings.model import Settings
 from ..wording import folded
 from .estimates import part_left, savings_in, speed_of, usable_jobs, work_of
 from .requests import Demand
-from .survey import Survey
+from .survey import HostState, Survey
 
-BEGUN = ("done", "running", "queued", "interrupted")  # best first
+_BEGUN = (BuildState.DONE, BuildState.RUNNING, BuildState.QUEUED, BuildState.INTERRUPTED)  # the furthest first
 _REASONS_SHOWN = 5
 
 
@@ -29,7 +29,7 @@ _REASONS_SHOWN = 5
 class Choice:
     builder: str | None
     reason: str
-    state: str | None = None
+    state: BuildState | None = None
     problems: Sequence[Problem] = ()
     part: float = 1.0  # of the build's work, which the builder's caches leave
 
@@ -44,7 +44,7 @@ class Candidate:
 
 
 class _Cached(NamedTuple):
-    """A build whose objects are in its builder's caches from the time `end` on, in work divided by speed."""
+    """A build's objects are in its builder's caches from the time `end` on, which is in work divided by speed."""
 
     builder: str
     recipe: Mapping[str, Any]
@@ -65,18 +65,19 @@ class Builders:
         }
 
     def begun(self, demand: Demand) -> Choice | None:
-        """Hours already spent outweigh a faster machine."""
+        """Return the builder that has begun this build, if any, as hours already spent outweigh a faster machine."""
         places = [
-            (BEGUN.index(status["state"]), name, status["state"])
+            (_BEGUN.index(BuildState(status["state"])), name)
             for name, candidate in self._candidates.items()
-            if (status := candidate.facts["builds"].get(demand.recipe.id)) and status["state"] in BEGUN
+            if (status := candidate.facts["builds"].get(demand.recipe.id)) and status["state"] in _BEGUN
         ]
         allowed = set(self._allowed(demand)) if places else set()
-        for _, name, state in sorted(places):
-            if name in allowed or (state in ("done", "running") and not demand.refresh):
+        for rank, name in sorted(places):
+            state = _BEGUN[rank]
+            if name in allowed or (state in (BuildState.DONE, BuildState.RUNNING) and not demand.refresh):
                 step = self._candidates[name].facts["builds"][demand.recipe.id].get("step", "")
-                in_slurm = state == "queued" and step.startswith(WAITING_FOR_SLURM)
-                return Choice(name, f"the build is {step if in_slurm else f'{state} there'}", state)
+                in_slurm = state is BuildState.QUEUED and step.startswith(WAITING_FOR_SLURM)
+                return Choice(name, f"the build is {step if in_slurm else f'{state.value} there'}", state)
         return None
 
     def choose(self, demands: Sequence[Demand]) -> dict[str, Choice]:
@@ -94,7 +95,7 @@ class Builders:
         return choices
 
     def own(self, demand: Demand, host: str) -> Choice:
-        """Whether a host could build for itself."""
+        """Choose the host itself as the builder, or say why it cannot be."""
         if not self._survey.settings[host].base.can_build or host not in (self._named(demand) or [host]):
             return Choice(None, "is ruled out by tf_builder or tf_can_build")
         if host not in self._candidates:
@@ -150,7 +151,7 @@ class Builders:
 
     def _without_builder(self, demand: Demand, refusals: dict[str, Sequence[Problem]]) -> Choice:
         allowed = self._allowed(demand)
-        unprobed = [name for name in allowed if name not in self._survey.facts and name not in self._survey.absences]
+        unprobed = [name for name in allowed if self._survey.state_of(name) is HostState.UNPROBED]
         assumed = next((name for name in unprobed if name in demand.recipes or self._named(demand)), None)
         if assumed:
             settings = self._survey.settings[assumed].base
@@ -175,7 +176,8 @@ class Builders:
             return "fails on " + ", ".join(dict.fromkeys(p.cause for p in refusals[name] if p.severity == "error"))
         if name in self._candidates and (obstacle := cpu_obstacle(self._candidates[name], demand)):
             return obstacle
-        return "did not answer" if name in self._survey.absences else "has bad settings or an unknown CPU"
+        is_absent = self._survey.state_of(name) is HostState.ABSENT
+        return "did not answer" if is_absent else "has bad settings or an unknown CPU"
 
     def _named(self, demand: Demand) -> list[str]:
         """Return the hosts that tf_builder names for any host of the build. For `auto` there are none."""
@@ -188,7 +190,7 @@ class Builders:
         return [name for name in names if self._survey.settings[name].base.can_build]
 
     def _is_slurms(self, name: str) -> bool:
-        """Whether a build there would take cores that Slurm believes to be free."""
+        """Return whether a build there would take cores that Slurm believes to be free."""
         facts = self._survey.facts.get(name)
         return bool(facts and facts.get("slurmd")) and not self._survey.settings[name].base.slurm
 
@@ -210,11 +212,7 @@ def cpu_obstacle(candidate: Candidate, demand: Demand) -> str | None:
 def _candidates(survey: Survey) -> Iterator[Candidate]:
     for name, facts in survey.facts.items():
         settings = survey.settings[name]
-        try:
-            cpu = target_cpu(None, facts)
-        except FleetError:
-            continue
-        if cpu and settings.environments:
+        if (cpu := own_cpu(facts)) and settings.environments:
             yield Candidate(name, facts, settings.base, cpu, speed_of(facts, settings.base, cpu))
 
 
@@ -222,7 +220,7 @@ def _work_left(facts: Facts, known: dict[str, float]) -> float:
     return sum(
         known.get(build_id, 1.0) * (1 - (status["done"] or 0) / (status["total"] or 1))
         for build_id, status in facts["builds"].items()
-        if status["state"] in ("running", "queued")
+        if status["state"] in ACTIVE
     )
 
 

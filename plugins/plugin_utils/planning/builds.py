@@ -14,6 +14,7 @@ from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.records.manifest import build_of
 from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.records.source import Source
+from ...module_utils.records.status import ACTIVE, BuildState
 from ...module_utils.redaction import public
 from ...module_utils.storage import digest_of
 from ...module_utils.versions import leading
@@ -119,7 +120,7 @@ def _features(recipe: Recipe) -> list[str]:
 
 
 def _changed_inputs(demand: Demand, survey: Survey) -> list[str]:
-    """Against the most alike of the builds that these hosts run now."""
+    """List the inputs in which the recipe differs from the most alike of the wheels that its hosts run now."""
     installs = (
         item for host in demand.recipes if host in survey.facts for item in survey.facts[host]["installs"].values()
     )
@@ -135,7 +136,7 @@ def _changed_inputs(demand: Demand, survey: Survey) -> list[str]:
 
 
 def _packages_to_check(recipe: Recipe, instructions: Instructions, compiler: CompilerNeed) -> list[str]:
-    """The probe does not look for these. The builder tells whether it lacks them."""
+    """List the system packages that the probe does not look for. The builder tells whether it lacks them."""
     lld = [f"lld:{leading(compiler['version'], 1)}" for fix in instructions.fixes if fix.lld]
     programs = [f"program:{name}" for fix in instructions.fixes for name in fix.programs]
     programs += [f"program:{CROSS_COMPILER}"] if "target" in compiler else []
@@ -172,7 +173,7 @@ def _order(build: PlannedBuild, instructions: Instructions, facts: Facts, builde
         "key": build.id,
         "builder": build.builder or "",
         "hosts": build.hosts,
-        "begun": build.state in ("queued", "running") or (build.state == "done" and not source["refresh"]),
+        "begun": build.state in ACTIVE or (build.state is BuildState.DONE and not refresh),
         "home": build_home_of(facts),
         "group": builder.group,
         "recipe": recipe.to_json(),
@@ -203,7 +204,7 @@ def _order(build: PlannedBuild, instructions: Instructions, facts: Facts, builde
 
 
 def with_bundle(order: Order, inputs: Inputs, folder: str | None) -> Order:
-    """Nothing that this changes enters the id."""
+    """Point an order at what its builder will have received from tf_bundle. Nothing of this enters the id."""
     if not folder:
         return order
     delivery = Delivery(Home(order["home"]), family_of(inputs))

@@ -10,11 +10,11 @@ from ...module_utils.build.hours import open_minutes
 from ...module_utils.build.resources import size_for
 from ...module_utils.build.savings import BASELINE, PYTHONS, Case, Saving, savings_for
 from ...module_utils.build.slurm import USUAL_CORES, cores_in
-from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.manifest import Provenance
+from ...module_utils.records.status import BuildState
 from ..cpu.features import Cpu
-from ..cpu.target import target_cpu
+from ..cpu.target import own_cpu
 from ..instructions.compose import Instructions
 from ..preflight.stock import choose_stock
 from ..recipe.model import MENDED, Recipe
@@ -63,7 +63,7 @@ def core_speed(facts: Facts, cpu: Cpu) -> float:
 
 
 def work_of(inputs: Mapping[str, Any]) -> float:
-    """Of the recipe with these inputs. The unit is a full build of 2.8 for the CPU."""
+    """Estimate the work of the recipe with these inputs. The unit is a full build of 2.8 for the CPU."""
     if inputs["package"] == "tflite_runtime":
         return 0.011 if inputs["source"] == "debian" else 0.03  # Debian's has no XNNPACK
     series = series_of(inputs["ref"]) or table.ROWS[-1].series
@@ -111,7 +111,7 @@ def part_left(recipe: Recipe, earlier: Iterable[Mapping[str, Any]], savings: Seq
 
 
 class _Timing(NamedTuple):
-    """A finished build, and how many times as long it took as the tables say."""
+    """This says how many times as long a finished build took as the tables say."""
 
     package: str
     ref: str
@@ -123,17 +123,17 @@ class Forecast:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         built = ((item["recipe"], item["built"]) for item in survey.described.values() if item.get("built"))
-        self._lessons = [lesson for inputs, how in built if how and (lesson := self._lesson(inputs, how))]
+        self._timings = [timing for inputs, how in built if how and (timing := self._timing(inputs, how))]
 
     def of(self, build: PlannedBuild, demand: Demand, part: float) -> PlannedBuild:
-        """The build with its hours. `part` is the share of its work that its builder's caches leave."""
-        if build.cached or build.state == "done":
+        """Return the build with its hours. `part` is the share of its work that its builder's caches leave."""
+        if build.cached or build.state is BuildState.DONE:
             return replace(build, hours=0.0)
         whole = self._hours(demand.recipe.inputs, build.builder) if build.builder else None
         if whole is None or build.builder is None:
             return build
         status = self._survey.facts[build.builder]["builds"].get(build.id) if build.state else None
-        if status and status["state"] == "running" and (left := status.get("left")) is not None:
+        if status and status["state"] == BuildState.RUNNING and (left := status.get("left")) is not None:
             hours = left / 3600
         elif status and status["total"] and not status.get("growing"):
             hours = whole * (1 - (status["done"] or 0) / status["total"])
@@ -144,7 +144,7 @@ class Forecast:
         return replace(build, hours=round(hours, 3), faster=faster)
 
     def until_done(self, builds: Sequence[PlannedBuild]) -> float | None:
-        """The hours until the busiest builder has ended these builds. None if the hours of one are unknown."""
+        """Return the hours until the busiest builder has ended these builds, or None if those of one are unknown."""
         busy: dict[str, float] = defaultdict(float)
         for build in builds:
             if build.hours is None:
@@ -154,23 +154,24 @@ class Forecast:
         ours = {build.id for build in builds}
         for builder in busy:
             others = (status for key, status in self._survey.facts[builder]["builds"].items() if key not in ours)
-            busy[builder] += sum(status.get("left") or 0 for status in others if status["state"] == "running") / 3600
+            running = (status for status in others if status["state"] == BuildState.RUNNING)
+            busy[builder] += sum(status.get("left") or 0 for status in running) / 3600
             if spans := self._survey.settings[builder].base.build_hours:
                 busy[builder] *= _DAY / len(open_minutes(spans))
         return round(max(busy.values(), default=0.0), 3)
 
     def _hours(self, inputs: Inputs, builder: str, jobs: int | None = None) -> float | None:
-        """By the tables, corrected by the most alike builds: that builder's first, and then that release's."""
+        """Estimate by the tables, and correct by the most alike builds: that builder's first, then that release's."""
         by_table = self._by_table(inputs, builder, jobs)
         alike = defaultdict(list)
-        for lesson in self._lessons:
-            if lesson.package == inputs["package"]:
-                alike[lesson.builder == builder, lesson.ref == inputs["ref"]].append(lesson.ratio)
+        for timing in self._timings:
+            if timing.package == inputs["package"]:
+                alike[timing.builder == builder, timing.ref == inputs["ref"]].append(timing.ratio)
         return by_table * median(alike[max(alike)]) if by_table and alike else by_table
 
     def _by_table(self, inputs: Inputs, builder: str, jobs: int | None) -> float | None:
         facts = self._survey.known(builder)
-        cpu = _cpu_of(facts)
+        cpu = own_cpu(facts)
         if not (facts and cpu and builder in self._survey.settings):
             return None
         return hours_of(inputs, jobs or self._jobs(inputs, builder, facts), core_speed(facts, cpu))
@@ -183,7 +184,7 @@ class Forecast:
         size = size_for(inputs["package"], inputs.get("bazel_flags", ()), options, facts["cores"], facts["memory_mb"])
         return size.jobs if settings.remote_executor else min(size.jobs, size.cores)
 
-    def _lesson(self, inputs: Inputs, how: Provenance) -> _Timing | None:
+    def _timing(self, inputs: Inputs, how: Provenance) -> _Timing | None:
         counted = how.get("actions", {})
         actions = {kind: count for kind, count in counted.items() if kind != "internal"}
         compiled = sum(count for kind, count in actions.items() if "cache" not in kind and kind != "remote")
@@ -217,7 +218,7 @@ class Forecast:
             yield f"`tf_package: tflite_runtime`, which only runs models, would take {in_hours(lite)}"
 
     def _obstacle(self, demand: Demand, host: str, other: str) -> str:
-        recipe, cpu = demand.recipes[host], _cpu_of(self._survey.facts[other])
+        recipe, cpu = demand.recipes[host], own_cpu(self._survey.facts[other])
         if not self._survey.settings[other].base.can_build:
             return "it has tf_can_build: false"
         if cpu and recipe.cpu and not recipe.cpu.features <= cpu.features:
@@ -225,10 +226,3 @@ class Forecast:
         if recipe.settings.builder != "auto":
             return f"tf_builder is {recipe.settings.builder}"
         return "it is busy, or fails a builder's checks"
-
-
-def _cpu_of(facts: Facts | None) -> Cpu | None:
-    try:
-        return target_cpu(None, facts)
-    except FleetError:
-        return None

@@ -1,4 +1,4 @@
-"""Works out which holds bind each environment, and what it gets in place of the build that they keep off.
+"""Works out which holds bind each environment, and what it gets in place of the wheel that they keep off.
 
 A hold lies in the state of each environment that was rolled back, and lasts while one of them has it. It also binds
 those that do not run the wheel yet. The wheelhouse has a copy, for runs in which the holders take no part or have been
@@ -33,14 +33,14 @@ _REMEDY = "Change the inventory so that it asks for another wheel, or end the ho
 
 @dataclass(frozen=True)
 class Holds:
-    """Each is by environment, as `install_key` names it."""
+    """These are the fleet's holds and releases by environment, as `install_key` names it."""
 
     placed: Mapping[str, tuple[Hold, ...]]
-    released: Mapping[str, frozenset[str]]  # the names of the builds that it may have, though others hold them
+    released: Mapping[str, frozenset[str]]  # the names of the wheels that it may have, though others hold them
 
     @cached_property
     def latest(self) -> list[Hold]:
-        """One for each build that was left and each that was returned to, the latest first."""
+        """List one hold for each pair of a wheel that was left and one that was returned to, the latest first."""
         holds = sorted((hold for own in self.placed.values() for hold in own), key=lambda hold: hold.at)
         return list({(hold.left.name, hold.instead.name): hold for hold in holds}.values())[::-1]
 
@@ -67,7 +67,7 @@ class Holds:
 
 
 def known_holds(survey: Survey) -> Holds:
-    """Those of the wheelhouses, brought up to date with what the hosts say."""
+    """Return the wheelhouses' holds, brought up to date with what the hosts say."""
     stored = Holds.from_json(survey.holds)
     placed = dict(stored.placed)
     for host, facts in survey.facts.items():
@@ -80,7 +80,7 @@ def known_holds(survey: Survey) -> Holds:
 
 
 def _holds_in(installed: Installed, manifests: Mapping[str, Manifest], stored: Iterable[Hold]) -> tuple[Hold, ...]:
-    """`stored` describe builds that the host and the wheelhouse may no longer have."""
+    """Return an environment's own holds. `stored` describe wheels that the host and the wheelhouse may have lost."""
     event, live = installed.get("hold"), installed["live"]
     if not (event and live):
         return ()
@@ -99,23 +99,23 @@ def _holds_in(installed: Installed, manifests: Mapping[str, Manifest], stored: I
 
 
 def restraint_of(target: Target, holds: Holds, survey: Survey) -> Restraint | None:
-    """None unless a hold keeps off what this target asks for."""
+    """Return the holds that bind a target, or None if none keeps off what it asks for."""
     if not holds.latest:
         return None
-    live, wish = _live(target, survey), _wish_of(target, survey)
+    live, wanted = _live(target, survey), _wanted_wheel(target, survey)
     key = install_key(target.host, target.name)
     own = holds.placed.get(key, ())
-    others = [hold for hold in holds.of_others(key, live) if hold.covers(wish)]
+    others = [hold for hold in holds.of_others(key, live) if hold.covers(wanted)]
     others.sort(key=lambda hold: hold.instead.id not in survey.manifests)
-    covering = [hold for hold in own if hold.covers(wish)]
+    covering = [hold for hold in own if hold.covers(wanted)]
     covering += [replace(hold, instead=live or hold.instead) for hold in others[:1]]
     return Restraint(tuple(dict.fromkeys([*covering, *own])), target.id) if covering else None
 
 
 def in_its_place(target: Target, restraint: Restraint, cpu: Cpu | None, survey: Survey) -> Target:
-    """Return the target of the build that the rollback returned to, with the packages that were asked for since.
+    """Return the target of the wheel that the rollback returned to, with the packages that were asked for since.
 
-    Where the wheelhouse lacks that build, the target has no id, and the environment stays as it is.
+    Where the wheelhouse lacks that wheel, the target has no id, and the environment stays as it is.
     """
     hold, live = restraint.holds[0], _live(target, survey)
     settings = replace(target.settings, wheel=None, pin=None, refresh=False, source_sha256=None, verify_script=None)
@@ -187,7 +187,10 @@ def _refuse_to_stay(target: Target, restraint: Restraint, live: Identity | None,
 
 
 def _suits(manifest: Manifest, cpu: Cpu | None) -> bool:
-    """Whether a host that has never run this build may be given it. The plan checks its Python and libc later."""
+    """Return whether a host that has never run this build may be given it.
+
+    The plan checks its Python and libc later.
+    """
     needed = set(manifest["recipe"].get("cpu_features") or ())
     return not (manifest["built"] and unmended_in(manifest["recipe"])) and (cpu is None or needed <= cpu.features)
 
@@ -198,8 +201,8 @@ def _live(target: Target, survey: Survey) -> Identity | None:
     return Identity.of_generation(installed["live"], survey.described) if installed and installed["live"] else None
 
 
-def _wish_of(target: Target, survey: Survey) -> Identity:
-    """What is known of the wanted build, which may not have been built or adopted yet."""
+def _wanted_wheel(target: Target, survey: Survey) -> Identity:
+    """Describe the wanted wheel as far as it is known, since it may not have been built or adopted yet."""
     settings, manifest = target.settings, survey.described.get(target.id or "")
     if manifest and manifest["id"] != target.build:
         return Identity.of(manifest)
@@ -225,7 +228,7 @@ def _requests_of(manifest: Manifest) -> list[dict[str, Any]]:
 
 
 def _extras(target: Target, kept: Identity, restraint: Restraint) -> tuple[str, ...]:
-    """Those of `kept`, changed as the inventory has been since the rollback. What came with the wheel went with it."""
+    """Return the extra packages of `kept`, with the inventory's changes since the rollback."""
     asked = () if target.settings.pin else target.settings.extras
     added = _added(target, kept, restraint)
     dropped = set() if target.settings.pin else set(restraint.holds[0].left.extras) - set(map(public, asked))

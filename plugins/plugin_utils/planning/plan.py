@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CompilerNeed, CudaNeed, Providers, PythonNeed
 from ...module_utils.records.source import Source
+from ...module_utils.records.status import BuildState
 from ...module_utils.redaction import public
 from ..problems import Problem
 from ..recipe.target import Target
@@ -17,10 +18,10 @@ PLAN_FORMAT = 1
 
 
 class Order(TypedDict):
-    """One build as the builder's roles receive it."""
+    """This is one build as the builder's roles receive it."""
 
     id: str
-    key: str  # the id, or ID@HOST where a host is only equipped for the build
+    key: str  # the id, or ID@HOST where a host only gets the tools for the build
     builder: str
     hosts: list[str]
     begun: bool  # the builder has it queued, running or done, so there is nothing to prepare
@@ -50,7 +51,7 @@ class PlannedBuild:
     hosts: list[str]
     builder: str | None
     reason: str  # why that builder, or why none
-    state: str | None  # on the builder, if it has begun
+    state: BuildState | None  # on the builder, if it has begun
     cached: bool
     provisional: bool
     package: str
@@ -83,7 +84,7 @@ class Adoption:
 
 @dataclass(frozen=True)
 class Placement:
-    """One environment of one host, for people."""
+    """This says, for people, which wheel one environment of one host gets."""
 
     host: str
     environment: str
@@ -91,7 +92,7 @@ class Placement:
     cpu: str | None
     stock_wheel_runs: bool | None
     interpreter: str | None = None  # the Python that the environment is made from
-    build: str | None = None  # with tf_extra_packages, the id of the build that they are added to
+    build: str | None = None  # with tf_extra_packages, the id of the wheel that they are added to
     wheel: str | None = None  # what is adopted in place of a build
     reason: str | None = None  # with `tf_wheel: stock`, why it gets PyPI's wheel or a build
     version: str | None = None  # of that id
@@ -114,7 +115,7 @@ class Plan:
     def to_json(self) -> dict[str, Any]:
         whole = {
             "format": PLAN_FORMAT,
-            "builds": [vars(build) for build in self.builds],
+            "builds": [vars(build) | {"state": build.state and build.state.value} for build in self.builds],
             "hours": self.hours,
             "adoptions": [vars(adoption) for adoption in self.adoptions],
             "hosts": [vars(placement) for placement in self.placements],
@@ -123,14 +124,14 @@ class Plan:
         return dict(public(whole))
 
 
-# The keys of each builder's orders, by builder, by its steward.
+# Each delegating host has builders, and each of those the keys of its orders.
 Stewards = dict[str, dict[str, list[str]]]
 
 
 def assign_stewards(orders: Sequence[Order], hosts: Sequence[str]) -> Stewards:
-    """A builder outside --limit cannot be a play's host, so a steward inside it acts there by delegation.
+    """Give each builder a host that delegates to it, since a builder outside --limit cannot be a play's host.
 
-    `hosts` are inside the limit and answer. One that builds nothing itself is the better steward.
+    `hosts` are inside the limit and answer. One that builds nothing itself is the better choice.
     """
     builders: dict[str, list[str]] = {}
     for order in orders:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...module_utils.environment.generations import STOCK
 from ...module_utils.errors import FleetError
+from ...module_utils.records.status import BuildState
 from ..preflight.adopted import adoption_problems, built_wheel_problems
 from ..preflight.install import install_problems
 from ..preflight.stock import stock_wheel_runs
@@ -20,21 +21,22 @@ from .builds import Planned, plan_build
 from .estimates import Forecast
 from .plan import Order, Placement, Plan
 from .requests import Demand, Request, Requests, fault_of
-from .survey import Purpose, Survey
+from .survey import HostState, Purpose, Survey
 from .updates import plan_updates, update_problems
 
 
-def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
+def make_plan(survey: Survey, purpose: Purpose = Purpose.PLAN) -> Plan:
+    """Resolve each host's requests, check them, and choose a builder for each recipe that the wheelhouse lacks."""
     requests, problems = _requests(survey, purpose)
-    if purpose == "rollback":  # what the inventory wants is no reason to stay on a bad build
+    if purpose == Purpose.ROLLBACK:  # what the inventory wants is no reason to stay on a bad build
         problems = [problem for problem in problems if not problem.environment]
-    if purpose in ("status", "rollback"):
+    if purpose in (Purpose.STATUS, Purpose.ROLLBACK):
         return Plan(problems=_named(problems), targets=[request.target for request in requests])
     problems += _host_problems(requests, survey)
     problems += update_problems([request.target for request in requests], survey)
     # A refused host still shows its build, so that one look shows all that is wrong; but nothing is built for it.
     admitted = _admitted(requests, problems)
-    ahead = _for_hosts_that_are_off(survey) if purpose in ("build", "plan") else []
+    ahead = _for_hosts_that_are_off(survey) if purpose in (Purpose.BUILD, Purpose.PLAN) else []
     forecast = Forecast(survey)
     planned = _plan_builds([*requests, *ahead], [*admitted, *ahead], survey, purpose, forecast)
     orders = [item.order for item in planned if item.order and not item.refused]
@@ -43,8 +45,8 @@ def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
     targets = [request.target for request in admitted if not (request.recipe and request.recipe.id in failed)]
     due = {request.recipe.id for request in (*admitted, *ahead) if request.recipe}
     problems += _damage_warnings(targets, survey)
-    if purpose == "provision":
-        more, warnings = _equipping(admitted, orders, survey)
+    if purpose == Purpose.PROVISION:
+        more, warnings = _orders_for_tools(admitted, orders, survey)
         orders = [{**order, "begun": False} for order in (*orders, *more)]
         problems += warnings
     return Plan(
@@ -55,7 +57,7 @@ def make_plan(survey: Survey, purpose: Purpose = "plan") -> Plan:
         targets=targets,
         orders=orders,
         hours=forecast.until_done([item.build for item in planned if item.build.id in due - failed]),
-        updates=plan_updates(targets, survey) if purpose in ("build", "rollout") else [],
+        updates=plan_updates(targets, survey) if purpose.installs else [],
     )
 
 
@@ -64,7 +66,7 @@ def _requests(survey: Survey, purpose: Purpose) -> tuple[list[Request], list[Pro
     requests: list[Request] = []
     problems = [*survey.problems, *(problem for settings in survey.settings.values() for problem in settings.problems)]
     for host in survey.hosts:
-        if host in survey.absences:
+        if survey.state_of(host) is HostState.ABSENT:
             optional = survey.settings[host].base.optional and survey.absences[host].cause == "unreachable"
             problems += overridden([survey.absences[host]], ["unreachable"] if optional else [], host)
         else:
@@ -84,7 +86,7 @@ def _host_problems(requests: Sequence[Request], survey: Survey) -> list[Problem]
             found = target_problems(request.recipe, request.release, survey.facts.get(host))
             own = [replace(problem, environment=request.target.name) for problem in found]
             problems += overridden(own, settings.skip_checks, host)
-        own = [replace(problem, environment=request.target.name) for problem in _wish_problems(request, survey)]
+        own = [replace(problem, environment=request.target.name) for problem in _setting_problems(request, survey)]
         problems += overridden(own, settings.skip_checks, host)
         problems += overridden(_fault_problems(request.target, survey), settings.skip_checks, host)
     probed = [request.target for request in requests if request.target.host in survey.facts]
@@ -93,8 +95,8 @@ def _host_problems(requests: Sequence[Request], survey: Survey) -> list[Problem]
     return problems
 
 
-def _wish_problems(request: Request, survey: Survey) -> Iterator[Problem]:
-    """Those of the settings themselves, and of a wheel that exists already."""
+def _setting_problems(request: Request, survey: Survey) -> Iterator[Problem]:
+    """Yield the problems of the settings themselves, and of a wheel that exists already."""
     target, settings, facts = request.target, request.target.settings, survey.facts.get(request.target.host)
     yield from unused_settings(settings, facts)
     yield from package_transport_problems(settings)
@@ -123,7 +125,7 @@ def _admitted(requests: Iterable[Request], problems: Iterable[Problem]) -> list[
 
 
 def _named(problems: Iterable[Problem]) -> list[Problem]:
-    """Each message says which environment it is about, unless that is the default one."""
+    """Make each message name its environment, unless that is the default one."""
 
     def named(problem: Problem) -> Problem:
         if problem.environment in (None, DEFAULT_ENVIRONMENT) or problem.message.startswith("In environment"):
@@ -134,7 +136,7 @@ def _named(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def _for_hosts_that_are_off(survey: Survey) -> list[Request]:
-    """Their wheels are built from their stored facts, and wait for them."""
+    """Return the requests of hosts that are off. Their wheels are built from stored facts, and wait for them."""
     source = Requests(survey)
     requests = [request for host in survey.hosts if host in survey.remembered for request in source.of(host)[0]]
     return [
@@ -169,8 +171,8 @@ def _plan_builds(
     cached = {key for key, demand in demands.items() if key in survey.manifests and not demand.refresh}
     wanted = {request.recipe.id for request in admitted if request.recipe}
     builders = Builders(survey)
-    spared = set() if purpose == "provision" else cached
-    if purpose == "rollout":
+    spared = set() if purpose == Purpose.PROVISION else cached
+    if purpose == Purpose.ROLLOUT:
         cached = set(survey.manifests)
         choices = {key: choice for key in demands.keys() - cached if (choice := builders.begun(demands[key]))}
     else:
@@ -182,15 +184,15 @@ def _plan_builds(
         choice = choices.get(key) or Choice(None, "it is in the wheelhouse" if key in cached else "it is not built yet")
         item = plan_build(demand, choice, key in cached, survey)
         item = replace(item, build=forecast.of(item.build, demand, choice.part))
-        ordered = key in wanted and (purpose != "rollout" or choice.state == "done")
+        ordered = key in wanted and (purpose != Purpose.ROLLOUT or choice.state is BuildState.DONE)
         planned.append(item if ordered else replace(item, order=None))
     return planned
 
 
-def _equipping(
+def _orders_for_tools(
     requests: Sequence[Request], orders: Sequence[Order], survey: Survey
 ) -> tuple[list[Order], list[Problem]]:
-    """An order for each host that may build its own wheel, and has not been chosen to."""
+    """Make an order, for its tools alone, for each host that may build its own wheel and was not chosen to."""
     builders, given = Builders(survey), {(order["id"], order["builder"]) for order in orders}
     more: list[Order] = []
     warnings = []
@@ -220,7 +222,7 @@ def _placement(request: Request, survey: Survey) -> Placement:
     wheel = None if target.settings.pin else target.settings.wheel
     where = (target.host, target.name, target.id, cpu, stock, target.python["path"], target.build)
     placement = Placement(*where, wheel, request.reason)
-    installed = facts["installs"].get(target.name) if facts else None
+    installed = survey.installed(target.host, target.name)
     live = installed["live"] if installed else None
     if live:
         placement = replace(placement, live=live["id"] or STOCK, live_version=live["version"])

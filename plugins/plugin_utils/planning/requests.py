@@ -49,7 +49,7 @@ class Request:
 class Requests:
     """Like hosts share one Recipe object, so that its id is hashed once."""
 
-    def __init__(self, survey: Survey, purpose: Purpose = "plan") -> None:
+    def __init__(self, survey: Survey, purpose: Purpose = Purpose.PLAN) -> None:
         self._survey, self._purpose, self._holds = survey, purpose, known_holds(survey)
         self._reuse, self._updates = Reuse(survey), Updates(survey)
         self._recipes: dict[tuple[Settings, Cpu | None, str | None, str], Recipe] = {}
@@ -79,13 +79,12 @@ class Requests:
         return self._updated(replace(request, target=target, recipe=None, reason=None)) if target.restraint else request
 
     def _with_fault(self, request: Request) -> Request:
-        facts = self._survey.facts.get(request.target.host)
-        installed = facts["installs"].get(request.target.name) if facts else None
+        installed = self._survey.installed(request.target.host, request.target.name)
         fault = fault_of(installed["id"], self._survey, request.recipe) if installed and installed["id"] else None
         return replace(request, target=replace(request.target, fault=fault)) if fault else request
 
     def _request(self, host: str, environment: str, settings: Settings, requested_python: str) -> Request:
-        """With tf_wheel as the requirement that pip will get, or unset for a build."""
+        """Make one request, in which tf_wheel is the requirement that pip will get, or unset for a build."""
         facts, reason, wish = self._survey.known(host), None, request_digest(settings)
         if settings.wheel == STOCK and settings.pin:
             settings = replace(settings, wheel=None)
@@ -128,7 +127,7 @@ class Requests:
         )
 
     def _has_own_packages(self, recipe: Recipe) -> bool:
-        """Whether the host needs other dependencies than its build has, or may come to have."""
+        """Return whether the host needs other dependencies than its build has, or may come to have."""
         settings, built = recipe.settings, self._survey.manifests.get(recipe.id)
         if built and not settings.refresh:
             return bool(settings.extras) or not keeps_to(built, settings.constraints)
@@ -140,14 +139,14 @@ class Requests:
 
 
 def fault_of(build_id: str, survey: Survey, wanted: Recipe | None = None) -> str | None:
-    """Why that build must be replaced. One that the wheelhouse lacks is known by the id that `wanted` once had."""
+    """Say why a wheel must be replaced. One that the wheelhouse lacks is known by the id that `wanted` once had."""
     manifest = survey.described.get(build_id)
     built = (build_of(manifest) if manifest else None) or build_id
     if built in survey.described:
         faults = unmended_in(survey.described[built]["recipe"])
     else:
         faults = faults_of(wanted.inputs) if wanted and built == wanted.unmended_id else []
-    return f"Build {build_id[:16]} must be replaced: {'; '.join(row.effect for row in faults)}." if faults else None
+    return f"Wheel {build_id[:16]} must be replaced: {'; '.join(row.effect for row in faults)}." if faults else None
 
 
 def pinned_id(pin: str, facts: Facts | None, survey: Survey) -> str:
@@ -177,7 +176,7 @@ def _or_raise(values: Iterable[Value | FleetError]) -> tuple[Value, ...]:
 
 @dataclass(frozen=True)
 class Demand:
-    """One recipe and the hosts that want it."""
+    """This is one recipe and the hosts that want it."""
 
     recipes: dict[str, Recipe]  # by host; equal in id, but each with that host's paths and settings
     release: Release
@@ -197,7 +196,10 @@ class Demand:
 
 
 class Reuse:
-    """Earlier releases hashed all of tf_constraints, and the builds that they made keep their ids."""
+    """This finds the stored wheel that serves a recipe, so that a bound on a mere dependency compiles nothing.
+
+    Earlier releases hashed all of tf_constraints, and the wheels that they built keep their ids.
+    """
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey

@@ -67,7 +67,7 @@ class FactStore:
 
 
 class _Wrong(Exception):
-    """Says where in a host's facts, and what."""
+    """The message says which of a host's facts is wrong, and how."""
 
 
 def read_fact_file(file: IO[bytes], name: str) -> dict[str, Facts]:
@@ -102,7 +102,7 @@ def _facts(host: str, given: dict[str, Any], name: str) -> Facts:
 
 
 def _usual(host: str) -> dict[str, Any]:
-    """What may be left out, so that a machine which does not exist yet takes few lines."""
+    """Return what may be left out, so that a machine which does not exist yet takes few lines."""
     return {
         **{"format": FACTS_FORMAT, "hostname": host, "user": "root", "is_root": True, "home": "/opt/tffleet"},
         **{"tmp_mb": 1024, "named_pythons": {}, "named_compilers": {}, "builds": {}, "installs": {}},
@@ -122,7 +122,7 @@ def _fields(record: Any) -> dict[str, Any]:
 
 
 def _checked(value: Any, kind: Any, where: str) -> Any:
-    """The value, if it is of the kind that a record declares."""
+    """Return the value, if it is of the kind that a record declares."""
     if kind is Any or (value is None and _is_optional(kind)):
         return value
     if _is_optional(kind):

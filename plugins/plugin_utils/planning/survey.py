@@ -4,11 +4,13 @@ import contextlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ...module_utils.errors import FleetError
+from ...module_utils.records.base import StrEnum
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import EnvironmentQuery, Installed
 from ...module_utils.records.manifest import Manifest
@@ -24,9 +26,26 @@ from ..wheelhouse.requests import is_wheel_file
 from ..wheelhouse.store import Wheelhouse
 from ..wheelhouse.updater import Updated
 
-# `provision` equips hosts whether or not a build is due, `rollout` starts no build, and `status` only looks at hosts.
-# `rollback` is `status` that goes on whatever is wrong with the controller's files.
-Purpose = Literal["build", "plan", "provision", "rollout", "status", "rollback"]
+
+class Purpose(StrEnum):
+    """This is what a plan is made for."""
+
+    BUILD = "build"
+    PLAN = "plan"
+    PROVISION = "provision"  # hosts get their tools, whether or not a build is due
+    ROLLOUT = "rollout"  # no build is started
+    STATUS = "status"  # hosts are only looked at
+    ROLLBACK = "rollback"  # as STATUS, but it goes on whatever is wrong with the controller's files
+
+    @property
+    def installs(self) -> bool:
+        return self in (Purpose.BUILD, Purpose.ROLLOUT)
+
+
+class HostState(Enum):
+    PROBED = auto()  # its facts are at hand
+    ABSENT = auto()  # it was asked, and is off or its probe failed
+    UNPROBED = auto()  # it was not asked, so the plan goes by its settings alone
 
 
 @dataclass(frozen=True)
@@ -52,7 +71,17 @@ class Survey:
     def described(self) -> Mapping[str, Manifest]:
         return {**self.damaged, **self.manifests}
 
+    def state_of(self, host: str) -> HostState:
+        if host in self.absences:
+            return HostState.ABSENT
+        return HostState.PROBED if host in self.facts else HostState.UNPROBED
+
+    def installed(self, host: str, environment: str) -> Installed | None:
+        """Return what a host that answered has in this environment."""
+        return self.facts[host]["installs"].get(environment) if host in self.facts else None
+
     def known(self, host: str) -> Facts | None:
+        """Return a host's facts, or for one that is off those of its last probe."""
         return self.facts.get(host) or self.remembered.get(host)
 
 
@@ -78,7 +107,7 @@ def in_inventory_order(hosts: Iterable[str], inventory: Any) -> list[str]:
 
 
 def settings_with_builders(hosts: Sequence[Any], scope: Scope) -> dict[str, HostSettings]:
-    """The settings of these hosts, and of the hosts outside the limit that they name as builders."""
+    """Return the settings of these hosts, and of the hosts outside the limit that they name as builders."""
     settings = load_settings(hosts, scope)
     named = {name for names in named_builders(settings, scope.inventory).values() for name in names}
     return settings | load_settings([scope.inventory.get_host(name) for name in sorted(named - settings.keys())], scope)
@@ -102,10 +131,10 @@ def read_survey(
     facts: Mapping[str, Facts],
     absences: Mapping[str, Problem],
     shared_manifests: Iterable[Manifest] = (),
-    purpose: Purpose = "plan",
+    purpose: Purpose = Purpose.PLAN,
     shared_holds: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Survey:
-    """`shared_holds` are those of the wheelhouses on named hosts that have answered, by tf_wheelhouse."""
+    """Read the wheelhouses, patches and wheel files. `shared_holds` are from named hosts, by tf_wheelhouse."""
     inside = {host: settings[host] for host in hosts}
     distinct = _distinct(inside.values())
     named = named_builders(inside, inventory)
@@ -114,7 +143,7 @@ def read_survey(
     holds: dict[str, Any] = {}
     for setting in sorted({item.wheelhouse for item in distinct}):
         wheelhouse, theirs = Wheelhouse(setting), (shared_holds or {}).get(setting)
-        with contextlib.suppress(*([FleetError, OSError] if purpose == "rollback" else [])):
+        with contextlib.suppress(*([FleetError, OSError] if purpose == Purpose.ROLLBACK else [])):
             holds |= read_holds(str(wheelhouse.root)) if theirs is None else theirs
             for item in wheelhouse.described():
                 (manifests if is_whole(str(wheelhouse.root), item) else damaged)[item["id"]] = item
@@ -198,7 +227,7 @@ def wheelhouses_of(settings: Iterable[HostSettings]) -> list[str]:
 
 
 def placed(wheelhouses: Iterable[str], hosts: Collection[str]) -> list[dict[str, str | None]]:
-    """Each with the host that it is on, if any; less those on a host that is not among `hosts`."""
+    """Pair each wheelhouse with the host that it is on, if any, and drop those on a host outside `hosts`."""
     places = ((name, shared_location(name)) for name in wheelhouses)
     return [
         {"wheelhouse": name, "host": place.host if place else None}

@@ -70,7 +70,7 @@ def plan_updates(targets: Sequence[Target], survey: Survey) -> list[Update]:
 
 
 def _due(target: Target, survey: Survey) -> set[str]:
-    """Those that were named, and those that a change of settings would take back to before their update."""
+    """List the packages that `update` names, and those that a change of settings would take back."""
     wanted, live = survey.manifests.get(target.id or ""), _live(target, survey)
     holds = target.restraint.holds if target.restraint else ()
     record = update_of(live) if live and not any(hold.covers(Identity.of(live)) for hold in holds) else None
@@ -134,16 +134,16 @@ def update_problems(targets: Sequence[Target], survey: Survey) -> Iterator[Probl
     known = _names_in([*wanted, *(_live(target, survey) for target in targets)])
     is_all_known = all(manifest or _obstacle(target, survey) for target, manifest in zip(targets, wanted, strict=True))
     if is_all_known and (unknown := sorted(set(survey.updating) - known)):
-        message = f"No build of these hosts has a dependency named {' or '.join(unknown)}."
+        message = f"No wheel of these hosts has a dependency named {' or '.join(unknown)}."
         remedy = "`tffleet packages` lists them. For another TensorFlow, change tf_version or tf_wheel."
         yield from (Problem("error", "bad-setting", message, remedy, target.host) for target in targets)
 
 
 def _obstacle(target: Target, survey: Survey) -> tuple[str, str] | None:
     if target.settings.pin:
-        return "tf_pin names the exact build.", "Take tf_pin out, update, and pin the new id."
+        return "tf_pin names the exact wheel.", "Take tf_pin out, update, and pin the new id."
     if not target.settings.wheel and (target.build or target.id) not in survey.manifests:
-        return "the wheelhouse lacks the build that this host is to run.", "Run `tffleet build`, and then the update."
+        return "the wheelhouse lacks the wheel that this host is to run.", "Run `tffleet build`, and then the update."
     live, wanted = _live(target, survey), survey.manifests.get(target.id or "")
     if live and wanted and live["wheel"]["sha256"] != wanted["wheel"]["sha256"] and target.settings.switch:
         return (
@@ -158,6 +158,5 @@ def _names_in(manifests: Iterable[Manifest | None]) -> set[str]:
 
 
 def _live(target: Target, survey: Survey) -> Manifest | None:
-    facts = survey.facts.get(target.host)
-    installed = facts["installs"].get(target.name) if facts else None
+    installed = survey.installed(target.host, target.name)
     return survey.described.get(installed["id"] or "") if installed else None

@@ -60,7 +60,7 @@ def _named_file(location: str, extras: tuple[str, ...]) -> NamedWheel:
 
 
 def wheel_of_version(settings: Settings) -> str:
-    """tf_wheel, held to tf_version where it is a requirement that leaves the version open."""
+    """Return tf_wheel, narrowed to tf_version where it is a requirement that leaves the version open."""
     text, wanted = settings.wheel or "", _wanted_versions(settings.version)
     if not wanted or named_wheel(text).version or "://" in text:
         return text
@@ -76,7 +76,7 @@ def wheel_of_version(settings: Settings) -> str:
 
 
 def _wanted_versions(ref: str | None) -> str | None:
-    """As pip writes them: 2.15.1, or 2.15.* for a branch or a series. A commit names none."""
+    """Write tf_version as pip would: 2.15.1, or 2.15.* for a branch or a series. A commit names no version."""
     number, series = number_of(ref or ""), series_of(ref or "")
     return str(number) if number and len(number.release) > 2 else f"{series}.*" if series else None
 
@@ -90,7 +90,7 @@ def _disagreement(settings: Settings) -> FleetError:
 
 
 def adoption_problems(target: Target, release: Release, facts: Facts | None) -> Iterator[Problem]:
-    """Python's tags are checked with the install's problems."""
+    """Check tf_wheel against the other settings and the host. `install_problems` checks its Python tags."""
     named = named_wheel(target.settings.wheel or "")
     yield from _setting_problems(target.settings, named)
     package, cpu = stock.PROJECTS.get(named.project), _cpu_of(target, facts)
@@ -139,7 +139,7 @@ def _is_release(version: Version, wanted: str) -> bool:
 def built_wheel_problems(
     target: Target, sha256: str | None, facts: Facts | None, manifests: Mapping[str, Manifest]
 ) -> Iterator[Problem]:
-    """A build of tffleet's that tf_pin or tf_wheel names has the CPU that it was made for in its manifest."""
+    """Check the host's CPU against the manifest of a wheel that tffleet built and that tf_pin or tf_wheel names."""
     own, cpu = manifests.get(target.id or ""), _cpu_of(target, facts)
     same = [item for item in manifests.values() if item["wheel"]["sha256"] == sha256] if sha256 else []
     for manifest in [manifests.get(build_of(own) or own["id"]), *same] if own else same:

@@ -9,7 +9,7 @@ from ...module_utils.probe.location import unfit_for_bazel
 from ...module_utils.records.facts import Facts, build_home_of
 from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.versions import numbers
-from ..cpu.target import canonical_architecture
+from ..cpu.target import canonical_architecture, own_cpu
 from ..cuda.checks import host_compiler_problems
 from ..problems import Problem
 from ..recipe.compiler import (
@@ -24,7 +24,7 @@ from ..recipe.model import Recipe
 from ..release.known import Release
 from ..settings.model import Settings
 from .supply import supply_problems
-from .target import flag_problems, real_cpu
+from .target import flag_problems
 from .transport import builder_transport_problems
 
 # For pip and conda. The build and its packaging have a TMPDIR of their own in tf_home, which the figures above count.
@@ -53,13 +53,13 @@ def builder_problems(
     if facts:
         problems += resource_problems(recipe, facts, settings)
         # A build runs code that it has just compiled.
-        if "target" not in compiler and (cpu := real_cpu(recipe, facts)):
+        if "target" not in compiler and (cpu := own_cpu(facts) or recipe.cpu):
             problems += flag_problems(recipe.settings, cpu, "builder")
     return problems
 
 
 def serves(builder: Facts, compiler: CompilerNeed, target: Facts) -> str | None:
-    """Why the target could not load what this builder links, or None if it can.
+    """Return why the target could not load what this builder links, or None if it can.
 
     The compiler makes no difference: provisioning has one whose libstdc++ is newer than the builder's link it
     statically. A distribution's cross compiler has the same glibc and libstdc++ as the distribution.
@@ -102,7 +102,7 @@ def _untested_compiler(
 
 
 class Room(NamedTuple):
-    """In MB. With less than the least a build fails; with less than enough it may."""
+    """These sizes are in MB. With less than the least a build fails, and with less than enough it may."""
 
     least_memory: int  # one compiler beside Bazel
     enough_memory: int
@@ -116,32 +116,32 @@ _FULL_WITH_CUDA = Room(3000, 7500, 12 * 1024, 40 * 1024)
 
 
 def resource_problems(recipe: Recipe, facts: Facts, settings: Settings) -> Iterator[Problem]:
-    appetite = _LITE if recipe.settings.package == "tflite_runtime" else _FULL_WITH_CUDA if recipe.cuda else _FULL
-    yield from _memory(appetite, recipe, facts, settings)
-    yield from _disk(appetite, facts, settings)
+    wanted = _LITE if recipe.settings.package == "tflite_runtime" else _FULL_WITH_CUDA if recipe.cuda else _FULL
+    yield from _memory(wanted, recipe, facts, settings)
+    yield from _disk(wanted, facts, settings)
 
 
-def _memory(appetite: Room, recipe: Recipe, facts: Facts, settings: Settings) -> Iterator[Problem]:
+def _memory(wanted: Room, recipe: Recipe, facts: Facts, settings: Settings) -> Iterator[Problem]:
     # What is in use now will have changed by the time of the largest file, hours later; the total will not.
     memory = min(facts["memory_mb"], settings.max_memory or facts["memory_mb"])
     capped = memory < facts["memory_mb"]
     has = f"{'tf_max_memory allows' if capped else 'This user may use'} {_size(memory)} of memory here"
     more = "Raise tf_max_memory" if capped else "Add memory, or add swap and put out-of-memory in tf_skip_checks"
-    if memory < appetite.least_memory and not settings.remote_executor:
-        message = f"{has}, and even one job needs {_size(appetite.least_memory)}."
+    if memory < wanted.least_memory and not settings.remote_executor:
+        message = f"{has}, and even one job needs {_size(wanted.least_memory)}."
         yield Problem("error", "out-of-memory", message, f"{more}; {_ELSEWHERE}.")
-    elif memory < appetite.enough_memory and not recipe.settings.monolithic:
+    elif memory < wanted.enough_memory and not recipe.settings.monolithic:
         message = f"{has}. The build runs few jobs, and its largest files may still not fit."
         yield Problem("warning", "out-of-memory", message, f"Set tf_monolithic, which needs less; {_ELSEWHERE}.")
 
 
-def _disk(appetite: Room, facts: Facts, settings: Settings) -> Iterator[Problem]:
+def _disk(wanted: Room, facts: Facts, settings: Settings) -> Iterator[Problem]:
     if unfit := unfit_for_bazel(build_home_of(facts)):
         yield Problem.of(unfit)
     room = facts["disk_mb"] - settings.min_free_disk
-    if room < appetite.enough_disk:
-        fails = room < appetite.least_disk
-        needs = f"needs at least {_size(appetite.least_disk)}" if fails else f"may need {_size(appetite.enough_disk)}"
+    if room < wanted.enough_disk:
+        fails = room < wanted.least_disk
+        needs = f"needs at least {_size(wanted.least_disk)}" if fails else f"may need {_size(wanted.enough_disk)}"
         yield Problem(
             "error" if fails else "warning",
             "disk-full",

@@ -101,7 +101,7 @@ def _closed_python(target: Target, facts: Facts, installed: Installed | None) ->
 
 
 def _aged_folder(target: Target, facts: Facts, installed: Installed | None) -> Iterator[Problem]:
-    """The probe gives such a default only where nothing else is possible, or an earlier release has installed there."""
+    """Report an install that would go to /var/tmp by default, where unused files are deleted."""
     settings = target.settings
     by_default = settings.install in OWN_PREFIX and not (settings.home or settings.install_path)
     if by_default and os.path.dirname(facts["home"]) == SCRATCH:
@@ -211,7 +211,7 @@ def names_of(facts: Facts) -> set[str]:
 
 
 def _absent_sharer(target: Target, facts: Facts, installed: Installed, known: set[str]) -> str | None:
-    """A host outside this run that uses the live build, and on which the wanted one may not run."""
+    """Return ahost outside this run that uses the live build, and on which the wanted one may not run."""
     live = installed["live"]
     if not live or target.id in (None, live["id"]):
         return None

@@ -47,14 +47,14 @@ PROJECTS = {
 
 
 class Verdict(NamedTuple):
-    """What `tf_wheel: stock` means for one environment."""
+    """This is what `tf_wheel: stock` means for one environment."""
 
     settings: Settings  # tf_wheel is PyPI's wheel in these, or else unset
     reason: str
 
 
 def stock_wheel_runs(release: Release, package: str, facts: Facts, python: str | None = None) -> bool | None:
-    """False also where there is no such wheel, and None for a ref that names no release. `python` is as in 3.11."""
+    """Return whether PyPI has a wheel that runs on this host, or None for a ref that names no release."""
     if release.assumed:
         return None
     if python and python not in pythons_of(package, release.number or release.version):
@@ -64,7 +64,7 @@ def stock_wheel_runs(release: Release, package: str, facts: Facts, python: str |
 
 
 def content_settings(settings: Settings) -> list[str]:
-    """The names of the settings that ask for something inside the wheel which only a build can put there."""
+    """Return the names of the settings that ask for something inside the wheel which only a build can put there."""
     asked = {name for name in _CONTENT if getattr(settings, name) != getattr(_DEFAULTS, name)}
     if not any(map(_CONTENT_FLAG.match, settings.bazel_flags)):
         asked.discard("bazel_flags")
@@ -97,7 +97,7 @@ def choose_stock(
 def _obstacles(
     settings: Settings, release: Release, cpu: Cpu | None, python: str | None, facts: Facts | None
 ) -> Iterator[str]:
-    """Only the first is asked for, so each may count on those before it."""
+    """Yield why PyPI's wheel does not serve. Only the first is read, so each test may count on those before it."""
     package, version = settings.package, release.number
     if version is None or version.is_prerelease:
         yield f"tf_version {release.label} is no final release"
@@ -166,12 +166,12 @@ def pythons_of(package: str, version: Version) -> list[str]:
 
 
 def stock_capabilities(version: Version) -> list[str]:
-    """The GPUs for which the wheel has compiled kernels."""
+    """Return the GPUs for which the wheel has compiled kernels."""
     return next(text.split() for span, text in table.STOCK_CAPABILITIES.items() if within(version, span))
 
 
 def platform_obstacle(package: str, version: Version, cpu: Cpu, libc: str | None) -> FleetError | None:
-    """Why PyPI's wheel does not run on such a machine. `libc` is None if it is unknown, and empty if it is no glibc."""
+    """Say why PyPI's wheel does not run on such a machine. `libc` is None if unknown, and empty if it is no glibc."""
     wheel, build = _wheel_for(package, version, cpu.architecture), "Set tf_wheel to stock, which builds where it must."
     if not wheel:
         return FleetError("wheel-not-supported", f"PyPI has no wheel of {version} for {cpu.architecture}", build)

@@ -26,7 +26,7 @@ _GET_CONDA = "put micromamba, mamba or conda on this host"
 def supply_problems(
     recipe: Recipe, release: Release, compiler: CompilerNeed, facts: Facts | None, settings: Settings
 ) -> Iterator[Problem]:
-    """For a builder."""
+    """Yield what a builder lacks and cannot be given."""
     yield from _bazel(recipe, release, compiler, facts, settings)
     if facts:
         yield from _python(python_on_builder(recipe.python, facts), facts)
@@ -38,7 +38,7 @@ def supply_problems(
 
 
 def run_time_problems(recipe: Recipe, release: Release, facts: Facts) -> Iterator[Problem]:
-    """For a host that gets the wheel."""
+    """Yield what a host that gets the wheel lacks and cannot be given."""
     yield from _python(recipe.python, facts)
     yield from cuda_to_run_problems(recipe.cuda, recipe.settings, release, facts)
 

@@ -10,7 +10,7 @@ from ...module_utils.records.facts import Facts
 from ...module_utils.versions import leading
 from ..cpu.catalog import cpu_named
 from ..cpu.features import FEATURES, OPTIONAL, Cpu
-from ..cpu.target import target_cpu
+from ..cpu.target import own_cpu
 from ..cuda.checks import cuda_problems
 from ..problems import Problem
 from ..recipe.distributions import packaged
@@ -41,19 +41,11 @@ def target_problems(recipe: Recipe, release: Release, facts: Facts | None) -> li
     problems = [*_platform(recipe, facts), *python_problems(recipe, release, facts)]
     if facts and recipe.settings.install != "none":
         problems += run_time_problems(recipe, release, facts)
-    if cpu := real_cpu(recipe, facts):
+    if cpu := own_cpu(facts) or recipe.cpu:
         problems += flag_problems(recipe.settings, cpu, "host")
     if recipe.cuda:
         problems += cuda_problems(recipe.cuda, recipe.settings, release, recipe.python["version"], facts)
     return problems
-
-
-def real_cpu(recipe: Recipe, facts: Facts | None) -> Cpu | None:
-    """The host's own CPU, which may have more than tf_cpu declares."""
-    try:
-        return target_cpu(None, facts) or recipe.cpu
-    except FleetError:
-        return recipe.cpu
 
 
 def _platform(recipe: Recipe, facts: Facts | None) -> Iterator[Problem]:
@@ -148,7 +140,7 @@ def _features_of(option: str | None, value: str, cpu: Cpu) -> frozenset[str]:
 
 
 def unused_settings(settings: Settings, facts: Facts | None) -> Iterator[Problem]:
-    """It is an error where the admin would count on a check or a place that is not there."""
+    """Yield the settings without effect. It is an error where the admin would count on a check or a place."""
     if settings.source_sha256 and not (settings.wheel or settings.pin or is_archive(settings.source)):
         message = (
             f"tf_source_sha256 is set, and tf_source is no archive, so nothing would be checked: {settings.source}"

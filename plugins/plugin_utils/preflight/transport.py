@@ -17,7 +17,7 @@ _ACCEPT = f"On a network that you trust, add {CAUSE} to tf_skip_checks."
 
 
 def source_transport_problems(settings: Settings) -> Iterator[Problem]:
-    """For the settings of the host that wants a build."""
+    """Check the settings of the host that wants a build."""
     pinned = _WHOLE_COMMIT.fullmatch(settings.version or "") and not is_archive(settings.source)
     if not (settings.source_sha256 or pinned):
         cure = "set tf_source_sha256" if is_archive(settings.source) else "give a whole commit hash in tf_version"
@@ -29,7 +29,7 @@ def source_transport_problems(settings: Settings) -> Iterator[Problem]:
 
 
 def builder_transport_problems(settings: Settings) -> Iterator[Problem]:
-    """For the builder's own settings."""
+    """Check the builder's own settings."""
     yield from tool_transport_problems(settings)
     yield from _cache_problems("tf_remote_cache", settings.remote_cache or "", settings.remote_cache_credential)
     yield from _cache_problems("tf_remote_executor", settings.remote_executor or "", None)
@@ -75,7 +75,7 @@ def _cache_problems(setting: str, url: str, credential: str | None) -> Iterator[
 
 
 def _is_exposed(url: str) -> bool:
-    """Whether it is fetched without encryption from another machine."""
+    """Return whether it is fetched without encryption from another machine."""
     if not _UNPROTECTED.match(url):
         return False
     try:

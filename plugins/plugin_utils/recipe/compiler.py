@@ -77,8 +77,8 @@ def best_compiler(
     # Root is not asked for where a compiler at hand will do.
     if own and (recipe.settings.system_libs or recipe.settings.bundle or not (facts["conda"] or facts["is_root"])):
         return own
-    offers = _obtainable(recipe, release, facts, kind)
-    other = next(working((need, None) for need in offers), None)
+    obtainable = _obtainable(recipe, release, facts, kind)
+    other = next(working((need, None) for need in obtainable), None)
     if not (own and other):
         return own or other
     if _rank(recipe, release, own) <= _rank(recipe, release, other):
@@ -99,7 +99,7 @@ def compiler_facts(facts: Facts) -> Facts:
 
 
 def is_known(recipe: Recipe, release: Release, need: CompilerNeed) -> bool:
-    """Whether builds with such a compiler have been reported or tried, so that their failures are among the rows."""
+    """Return whether builds with such a compiler were reported or tried, so that its failures are in the table."""
     if need["kind"] == "clang" and tested_compiler(recipe, release)[0] != "clang":
         return False
     return within(need["version"], table.KNOWN_COMPILERS[need["kind"]])
@@ -151,13 +151,13 @@ def _need_of(compiler: Compiler, facts: Facts) -> CompilerNeed:
 
 
 def _compiles_cxx(compiler: Compiler, facts: Facts) -> bool:
-    """Now, or once the missing system packages are there."""
+    """Return whether it compiles C++ now, or will once the missing system packages are there."""
     gets_it = "compiler" in facts["missing_packages"] and compiler == facts["named_compilers"].get("gcc")
     return compiler["cxx"] or (gets_it and facts["os"]["family"] is not None)
 
 
 def _at_hand(facts: Facts, tested: tuple[str, str]) -> list[tuple[CompilerNeed, str | None]]:
-    """Each with its assembler's version: the default first, then those closest to the tested one."""
+    """List the builder's compilers with their assemblers' versions: the default, then those nearest the tested one."""
     default = facts["named_compilers"].get("gcc")
     usable = [compiler for compiler in _compilers_of(facts) if _compiles_cxx(compiler, facts)]
     usable.sort(key=lambda item: (item != default, *_distance(item["kind"], item["version"], tested)))
@@ -167,7 +167,7 @@ def _at_hand(facts: Facts, tested: tuple[str, str]) -> list[tuple[CompilerNeed, 
 
 
 def default_to_come(facts: Facts) -> CompilerNeed | None:
-    """The GCC that installing the system packages brings."""
+    """Return the GCC that installing the system packages brings."""
     distribution = distribution_of(facts)
     if not distribution or "compiler" not in facts["missing_packages"]:
         return None
@@ -184,8 +184,8 @@ def _assumed(recipe: Recipe, release: Release, kind: str | None = None) -> Compi
 
 def _to_provision(recipe: Recipe, release: Release, kind: str | None = None) -> CompilerNeed:
     """Return the best on conda-forge that works, or the best of all if none does."""
-    offers = _obtainable(recipe, release, None, kind)
-    return next((need for need in offers if not compiler_problems(recipe, release, need)), offers[0])
+    obtainable = _obtainable(recipe, release, None, kind)
+    return next((need for need in obtainable if not compiler_problems(recipe, release, need)), obtainable[0])
 
 
 def _obtainable(recipe: Recipe, release: Release, facts: Facts | None, kind: str | None) -> list[CompilerNeed]:
@@ -216,7 +216,10 @@ def _distance(kind: str, version: str, tested: tuple[str, str]) -> tuple[bool, i
 
 
 def _rank(recipe: Recipe, release: Release, need: CompilerNeed) -> tuple[bool, bool, int]:
-    """The lower the better. The Clang nearest to the release's own comes first, and all GCCs of its time are equal."""
+    """Rank a compiler, the best lowest.
+
+    The Clang nearest the release's own wins, and all GCCs of its time are equal.
+    """
     kind, version = need["kind"], need["version"]
     other_kind, distance = _distance(kind, version, tested_compiler(recipe, release))
     too_late = broken_limit(release, kind, version, table.ERA_LIMITS) and not recipe.settings.system_libs
@@ -298,7 +301,7 @@ def cross_obstacle(recipe: Recipe, release: Release, builder: Facts, own: Settin
 
 
 def cross_compiler(builder: Facts) -> CompilerNeed:
-    """The distribution's, which has the version of its default GCC."""
+    """Return the distribution's cross compiler, which has the version of its default GCC."""
     distribution, native = distribution_of(builder), builder["named_compilers"].get("gcc")
     version = distribution.default_gcc if distribution else leading(native["version"], 1) if native else "12"
     return {"kind": "gcc", "version": version, "path": f"{CROSS_PREFIX}gcc", "target": "aarch64"}

@@ -44,7 +44,7 @@ class Recipe:
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
-        """The request and the target, and nothing of the builder or the run."""
+        """These are what the id hashes: the request and the target, and nothing of the builder or the run."""
         constraints = shaping(self.settings.constraints) if self.hashed is None else list(self.hashed)
         values = self.settings.to_json() | {"constraints": constraints}
         inputs = {name: _public(values[name]) for name in _SHAPING if values[name] != _DEFAULTS[name]}
@@ -77,12 +77,12 @@ class Recipe:
 
     @cached_property
     def apart(self) -> "Recipe":
-        """The same recipe with all of its constraints in its id."""
+        """Return the same recipe with all of its constraints in its id."""
         return replace(self, hashed=self.settings.constraints) if self.settings.constraints else self
 
     @cached_property
     def unmended_id(self) -> str:
-        """The id that this request had before its wrong numbers were known."""
+        """Return the id that this request had before its wrong numbers were known."""
         return digest_of({name: value for name, value in self.inputs.items() if name != MENDED})
 
     def to_json(self) -> dict[str, Any]:
@@ -134,7 +134,7 @@ def unmended_in(inputs: Mapping[str, Any]) -> list[WrongNumbers]:
 
 
 def _compiles_for(features: list[str], inputs: Mapping[str, Any]) -> bool:
-    """Whether the first feature is on, after the user's own flags. It goes off with any of the others."""
+    """Return whether the first feature is on, after the user's own flags. It goes off with any of the others."""
     words = [
         inputs.get("configure_env", {}).get("CC_OPT_FLAGS", ""),
         *inputs.get("copts", ()),

@@ -14,7 +14,10 @@ _VERSIONED = re.compile(r"(?:c?python|py|cp)?[- ]?(?:([23])\.?([0-9]{1,2})(?:\.[
 
 
 def python_for(request: str, facts: Facts | None) -> PythonNeed:
-    """What a value of tf_python means on a host. Its version and ABI are the same before and after provisioning."""
+    """Return what a value of tf_python means on a host.
+
+    Its version and ABI are the same before and after provisioning.
+    """
     found = _resolved(request, facts) if facts else None
     if found:
         return _need_of(found)
@@ -33,7 +36,7 @@ def python_for(request: str, facts: Facts | None) -> PythonNeed:
 
 
 def python_on_builder(need: PythonNeed, facts: Facts | None) -> PythonNeed:
-    """An interpreter of the same ABI that can compile extensions; the target's own path where the builder has it."""
+    """Choose an interpreter of the same ABI that can compile extensions, at the target's own path if possible."""
     if not facts or not need["abi"]:
         return need
     fit = [
@@ -50,7 +53,7 @@ def pythons_of(facts: Facts) -> list[Python]:
 
 
 def abi_of(version: str | None) -> str | None:
-    """As distributions and conda-forge build that version."""
+    """Return the ABI with which distributions and conda-forge build this version."""
     if not version:
         return None
     major, minor = numbers(version)[:2]

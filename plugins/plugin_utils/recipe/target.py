@@ -23,7 +23,7 @@ from ..settings.model import Settings
 
 @dataclass(frozen=True)
 class Identity:
-    """What tells a build from others, and what it has in common with those that differ only in their packages."""
+    """This tells a wheel from others, and says what it shares with those that differ only in their packages."""
 
     name: str  # ID-CONTENT, or only the id while the content is unknown
     origin: str  # the id of the recipe, or an adopted wheel's SHA-256
@@ -113,7 +113,7 @@ class Hold:
 
 @dataclass(frozen=True)
 class Restraint:
-    """The holds that bind one environment. The first keeps off what its inventory asks for."""
+    """These holds bind one environment. The first keeps off what its inventory asks for."""
 
     holds: tuple[Hold, ...]
     wanted: str | None  # the id that the inventory asks for
@@ -131,15 +131,15 @@ class Target:
     id: str | None  # None for a wheel that has yet to be adopted
     python: PythonNeed
     cuda: CudaNeed | None
-    build: str | None = None  # with tf_extra_packages, the id of the build that they are added to
+    build: str | None = None  # with tf_extra_packages, the id of the wheel that they are added to
     root: str | None = None  # if the id is that of an update, the result that it started from
-    fault: str | None = None  # why the build that is live there now must be replaced
+    fault: str | None = None  # why the wheel that is live there now must be replaced
     wish: str = ""  # stands for the id until there is one. It is made of the settings as they were written
-    restraint: Restraint | None = None  # then the rest describes what it gets in place of the build that is held
+    restraint: Restraint | None = None  # then the rest describes what it gets in place of the wheel that is held
 
 
 def as_built(target: Target, manifest: Manifest) -> Target:
-    """For a build that the settings do not describe: MKL and CUDA are as its own recipe has them, if it has one."""
+    """Give a target the MKL and CUDA of a stored wheel's own recipe, since the settings do not describe that wheel."""
     recipe = manifest["recipe"]
     if "ref" not in recipe:
         return target

@@ -12,7 +12,7 @@ from ..cpu.flags import is_native
 from ..settings.model import Settings
 from ..versions import canonical_ref, number_of, parts_of, within
 from . import table
-from .known import DEBIAN_BAZEL, Packaging, Release, known_release, release_for
+from .known import DEBIAN_BAZEL, Basis, Packaging, Release, known_release, release_for
 
 _LITE_BUILD = "tensorflow/lite/python/interpreter_wrapper/BUILD"
 _SYSTEM_LIBS = "third_party/systemlibs/syslibs_configure.bzl"
@@ -69,7 +69,7 @@ def release_of(settings: Settings, files: Mapping[str, str]) -> Release:
     complete = not re.search(r"^\s*import\s+(?!\S*(?:\.tf_configure\.bazelrc|tools/bazel\.rc))", current, re.MULTILINE)
     return replace(
         release,
-        basis="checkout",
+        basis=Basis.CHECKOUT,
         bazel=DEBIAN_BAZEL if settings.source == "debian" else release.bazel,
         variables=frozenset(_VARIABLE.findall(configure)) or known.variables,
         takes_empty_answers=known.takes_empty_answers and not re.search(r"if not var:\s+var = get_input", configure),
@@ -85,7 +85,10 @@ def release_of(settings: Settings, files: Mapping[str, str]) -> Release:
 
 
 def with_bazel(known: Release, files: Mapping[str, str]) -> Release:
-    """The release, with the Bazel and the bounds that these files state. They stand where the files state none."""
+    """Return the release, with the Bazel and the bounds that these files state.
+
+    They stand where the files state none.
+    """
     stated = stated_bazel(files)
     if stated.exact:
         major = str(parts_of(stated.exact)[0])
@@ -153,7 +156,7 @@ def _packaging(files: Mapping[str, str]) -> Packaging | None:
 
 
 def by_checkout_path(files: Mapping[str, str]) -> dict[str, str]:
-    """The files, with each that states a version also under its path in the checkout.
+    """Return the files, with each that states a version also under its path in the checkout.
 
     People give a longer path, or only the file's name. Of several, the one nearest to the top is meant.
     """

@@ -7,22 +7,30 @@ from typing import Literal
 from packaging.version import Version
 
 from ...module_utils.errors import FleetError
+from ...module_utils.records.base import StrEnum
 from ...module_utils.source.debian import pins
 from ..settings.model import Settings
 from ..versions import canonical_ref, latest, number_of, parts_of, series_of, within
 from . import table
 from .table import LIMITS, Limit, Row
 
-Basis = Literal["assumed", "table", "checkout"]
 Packaging = Literal["script", "wheel"]
 
 DEBIAN_VERSION = pins.TENSORFLOW
 DEBIAN_BAZEL = "6.5.0"
 
 
+class Basis(StrEnum):
+    """This is where the description of a release comes from."""
+
+    ASSUMED = "assumed"  # the newest known release stands in for a ref that the table lacks
+    TABLE = "table"
+    CHECKOUT = "checkout"
+
+
 @dataclass(frozen=True)
 class Tested:
-    """A configuration that TensorFlow's own builds use."""
+    """TensorFlow's own builds use this configuration."""
 
     pythons: tuple[str, ...]  # ("2.7", "3.3", ...)
     compiler_kind: str  # gcc or clang
@@ -36,7 +44,7 @@ class Release:
     version: Version  # major.minor.0 of the nearest known release, which keys the tables
     label: str  # 1.15.0rc3, or the ref
     number: Version | None  # the exact version, when the ref or the checkout states it
-    basis: Basis  # `assumed` is the newest known release, standing in for a ref that names none
+    basis: Basis
     bazel: str
     bazel_min: str
     bazel_max: str | None
@@ -57,24 +65,26 @@ class Release:
         return row if gpu else Tested(row.pythons, row.compiler_kind, row.compiler_version)
 
     def within(self, span: str) -> bool:
-        """Whether this release lies in a span such as `2.9-2.10.0`. A branch counts as later than its tags."""
+        """Return whether this release lies in a span such as `2.9-2.10.0`. A branch counts as later than its tags."""
         same_series = self.number is not None and self.number.release[:2] == self.version.release[:2]
         return within(str(self.number) if same_series else f"{self.version.major}.{self.version.minor}.99", span)
 
     def may_read(self, variable: str) -> bool:
-        """Whether configure reads it. For a variable that the table does not know, the checkout decides."""
-        return variable in self.variables or (self.basis != "checkout" and variable not in table.KNOWN_VARIABLES)
+        """Return whether configure reads it. For a variable that the table does not know, the checkout decides."""
+        return variable in self.variables or (
+            self.basis is not Basis.CHECKOUT and variable not in table.KNOWN_VARIABLES
+        )
 
     def accepts_bazel(self, version: str) -> bool:
         return within(version, f"{self.bazel_min}-{self.bazel_max or ''}")
 
     @property
     def assumed(self) -> bool:
-        return self.basis == "assumed"
+        return self.basis is Basis.ASSUMED
 
     @property
     def is_nameless(self) -> bool:
-        """Whether it is a commit or a branch, which may turn out to be any release."""
+        """Return whether it is a commit or a branch, which may turn out to be any release."""
         return self.assumed and self.number is None
 
     @property
@@ -115,7 +125,7 @@ def known_release(ref: str) -> Release:
         version=Version(f"{row.series}.0"),
         label=label or "unknown",
         number=Version(label) if number_of(ref) else None,
-        basis="table" if series == Version(earlier[-1].series) else "assumed",
+        basis=Basis.TABLE if series == Version(earlier[-1].series) else Basis.ASSUMED,
         bazel=row.bazel,
         bazel_min=bazel_min,
         bazel_max=bazel_max,
@@ -159,7 +169,7 @@ def is_as_released(settings: Settings) -> bool:
 
 
 def broken_limit(release: Release, tool: str, version: str, limits: tuple[Limit, ...] = LIMITS) -> Limit | None:
-    """The limit that rules this version out.
+    """Return the limit that rules this version out.
 
     A ref that names no release counts as the newest for its compiler, and has no other limit until its checkout is
     read. A release beyond the table's end has those of the last row that are not known to end there.

@@ -20,7 +20,7 @@ COMPILED_AGAINST = "numpy"
 def build_requirements(
     release: Release, package: str, python: str | None, cpu: Cpu | None = None
 ) -> tuple[list[str], list[str]]:
-    """The requirements, and those to install without their dependencies."""
+    """Return the packages that a build needs, and those of them to install without their dependencies."""
     lite = package == "tflite_runtime"
     requirements = ["setuptools", "wheel<0.40" if release.within(table.OLD_WHEEL) and not lite else "wheel"]
     if lite or not release.hermetic_python:
@@ -52,18 +52,18 @@ def _lacks(cpu: Cpu | None, features: str) -> bool:
 
 
 def is_bounded(cpu: Cpu | None) -> bool:
-    """Whether some package has wheels that this CPU cannot run."""
+    """Return whether some package has wheels that this CPU cannot run."""
     return any(_lacks(cpu, bound.needs) for bound in BOUNDS if bound.needs)
 
 
 def cpu_constraints(release: Release, python_version: str | None, cpu: Cpu | None) -> list[str]:
-    """The bounds that a CPU adds to those of the release. Empty for all but old ones."""
+    """Return the bounds that an old CPU adds to those of the release."""
     bounds = bounds_for("tensorflow", str(release.version), python_version, cpu)
     return [bound.requirement for bound in bounds if bound.needs]
 
 
 def constraints_for(package: str, version: str, python_version: str | None) -> list[str]:
-    """The run-time bounds for a wheel, built or adopted."""
+    """Return the run-time bounds for a wheel, built or adopted."""
     return [bound.requirement for bound in bounds_for(package, str(version), python_version)]
 
 

@@ -35,7 +35,7 @@ _UNDECIDED = (_UndecidedError, TypeError)
 
 
 def required_packages(script: str, python: str, machine: str | None) -> list[Requirement]:
-    """As the script would list them for the project `tensorflow` on Linux, under this version of Python."""
+    """List the requirements as the script would for the project `tensorflow` on Linux, under this Python."""
     major, minor = (*parts_of(python), 0)[:2]
     reader = _Reader(
         {

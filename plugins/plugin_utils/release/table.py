@@ -58,7 +58,7 @@ class StockWheel(NamedTuple):
 
 
 class WrongNumbers(NamedTuple):
-    """Code of the full wheel that compiles, and computes wrongly on some CPUs."""
+    """This code of the full wheel compiles, and computes wrongly on some CPUs."""
 
     key: str  # it enters the id of each recipe that gets the fix
     features: str  # the CPU feature that turns the code on, and then those that it cannot do without

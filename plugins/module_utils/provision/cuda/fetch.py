@@ -39,7 +39,7 @@ _DRIVER = re.compile(r"lib(cuda|nvidia-.*|nvcuvid|cudadebugger)")
 
 
 def fetch_packages(cache: ToolCache, kind: str, cuda: str, provider: str, specs: Sequence[str]) -> str:
-    """The folder with these packages, laid out as a toolkit."""
+    """Fetch these packages into the tool cache, laid out as a toolkit, and return their folder."""
     if provider == "conda":
         make = functools.partial(fetch_from_conda, conda_client(cache.home.root) or "conda", specs)
     else:
@@ -131,7 +131,7 @@ def _as_archive(file: str, converted: str) -> str:
 
 
 def place_of(path: str) -> Optional[str]:
-    """Where a package's file goes in the toolkit, if anywhere."""
+    """Return where a package's file goes in the toolkit, if anywhere."""
     *folders, name = path.split("/")
     if re.fullmatch(r"libdevice\..*bc", name):  # conda-forge's cudatoolkit and Debian keep it among the libraries
         return f"nvvm/libdevice/{name}"
@@ -170,7 +170,7 @@ def complete(root: str) -> None:
 
 
 def add_short_names(folder: str) -> None:
-    """Those that ldconfig and a -dev package would."""
+    """Add the links, such as libcudnn.so.8 and libcudnn.so, that ldconfig and a -dev package would make."""
     for name in names_in(folder):
         versioned = re.fullmatch(r"(.+\.so)(\.\d{1,2})(\.\d+)*", name)
         for short in (versioned.group(1), versioned.group(1) + versioned.group(2)) if versioned else ():

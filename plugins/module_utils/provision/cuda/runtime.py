@@ -38,13 +38,13 @@ _LIBDEVICE = ("nvvm/libdevice/libdevice*.bc", "lib/cuda/nvvm/libdevice/libdevice
 
 
 def runtime_libraries(home: Home, wanted: Wanted) -> List[str]:
-    """The libraries, and then ptxas and libdevice."""
+    """Provide CUDA's libraries, ptxas and libdevice for a wheel, and return their paths."""
     need, providers = wanted["cuda"], wanted["providers"]
     return [*libraries_in(ensure_runtime(home, need, providers)), *ensure_jit(home, need, providers)] if need else []
 
 
 def brought_libraries(site: str) -> List[str]:
-    """The same from NVIDIA's packages inside an install. Some releases do not find all of them by themselves."""
+    """Return the same files from NVIDIA's packages inside an install, as some releases do not find them all."""
     jit = matching(site, "nvidia/*/bin/ptxas", "nvidia/*/nvvm/libdevice/libdevice*.bc")
     return [*libraries_in(matching(site, "nvidia/*/lib")), *jit]
 
@@ -75,7 +75,7 @@ def ensure_runtime(home: Home, need: CudaNeed, providers: Providers) -> List[str
 
 
 def jit_sources(cuda: str, asked: str, has_conda: bool) -> List[Tuple[str, List[str]]]:
-    """Each provider that has both, with what to ask it for. None has a ptxas of CUDA 10 or earlier."""
+    """List each provider of ptxas and libdevice with what to ask it for. None has them for CUDA 10 or earlier."""
     major = numbers(cuda)[0]
     specs = {
         "conda": [f"cuda-version={cuda}", "cuda-nvcc-tools"] if major >= 12 else [],
@@ -88,7 +88,7 @@ def jit_sources(cuda: str, asked: str, has_conda: bool) -> List[Tuple[str, List[
 
 
 def ensure_jit(home: Home, need: CudaNeed, providers: Providers) -> List[str]:
-    """The paths of those that can be had. Whether the release can do without them is for verification to say."""
+    """Return the paths of ptxas and libdevice, as far as they can be had. Verification says whether that is enough."""
     held = shortfall_here(home, need, False, providers["cuda_provider"])
     for _ in _attempts(ToolCache(home), held.version, providers):
         found = _pair(home, need, held.version, older_too=False)
@@ -100,7 +100,7 @@ def ensure_jit(home: Home, need: CudaNeed, providers: Providers) -> List[str]:
 
 
 def _attempts(cache: ToolCache, cuda: str, providers: Providers) -> Iterator[None]:
-    """Stops before each further way of getting them."""
+    """Yield once at first, and again after trying each way to get ptxas and libdevice."""
     yield
     if providers["cuda_files"]:
         with _unless_unavailable():
@@ -123,7 +123,7 @@ def _unless_unavailable() -> Iterator[None]:
 
 
 def _pair(home: Home, need: CudaNeed, cuda: str, older_too: bool) -> Optional[List[str]]:
-    """From one toolkit. A ptxas older than the wheel's CUDA may not know its GPUs."""
+    """Find ptxas and libdevice in one toolkit. A ptxas that is older than the wheel's CUDA may not know its GPUs."""
     for root in cuda_roots(home, need["paths"]):
         ptxas, libdevice = os.path.join(root, "bin", "ptxas"), matching(root, *_LIBDEVICE)
         version = _version_of(ptxas) if libdevice else None

@@ -46,14 +46,14 @@ TOOLKIT: Dict[str, ToolkitPart] = {
 
 
 def cudnn_ceiling(need: CudaNeed) -> Optional[Tuple[int, ...]]:
-    """The first cuDNN that would load in place of the one that is needed, and fail on the GPUs."""
+    """Return the first cuDNN that would load in place of the one that is needed, and fail on the GPUs."""
     cudnn, capability = map(numbers, CUDNN_DROPPED)
     has_older = any(numbers(dotted(item)) < capability for item in need["capabilities"])
     return cudnn if has_older and numbers(need["cudnn"] or "") < cudnn else None
 
 
 def dotted(capability: str) -> str:
-    """6.1, for either form that a CudaNeed holds."""
+    """Write a compute capability such as sm_61 or 6.1 as 6.1."""
     return f"{capability[3:-1]}.{capability[-1]}" if capability.startswith("sm_") else capability
 
 
@@ -94,7 +94,7 @@ def providers_allowed(asked: str, has_conda: bool) -> List[str]:
 def sources_of(
     part: str, cuda: str, to_build: bool, asked: str, has_conda: bool, need: Optional[CudaNeed] = None
 ) -> List[Source]:
-    """Best first. Without any, only the system's packages or the user's files can give this part."""
+    """List where a part can be fetched, the best first. Without any, only system packages or files can give it."""
     sources = (
         Source(provider, exact)
         for exact in ((True,) if to_build else (True, False))
@@ -106,7 +106,7 @@ def sources_of(
 
 
 def later_version(part: str, cuda: str, asked: str, has_conda: bool, need: CudaNeed) -> Optional[str]:
-    """The first later version of cuDNN or NCCL that could be fetched in place of the one that is needed."""
+    """Return the first later version of cuDNN or NCCL that could be fetched in place of the one that is needed."""
     low, high = _window(part, need, exact=False)
     offers = (row for name in providers_allowed(asked, has_conda) for row in _published(name, part, cuda, (low, high)))
     return min((row.versions[0] for row in offers if numbers(row.versions[0]) > low), key=numbers, default=None)
@@ -141,7 +141,7 @@ def _published(provider: str, part: str, cuda: str, window: Tuple[Version, Versi
 
 
 def _window(part: str, need: Optional[CudaNeed], exact: bool) -> Tuple[Version, Version]:
-    """The versions that will do: from the first, and below the second."""
+    """Return the lowest version that will do, and the first that is too high."""
     wanted = leading((need["cudnn"] if part == "cudnn" else need["nccl"]) or "", 3) if need else ""
     ceiling = cudnn_ceiling(need) if need and part == "cudnn" else None
     return numbers(wanted)[: 3 if exact else 2], min(_after(leading(wanted, 3 if exact else 1)), ceiling or _OPEN)
