@@ -5,13 +5,13 @@
   vars:
     tffleet_purpose: tagged
 
-- name: Equip the hosts
-  hosts: "{{ query('tffleet.tensorflow.planned', 'stewards', 'provision') }}"
+- name: Provision the hosts
+  hosts: "{{ query('tffleet.tensorflow.planned', 'delegating_hosts', 'provision') }}"
   gather_facts: false
   strategy: free
   tags: provision
   tasks:
-    - name: Equip the hosts
+    - name: Provision the hosts
       ansible.builtin.import_role:
         name: tffleet.tensorflow.compile
         tasks_from: start
@@ -20,7 +20,7 @@
         compile_until: provision
 
 - name: Start the builds
-  hosts: "{{ query('tffleet.tensorflow.planned', 'stewards', 'build') }}"
+  hosts: "{{ query('tffleet.tensorflow.planned', 'delegating_hosts', 'build') }}"
   gather_facts: false
   strategy: free
   tags: build

@@ -20,7 +20,7 @@
       run_once: true # noqa: run-once[task]
 
 - name: Gather
-  hosts: "{{ query('tffleet.tensorflow.planned', 'stewards') }}"
+  hosts: "{{ query('tffleet.tensorflow.planned', 'delegating_hosts') }}"
   gather_facts: false
   tasks:
     - name: Prepare and pack each build

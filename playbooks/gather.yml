@@ -1,6 +1,6 @@
 ---
 - name: Wait for the builds
-  hosts: "{{ query('tffleet.tensorflow.planned', 'stewards', 'build', 'rollout') }}"
+  hosts: "{{ query('tffleet.tensorflow.planned', 'delegating_hosts', 'build', 'rollout') }}"
   gather_facts: false
   strategy: free
   tags: always
@@ -12,7 +12,7 @@
         rolespec_validate: false
 
 - name: Bring the builds that get extra packages
-  hosts: "{{ query('tffleet.tensorflow.planned', 'couriers', 'early') }}"
+  hosts: "{{ query('tffleet.tensorflow.planned', 'uploaders', 'early') }}"
   gather_facts: false
   tags: install
   tasks:
@@ -28,6 +28,13 @@
   strategy: linear
   tags: install
   tasks:
+    - name: Provide pip
+      ansible.builtin.include_role:
+        name: tffleet.tensorflow.provision
+        tasks_from: pip
+        rolespec_validate: false
+      when: lookup('tffleet.tensorflow.planned', 'lacks', 'python-venv')
+
     - name: Put each wheel and its dependencies in the wheelhouse
       tffleet.tensorflow.adopt:
 
@@ -38,7 +45,7 @@
       run_once: true # noqa: run-once[task]
 
 - name: Share wheels
-  hosts: "{{ query('tffleet.tensorflow.planned', 'couriers') }}"
+  hosts: "{{ query('tffleet.tensorflow.planned', 'uploaders') }}"
   gather_facts: false
   tags: always
   tasks:

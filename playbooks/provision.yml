@@ -5,13 +5,13 @@
   vars:
     tffleet_purpose: provision
 
-- name: Equip the hosts
-  hosts: "{{ query('tffleet.tensorflow.planned', 'stewards', 'provision') }}"
+- name: Provision the hosts
+  hosts: "{{ query('tffleet.tensorflow.planned', 'delegating_hosts', 'provision') }}"
   gather_facts: false
   strategy: free
   tags: provision
   tasks:
-    - name: Equip the hosts
+    - name: Provision the hosts
       ansible.builtin.import_role:
         name: tffleet.tensorflow.compile
         tasks_from: start

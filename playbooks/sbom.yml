@@ -18,7 +18,7 @@
         rolespec_validate: false
       when:
         - query('tffleet.tensorflow.planned', 'shared_wheelhouses') | length > 0
-        - inventory_hostname in query('tffleet.tensorflow.planned', 'couriers')
+        - inventory_hostname in query('tffleet.tensorflow.planned', 'uploaders')
 
     - name: Make the bill of materials
       tffleet.tensorflow.sbom:

@@ -11,10 +11,10 @@ from ..plugin_utils.internals.link import Link
 from ..plugin_utils.inventory.load import load_settings
 from ..plugin_utils.planning.plan import Order
 from ..plugin_utils.planning.stored_facts import FactStore
-from ..plugin_utils.planning.survey import probe_arguments, read_survey
+from ..plugin_utils.planning.survey import Purpose, probe_arguments, read_survey
 from ..plugin_utils.problems import BuildOutcome
 from ..plugin_utils.recipe.model import Recipe
-from ..plugin_utils.run import Assignments, Questions, Run, write_output
+from ..plugin_utils.run import Assignments, NamedCompilers, Run, write_output
 from ..plugin_utils.settings.model import HostSettings
 
 
@@ -36,7 +36,9 @@ class ActionModule(FleetAction):
         hosts = run.roster().hosts
         settings = self._settings_of(connected) | run.roster().settings
         pythons = {name for host in hosts for item in settings[host].environments.values() for name in item.python}
-        questions = probe_arguments(settings[connected], run.get(Questions).compilers) | {"pythons": sorted(pythons)}
+        questions = probe_arguments(settings[connected], run.get(NamedCompilers).compilers) | {
+            "pythons": sorted(pythons)
+        }
         own = self.call("probe", questions | {"environments": {}})["facts"]
         facts = FactStore(self.scope.sources).load(hosts) | {connected: own}
         gathering = plan_gathering(read_survey(hosts, settings, self.scope.inventory, facts, {}), connected)
@@ -49,7 +51,7 @@ class ActionModule(FleetAction):
         for order in due:
             run.orders[order["id"]] = order
         run.put(gathering)
-        run.put(Assignments("status", {hosts[0]: {connected: [order["id"] for order in due]}}, [], [], None))
+        run.put(Assignments(Purpose.STATUS, {hosts[0]: {connected: [order["id"] for order in due]}}, [], [], None))
         return {"changed": False}
 
     def _settings_of(self, name: str) -> dict[str, HostSettings]:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction, say
+from ..plugin_utils.planning.survey import Purpose
 from ..plugin_utils.reporting.health.monitoring import verdict_of, write_metrics
 from ..plugin_utils.reporting.health.report import current_report
 from ..plugin_utils.reporting.summary import Summariser
@@ -10,7 +11,7 @@ from ..plugin_utils.run import Run, write_output
 class ActionModule(ControllerAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         run = Run.of(self.host)
-        survey = run.survey(self.scope, "status")
+        survey = run.survey(self.scope, Purpose.STATUS)
         summary = Summariser(run, self.check_mode).summary(survey.hosts)
         verdict = verdict_of(current_report(summary.to_json(), survey, survey.remembered))
         if arguments.get("prometheus") and not self.check_mode:

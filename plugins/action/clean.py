@@ -15,7 +15,7 @@ from ..plugin_utils.planning.stored_facts import FactStore
 from ..plugin_utils.planning.survey import placed, read_survey
 from ..plugin_utils.problems import HostOutcome
 from ..plugin_utils.rollout.pending import settings_of
-from ..plugin_utils.run import Drawer, Run, write_output
+from ..plugin_utils.run import FileMap, Run, write_output
 from ..plugin_utils.settings.paths import shared_location
 from ..plugin_utils.wheelhouse.front_page import renew_front_page
 from ..plugin_utils.wheelhouse.store import local_folder
@@ -24,9 +24,9 @@ from ..plugin_utils.wheelhouse.store import local_folder
 class ActionModule(FleetAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         self._run = run = Run.of(self.host)
-        self._hosts: Drawer[Cleaned] = Drawer(run.folder / "swept_hosts")
-        self._wheelhouses: Drawer[Cleaned] = Drawer(run.folder / "swept_wheelhouses")
-        self._in_use: Drawer[list[str]] = Drawer(run.folder / "in_use")
+        self._hosts: FileMap[Cleaned] = FileMap(run.folder / "swept_hosts")
+        self._wheelhouses: FileMap[Cleaned] = FileMap(run.folder / "swept_wheelhouses")
+        self._in_use: FileMap[list[str]] = FileMap(run.folder / "in_use")
         if arguments["action"] == "plan":
             return self._plan(_days(*required(arguments, "older_than")))
         if arguments["action"] == "host":

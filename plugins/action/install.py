@@ -44,9 +44,9 @@ class ActionModule(EnvironmentAction):
         outcome = stopped_by_conflicts(self, target, self._facts, due.manifest) or self._pass_gate(due)
         if outcome.cause or outcome.state == InstallState.OFF or not (installed and switches):
             return outcome
-        if target.restraint:
+        if target.binding_holds:
             state = InstallState.HELD if outcome.state == InstallState.CURRENT else outcome.state
-            return _noted(replace(outcome, state=state), target.restraint.note)
+            return _noted(replace(outcome, state=state), target.binding_holds.note)
         if outcome.state == self.done(InstallState.INSTALLED) and is_rejected(installed, name_for(due.manifest)):
             self.warn(_AGAIN)
             return _noted(outcome, "this build had been rolled back")
@@ -117,8 +117,8 @@ class ActionModule(EnvironmentAction):
         target, installed = staying
         state = InstallState.CURRENT if staying.is_live else InstallState.PENDING
         row = HostOutcome(target.host, target.name, target.id, state)
-        if target.restraint:
-            row = replace(row, id=installed["id"], state=InstallState.HELD, message=target.restraint.note)
+        if target.binding_holds:
+            row = replace(row, id=installed["id"], state=InstallState.HELD, message=target.binding_holds.note)
         return self.attempt(replace(row, state=InstallState.FAILED), partial(self._serve_from_host, staying, row))
 
     def _serve_from_host(self, staying: Staying, row: HostOutcome) -> HostOutcome:

@@ -5,7 +5,7 @@ from ..plugin_utils.internals.timeouts import TimeLimits
 from ..plugin_utils.inventory.limit import check_limit
 from ..plugin_utils.inventory.load import load_settings
 from ..plugin_utils.planning.survey import building_itself, in_inventory_order, named_compilers, settings_with_builders
-from ..plugin_utils.run import Questions, Roster, Run
+from ..plugin_utils.run import NamedCompilers, Roster, Run
 
 
 class ActionModule(ControllerAction):
@@ -17,7 +17,7 @@ class ActionModule(ControllerAction):
             settings = settings_with_builders([scope.inventory.get_host(name) for name in names], scope)
             run = Run.afresh()
             run.put(Roster(names, settings))
-            run.put(Questions(named_compilers(settings.values())))
+            run.put(NamedCompilers(named_compilers(settings.values())))
         else:
             host = [scope.inventory.get_host(self.host)]
             if whose == "builder":

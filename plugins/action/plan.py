@@ -6,7 +6,7 @@ from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction, say
 from ..plugin_utils.planning.holds import known_holds
-from ..plugin_utils.planning.plan import Plan, assign_stewards
+from ..plugin_utils.planning.plan import Plan, assign_delegating_hosts
 from ..plugin_utils.planning.planner import make_plan
 from ..plugin_utils.planning.survey import Purpose, Survey, placed
 from ..plugin_utils.planning.updates import package_names
@@ -15,7 +15,7 @@ from ..plugin_utils.recipe.target import Target
 from ..plugin_utils.reporting.last_tries import find_last_tries, last_tries
 from ..plugin_utils.reporting.text import plan_lines
 from ..plugin_utils.rollout.holds import StoredHolds
-from ..plugin_utils.run import Assignments, Begun, Drawer, Run, write_output
+from ..plugin_utils.run import Assignments, Begun, FileMap, Run, write_output
 from ..plugin_utils.wheelhouse.store import ids_by_wheelhouse
 
 _BY_TAG = {"build": Purpose.BUILD, "provision": Purpose.PROVISION, "install": Purpose.ROLLOUT}
@@ -38,9 +38,9 @@ class ActionModule(ControllerAction):
         held = run.roster().wheelhouses if purpose == Purpose.ROLLBACK or survey.holds else []
         wheelhouses = placed(dict.fromkeys([*ids_by_wheelhouse(plan.targets), *held]), inventory.hosts)
         adoptions = [adoption for adoption in plan.adoptions if not adoption.cached]
-        courier = answering[0] if answering and wheelhouses and purpose != Purpose.PROVISION else None
-        stewards = assign_stewards(plan.orders, answering)
-        run.put(Assignments(purpose, stewards, adoptions, wheelhouses, courier, updating))
+        uploader = answering[0] if answering and wheelhouses and purpose != Purpose.PROVISION else None
+        delegating_hosts = assign_delegating_hosts(plan.orders, answering)
+        run.put(Assignments(purpose, delegating_hosts, adoptions, wheelhouses, uploader, updating))
         write_output(arguments.get("output"), "plan", plan.to_json())
         # A plan is made again once its adoptions have ids; only what is new in it is worth printing.
         shown = set(plan_lines(earlier)) if earlier else set()
@@ -74,10 +74,10 @@ def _store_beginning(run: Run, plan: Plan, survey: Survey, purpose: Purpose) -> 
         last_tries(run)[key] = last
 
 
-def _by_host(drawer: Drawer[Any], items: Iterable[Target | Problem]) -> None:
+def _by_host(files: FileMap[Any], items: Iterable[Target | Problem]) -> None:
     grouped = defaultdict(list)
     for item in items:
         grouped[item.host or ""].append(item)
-    drawer.clear()
+    files.clear()
     for host, own in grouped.items():
-        drawer[host] = own
+        files[host] = own

@@ -7,7 +7,7 @@ from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.planning.stored_facts import FactStore
 from ..plugin_utils.planning.survey import named_compilers, probe_arguments
 from ..plugin_utils.problems import Problem
-from ..plugin_utils.run import Questions, Run
+from ..plugin_utils.run import NamedCompilers, Run
 
 
 class ActionModule(FleetAction):
@@ -22,7 +22,7 @@ class ActionModule(FleetAction):
             raise FleetError("bad-setting", message, "Leave out `host`, or use the role tffleet.tensorflow.plan.")
         if not settings.environments:
             return {"skipped": True, "msg": "Its settings are bad."}
-        asked = run.get(Questions).compilers if run.has(Questions) else named_compilers([settings])
+        asked = run.get(NamedCompilers).compilers if run.has(NamedCompilers) else named_compilers([settings])
         try:
             result = self.call("probe", probe_arguments(settings, asked))
         except AnsibleConnectionFailure as error:

@@ -2,6 +2,7 @@ from typing import Any
 
 from ..module_utils.storage import write_json
 from ..plugin_utils.internals.action import ControllerAction
+from ..plugin_utils.planning.survey import Purpose
 from ..plugin_utils.problems import library
 from ..plugin_utils.run import Run, write_output
 
@@ -11,7 +12,7 @@ class ActionModule(ControllerAction):
         library("cyclonedx")
         from ..plugin_utils.audit.sbom import sbom_of
 
-        survey = Run.of(self.host).survey(self.scope, "status")
+        survey = Run.of(self.host).survey(self.scope, Purpose.STATUS)
         document = sbom_of(arguments.get("of"), arguments["environments"], survey)
         write_output(arguments.get("output"), "sbom", document)
         if arguments.get("dest") and not self.check_mode:

@@ -9,15 +9,16 @@ options:
   _terms:
     description:
       - The part to read, and for some parts whose it is.
-      - C(stewards), C(resolvers), C(updaters), C(couriers), C(samples) and C(failures) are lists of hosts.
-      - A steward acts on a builder. Purposes after C(stewards) limit it to such plans.
-      - C(couriers) with C(early) are those that bring builds for which extra packages are yet to be resolved.
+      - C(delegating_hosts), C(resolvers), C(updaters), C(uploaders), C(samples) and C(failures) are lists of hosts.
+      - A delegating host acts on a builder. Purposes after C(delegating_hosts) limit it to such plans.
+      - C(uploaders) with C(early) are those that bring builds for which extra packages are yet to be resolved.
       - C(outsiders) are builders outside the limit.
       - C(wheelhouses) are those that the plan uses, and C(shared_wheelhouses) those on named hosts.
-      - C(builds) and a steward give the keys of its orders; C(builders) and a steward give their builders.
+      - C(builds) and a delegating host give the keys of its orders, and C(builders) and that host their builders.
       - C(order) and a key give that order; C(submitted) and a builder give its orders that have not failed.
       - C(failure) and a host give what went wrong there.
       - C(covers) and a host tell whether an open plan includes it, and C(alone) whether a role has made its own.
+      - C(lacks) and tffleet's name for a system package tell whether the probe missed it on the current host.
       - C(leads) tells whether the current host does what a role does once for all of its hosts.
     required: true
 """
@@ -36,23 +37,23 @@ from typing import Any
 
 from ..plugin_utils.comparison.choice import samples
 from ..plugin_utils.planning.plan import Plan
-from ..plugin_utils.planning.survey import placed
+from ..plugin_utils.planning.survey import Purpose, placed
 from ..plugin_utils.run import Assignments, Closed, PartLookup, Parts, Run, play_hosts
 
 
 def _assigned(run: Run) -> Assignments:
-    return run.get(Assignments) if run.has(Assignments) else Assignments("plan", {}, [], [], None)
+    return run.get(Assignments) if run.has(Assignments) else Assignments(Purpose.PLAN, {}, [], [], None)
 
 
-def _stewards(run: Run, *purposes: str) -> list[str]:
+def _delegating_hosts(run: Run, *purposes: str) -> list[str]:
     assigned = _assigned(run)
-    return play_hosts(assigned.stewards if not purposes or assigned.purpose in purposes else ())
+    return play_hosts(assigned.delegating_hosts if not purposes or assigned.purpose in purposes else ())
 
 
-def _couriers(run: Run, *early: str) -> list[str]:
+def _uploaders(run: Run, *early: str) -> list[str]:
     assigned = _assigned(run)
     due = not early or any(adoption.wheel.startswith("build ") for adoption in assigned.adoptions)
-    return play_hosts([assigned.courier] if assigned.courier and due else ())
+    return play_hosts([assigned.uploader] if assigned.uploader and due else ())
 
 
 def _updates(run: Run) -> list[Any]:
@@ -60,7 +61,7 @@ def _updates(run: Run) -> list[Any]:
 
 
 def _submitted(run: Run, builder: str) -> list[Any]:
-    keys = [key for builders in _assigned(run).stewards.values() for key in builders.get(builder, [])]
+    keys = [key for builders in _assigned(run).delegating_hosts.values() for key in builders.get(builder, [])]
     return [run.orders[key] for key in keys if key not in run.build_outcomes]
 
 
@@ -78,10 +79,10 @@ def _lead(run: Run, batch: Sequence[str]) -> str | None:
 class LookupModule(PartLookup):
     def parts(self, variables: Mapping[str, Any]) -> Parts:
         return {
-            "stewards": _stewards,
+            "delegating_hosts": _delegating_hosts,
             "resolvers": lambda run: play_hosts({item.resolver: None for item in _assigned(run).adoptions}),
             "updaters": lambda run: play_hosts({item.resolver: None for item in _updates(run)}),
-            "couriers": _couriers,
+            "uploaders": _uploaders,
             "samples": lambda run: play_hosts(samples(run)),
             "failures": lambda run: play_hosts(run.failures),
             "outsiders": _outsiders,
@@ -89,14 +90,15 @@ class LookupModule(PartLookup):
                 item for item in placed(run.roster().wheelhouses, set(variables["groups"]["all"])) if item["host"]
             ],
             "wheelhouses": lambda run: _assigned(run).wheelhouses,
-            "builders": lambda run, host: list(_assigned(run).stewards.get(host, {})),
+            "builders": lambda run, host: list(_assigned(run).delegating_hosts.get(host, {})),
             "builds": lambda run, host: [
-                key for keys in _assigned(run).stewards.get(host, {}).values() for key in keys
+                key for keys in _assigned(run).delegating_hosts.get(host, {}).values() for key in keys
             ],
             "order": lambda run, key: [run.orders[key]],
             "submitted": _submitted,
             "failure": lambda run, host: [str(run.failures[host])] if host in run.failures else [],
             "covers": lambda _, host: [Run().has(Assignments) and Run().includes(host) and not Run().has(Closed)],
+            "lacks": lambda run, name: [name in run.facts[variables["inventory_hostname"]]["missing_packages"]],
             "alone": lambda run: [run.is_alone],
             "leads": lambda run: [_lead(run, variables["ansible_play_batch"]) == variables["inventory_hostname"]],
         }

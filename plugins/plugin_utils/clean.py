@@ -17,7 +17,7 @@ from ..module_utils.redaction import redacted
 from .internals.scope import Scope
 from .planning.planner import make_plan
 from .planning.stored_facts import FactStore
-from .planning.survey import Survey, held_by, held_in
+from .planning.survey import Purpose, Survey, held_by, held_in
 from .recipe.target import Target
 from .run import Run
 from .wording import readable
@@ -39,7 +39,7 @@ class Keep:
 
 def to_keep(survey: Survey, days: float) -> Keep:
     """`survey` is of the whole inventory, with stored facts for the hosts that did not answer or were not asked."""
-    plan = make_plan(survey, "status")
+    plan = make_plan(survey, Purpose.STATUS)
     refused = {problem.host for problem in plan.problems if problem.severity == "error"}
     ids = {
         key for target in plan.targets for key in (target.id, target.build, target.root, *_under_holds(target)) if key
@@ -50,10 +50,10 @@ def to_keep(survey: Survey, days: float) -> Keep:
 
 def _under_holds(target: Target) -> list[str | None]:
     """A release needs the build that is held, and a new host the one that the rollback returned to."""
-    if target.restraint is None:
+    if target.binding_holds is None:
         return []
-    hold = target.restraint.holds[0]
-    return [target.restraint.wanted, hold.left.id, None if hold.instead.name == STOCK else hold.instead.id]
+    hold = target.binding_holds.holds[0]
+    return [target.binding_holds.wanted, hold.left.id, None if hold.instead.name == STOCK else hold.instead.id]
 
 
 def claim_of(

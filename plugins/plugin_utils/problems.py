@@ -98,8 +98,8 @@ def library(name: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Equipment:
+class ProvisionedTool:
     host: str
     what: str
     where: str
-    state: str  # added, would add or ready
+    state: Literal["added", "would add", "ready"]

@@ -14,7 +14,7 @@ from .cuda.choice import cuda_for_role, providers_for
 from .instructions.checks import system_packages_for
 from .instructions.compose import instructions_for
 from .preflight.transport import tool_transport_problems
-from .problems import Equipment, refuse
+from .problems import ProvisionedTool, refuse
 from .recipe.model import Recipe
 from .recipe.python import python_for
 from .release.known import release_for
@@ -83,19 +83,24 @@ def _bazel(settings: Settings, facts: Facts) -> str:
     return instructions_for(recipe, release).bazel
 
 
-def equipment_of(order: Result, packages: Result, source: Result, tools: Result, check_mode: bool) -> list[Equipment]:
-    home, added = Home(order["home"]), "would add" if check_mode else "added"
-    rows = [(" ".join(packages["installed"]), "system packages", added)] if packages.get("installed") else []
-    if "checkout" in source:
-        where = home.build(order["id"]).checkout
-        rows.append(
-            (f"the source of {order['source']['ref'] or 'Debian'}", where, added if source["changed"] else "ready")
+def provisioned_tools(
+    order: Result, packages: Result, source: Result, tools: Result, check_mode: bool
+) -> list[ProvisionedTool]:
+    """List what provisioning put where, from the results of the modules `packages`, `source` and `toolchain`."""
+    home, toolchain = Home(order["home"]), tools.get("toolchain") or {}
+
+    def row(what: str, where: str, is_new: bool) -> ProvisionedTool:
+        return ProvisionedTool(
+            order["builder"], what, where, "ready" if not is_new else "would add" if check_mode else "added"
         )
-    rows += [(name.replace("/", " "), os.path.join(home.tools, name), added) for name in tools.get("made", ())]
-    toolchain = tools.get("toolchain") or {}
+
+    rows = [row(" ".join(packages["installed"]), "system packages", True)] if packages.get("installed") else []
+    if "checkout" in source:
+        what = f"the source of {order['source']['ref'] or 'Debian'}"
+        rows.append(row(what, home.build(order["id"]).checkout, source["changed"]))
+    rows += [row(name.replace("/", " "), os.path.join(home.tools, name), True) for name in tools.get("made", ())]
     for name in ("bazel", "compiler", "python"):
         if tool := toolchain.get(name):
-            rows.append((f"{tool.get('kind', name)} {tool['version']}", tool["path"], "ready"))
+            rows.append(row(f"{tool.get('kind', name)} {tool['version']}", tool["path"], False))
     libraries = (item for item in toolchain.get("cuda", ()) if item["name"] in ("cuda", "cudnn", "nccl"))
-    rows += [(f"{item['name']} {item['version']}", item["root"], "ready") for item in libraries]
-    return [Equipment(order["builder"], *row) for row in rows]
+    return rows + [row(f"{item['name']} {item['version']}", item["root"], False) for item in libraries]

@@ -22,10 +22,10 @@ from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import Facts
 from ..module_utils.storage import digest_of, write_json
 from .internals.scope import Scope
-from .planning.plan import Adoption, Order, Plan, Stewards
+from .planning.plan import Adoption, DelegatingHosts, Order, Plan
 from .planning.stored_facts import FactStore
 from .planning.survey import Purpose, Survey, read_survey, wheelhouses_of
-from .problems import BuildOutcome, Equipment, HostOutcome, Problem
+from .problems import BuildOutcome, HostOutcome, Problem, ProvisionedTool
 from .recipe.target import Target
 from .settings.model import HostSettings
 from .wheelhouse.store import Listing
@@ -34,7 +34,7 @@ from .wheelhouse.updater import Updated
 Value = TypeVar("Value")
 
 
-class Drawer(Generic[Value]):
+class FileMap(Generic[Value]):
     """This keeps values by key, each in a file that is replaced by rename."""
 
     def __init__(self, folder: Path) -> None:
@@ -87,7 +87,7 @@ class Roster:
 
 
 @dataclass(frozen=True)
-class Questions:
+class NamedCompilers:
     compilers: list[str]  # every host is probed for these
 
 
@@ -96,10 +96,10 @@ class Assignments:
     """This says which host does what after the plan."""
 
     purpose: Purpose
-    stewards: Stewards
+    delegating_hosts: DelegatingHosts
     adoptions: list[Adoption]
     wheelhouses: list[dict[str, str | None]]
-    courier: str | None  # it stocks those
+    uploader: str | None  # the host that puts wheels in those
     updating: tuple[str, ...] = ()  # the dependencies that `update` names
 
 
@@ -122,26 +122,28 @@ class Run:
         self.folder = folder = folder or _top() / "play"
         self.is_alone = folder.parent.name == "alone"
         # By host:
-        self.settings: Drawer[HostSettings] = Drawer(folder / "settings")
-        self.members: Drawer[bool] = Drawer(folder / "members")  # of a role's own run
-        self.facts: Drawer[Facts] = Drawer(folder / "facts")  # only hosts that answered in this run
-        self.absences: Drawer[Problem] = Drawer(folder / "absences")  # why the others did not
-        self.targets: Drawer[list[Target]] = Drawer(folder / "targets")  # only hosts that the plan did not refuse
-        self.problems: Drawer[list[Problem]] = Drawer(folder / "problems")
-        self.host_outcomes: Drawer[list[HostOutcome]] = Drawer(folder / "host_outcomes")
-        self.failures: Drawer[FleetError] = Drawer(folder / "failures")
+        self.settings: FileMap[HostSettings] = FileMap(folder / "settings")
+        self.members: FileMap[bool] = FileMap(folder / "members")  # of a role's own run
+        self.facts: FileMap[Facts] = FileMap(folder / "facts")  # only hosts that answered in this run
+        self.absences: FileMap[Problem] = FileMap(folder / "absences")  # why the others did not
+        self.targets: FileMap[list[Target]] = FileMap(folder / "targets")  # only hosts that the plan did not refuse
+        self.problems: FileMap[list[Problem]] = FileMap(folder / "problems")
+        self.host_outcomes: FileMap[list[HostOutcome]] = FileMap(folder / "host_outcomes")
+        self.failures: FileMap[FleetError] = FileMap(folder / "failures")
         # By an order's key, which for a build is its id:
-        self.orders: Drawer[Order] = Drawer(folder / "orders")
-        self.equipment: Drawer[list[Equipment]] = Drawer(folder / "equipment")
-        self.build_outcomes: Drawer[BuildOutcome] = Drawer(folder / "build_outcomes")
-        self.promised: Drawer[bool] = Drawer(_top() / "promised")  # in check mode, an earlier role would have built it
+        self.orders: FileMap[Order] = FileMap(folder / "orders")
+        self.provisioned: FileMap[list[ProvisionedTool]] = FileMap(folder / "provisioned")
+        self.build_outcomes: FileMap[BuildOutcome] = FileMap(folder / "build_outcomes")
+        self.promised: FileMap[bool] = FileMap(
+            _top() / "promised"
+        )  # in check mode, an earlier role would have built it
         # By tf_wheelhouse:
-        self.shared: Drawer[Listing] = Drawer(folder / "shared")
+        self.shared: FileMap[Listing] = FileMap(folder / "shared")
         # By the digest of an adoption's request:
-        self.adopted: Drawer[str | FleetError] = Drawer(folder / "adopted")  # the id that it resolved to
+        self.adopted: FileMap[str | FleetError] = FileMap(folder / "adopted")  # the id that it resolved to
         # By the id of the result that an update began at:
-        self.updated: Drawer[Updated | FleetError] = Drawer(folder / "updated")
-        self._by_type: Drawer[object] = Drawer(folder / "by_type")
+        self.updated: FileMap[Updated | FleetError] = FileMap(folder / "updated")
+        self._by_type: FileMap[object] = FileMap(folder / "by_type")
 
     @classmethod
     def of(cls, host: str | None) -> "Run":
@@ -210,8 +212,8 @@ def _top() -> Path:
     return Path(constants.DEFAULT_LOCAL_TMP, "tffleet")
 
 
-def _run_folders() -> Drawer[Path]:
-    return Drawer(_top() / "run_folders")
+def _run_folders() -> FileMap[Path]:
+    return FileMap(_top() / "run_folders")
 
 
 def write_output(folder: str | None, name: str, value: object) -> None:

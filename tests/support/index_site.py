@@ -13,7 +13,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels import result
 from ansible_collections.tffleet.tensorflow.plugins.modules import adopt
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import read_survey
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Purpose, read_survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.adopter import Adopter
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.resolver import Resolver
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse
@@ -51,7 +51,7 @@ class Site:
         for host in facts.keys() & self.live.keys():
             facts[host]["installs"] = {"default": installed(self.live[host])}
         return make_plan(
-            replace(read_survey(list(hosts), settings, None, facts, {}), holds=self.holds, **known), "build"
+            replace(read_survey(list(hosts), settings, None, facts, {}), holds=self.holds, **known), Purpose.BUILD
         )
 
     def roll(self, updating=(), limited=False, check_mode=False, **hosts):

@@ -1,7 +1,7 @@
 """Plans for made-up hosts, without Ansible."""
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Purpose, Survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import HostSettings, Settings
 
 
@@ -14,7 +14,7 @@ def plan_for(facts, settings=None, *, limit=None, purpose="build", survey=None, 
     """`facts` and `settings` are by host, `common` are settings of all hosts, and `survey` is more of a Survey."""
     own = {host: host_settings(**common | (settings or {}).get(host, {})) for host in facts}
     known = {host: {**found, "hostname": host} for host, found in facts.items() if found}
-    return make_plan(Survey(limit or list(facts), own, known, **survey or {}), purpose)
+    return make_plan(Survey(limit or list(facts), own, known, **survey or {}), Purpose(purpose))
 
 
 def build_of(plan, host):

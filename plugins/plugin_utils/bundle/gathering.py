@@ -14,7 +14,7 @@ from ..planning.builders import Choice
 from ..planning.builds import plan_build
 from ..planning.plan import Order
 from ..planning.requests import Demand, Request, Requests
-from ..planning.survey import Survey
+from ..planning.survey import Purpose, Survey
 from ..preflight.transport import tool_transport_problems
 from ..problems import BuildOutcome, Problem, overridden
 from ..recipe.model import MENDED, Recipe
@@ -37,7 +37,7 @@ def plan_gathering(survey: Survey, connected: str) -> Gathering:
     gathering = Gathering(problems=[problem for host in survey.hosts for problem in survey.settings[host].problems])
     # Of a host that was never probed, the best guess is that it is like this machine.
     guessed = replace(survey, facts={host: survey.facts.get(host, own) for host in (*survey.hosts, connected)})
-    requests = Requests(guessed, "provision")
+    requests = Requests(guessed, Purpose.PROVISION)
     demands: dict[str, Demand] = {}
     for host in survey.hosts:
         found, wrong = requests.of(host)

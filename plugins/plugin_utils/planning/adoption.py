@@ -54,7 +54,7 @@ def request_of(target: Target, survey: Survey) -> Request:
     } | ({"extra_packages": extras} if extras else {})
     if target.settings.wheel and (own := named_wheel(target.settings.wheel).extras):
         asked["extras"] = list(own)
-    elif target.restraint and (base := survey.manifests.get(target.build or "")) and brings_cuda(base):
+    elif target.binding_holds and (base := survey.manifests.get(target.build or "")) and brings_cuda(base):
         asked["extras"] = [CUDA_EXTRA]  # the wheel that stays under a hold keeps its libraries
     request, bounds = public_request(asked), bounds_of_cpu(target, facts)
     held = held_by(facts) if bounds and facts and not target.settings.refresh else ()

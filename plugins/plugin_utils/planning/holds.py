@@ -20,7 +20,7 @@ from ...module_utils.records.manifest import Manifest, build_of
 from ...module_utils.redaction import public
 from ..cpu.features import Cpu
 from ..recipe.model import unmended_in
-from ..recipe.target import Hold, Identity, Restraint, Target, as_built
+from ..recipe.target import BindingHolds, Hold, Identity, Target, as_built
 from ..release.known import release_for
 from ..release.requirements import package_of
 from ..settings.model import Settings
@@ -98,7 +98,7 @@ def _holds_in(installed: Installed, manifests: Mapping[str, Manifest], stored: I
     return tuple(Hold(identity(name), instead, event["by"], event["at"]) for name in names)
 
 
-def restraint_of(target: Target, holds: Holds, survey: Survey) -> Restraint | None:
+def holds_binding(target: Target, holds: Holds, survey: Survey) -> BindingHolds | None:
     """Return the holds that bind a target, or None if none keeps off what it asks for."""
     if not holds.latest:
         return None
@@ -109,17 +109,17 @@ def restraint_of(target: Target, holds: Holds, survey: Survey) -> Restraint | No
     others.sort(key=lambda hold: hold.instead.id not in survey.manifests)
     covering = [hold for hold in own if hold.covers(wanted)]
     covering += [replace(hold, instead=live or hold.instead) for hold in others[:1]]
-    return Restraint(tuple(dict.fromkeys([*covering, *own])), target.id) if covering else None
+    return BindingHolds(tuple(dict.fromkeys([*covering, *own])), target.id) if covering else None
 
 
-def in_its_place(target: Target, restraint: Restraint, cpu: Cpu | None, survey: Survey) -> Target:
+def in_its_place(target: Target, binding: BindingHolds, cpu: Cpu | None, survey: Survey) -> Target:
     """Return the target of the wheel that the rollback returned to, with the packages that were asked for since.
 
     Where the wheelhouse lacks that wheel, the target has no id, and the environment stays as it is.
     """
-    hold, live = restraint.holds[0], _live(target, survey)
+    hold, live = binding.holds[0], _live(target, survey)
     settings = replace(target.settings, wheel=None, pin=None, refresh=False, source_sha256=None, verify_script=None)
-    staying = replace(target, settings=settings, id=None, build=None, restraint=restraint)
+    staying = replace(target, settings=settings, id=None, build=None, binding_holds=binding)
     if live and hold.covers(live):  # it was off during the rollback
         live = None
     manifest = _manifest_of(hold.instead, survey) or (_manifest_of(live, survey) if live else None)
@@ -128,12 +128,12 @@ def in_its_place(target: Target, restraint: Restraint, cpu: Cpu | None, survey: 
     if not (manifest and base and (live or _suits(base, cpu))):
         if settings.install == "none":
             return target
-        _refuse_to_stay(target, restraint, live, survey)
+        _refuse_to_stay(target, binding, live, survey)
         return staying
     kept = Identity.of(manifest)
     plain = as_built(staying, base) if base["built"] else _as_adopted(staying, base, hold, survey)
     plain = replace(plain, id=kept.id)
-    extras = _extras(target, kept, restraint)
+    extras = _extras(target, kept, binding)
     if set(map(public, extras)) == set(kept.extras):
         return plain
     if not extras:
@@ -147,7 +147,7 @@ def in_its_place(target: Target, restraint: Restraint, cpu: Cpu | None, survey: 
     )
     extended = replace(plain, settings=settings, build=base["id"])
     extended = replace(extended, id=adopted_id(extended, survey))
-    return plain if any(other.left.id == extended.id for other in restraint.holds) else extended
+    return plain if any(other.left.id == extended.id for other in binding.holds) else extended
 
 
 def _as_adopted(target: Target, manifest: Manifest, hold: Hold, survey: Survey) -> Target:
@@ -171,16 +171,16 @@ def _manifest_of(build: Identity, survey: Survey) -> Manifest | None:
     return manifest if manifest and Identity.of(manifest).name == build.name else None
 
 
-def _refuse_to_stay(target: Target, restraint: Restraint, live: Identity | None, survey: Survey) -> None:
+def _refuse_to_stay(target: Target, binding: BindingHolds, live: Identity | None, survey: Survey) -> None:
     """Raise if staying as it is would leave the environment without something that the inventory asks for."""
-    hold = restraint.holds[0]
+    hold = binding.holds[0]
     if live is None and _live(target, survey):
         message = f"{hold}. This host missed that rollback, and the wheelhouse has no {hold.instead} for it."
         raise FleetError("no-previous-install", message, "Run `tffleet rollback` again.")
     if live is None and hold.instead.name != STOCK and target.host in survey.facts:
         message = f"{hold}. The wheelhouse has no {hold.instead} that suits this host, so nothing is installed."
         raise FleetError("no-previous-install", message, _REMEDY)
-    if added := _added(target, live or hold.instead, restraint):
+    if added := _added(target, live or hold.instead, binding):
         names = ", ".join(map(package_of, added))
         message = f"tf_extra_packages: {names} cannot be added to {live or hold.instead}, and {hold}."
         raise FleetError("bad-setting", message, _REMEDY)
@@ -227,18 +227,18 @@ def _requests_of(manifest: Manifest) -> list[dict[str, Any]]:
     return list(manifest["recipe"].get("requests", ()))
 
 
-def _extras(target: Target, kept: Identity, restraint: Restraint) -> tuple[str, ...]:
+def _extras(target: Target, kept: Identity, binding: BindingHolds) -> tuple[str, ...]:
     """Return the extra packages of `kept`, with the inventory's changes since the rollback."""
     asked = () if target.settings.pin else target.settings.extras
-    added = _added(target, kept, restraint)
-    dropped = set() if target.settings.pin else set(restraint.holds[0].left.extras) - set(map(public, asked))
+    added = _added(target, kept, binding)
+    dropped = set() if target.settings.pin else set(binding.holds[0].left.extras) - set(map(public, asked))
     replaced = set(map(package_of, added))
     had = (text for text in kept.extras if text not in dropped and package_of(text) not in replaced)
     return (*_as_typed(had, asked), *added)
 
 
-def _added(target: Target, kept: Identity, restraint: Restraint) -> list[str]:
-    known = {*kept.extras, *(text for hold in restraint.holds for text in hold.left.extras)}
+def _added(target: Target, kept: Identity, binding: BindingHolds) -> list[str]:
+    known = {*kept.extras, *(text for hold in binding.holds for text in hold.left.extras)}
     return [] if target.settings.pin else [text for text in target.settings.extras if public(text) not in known]
 
 

@@ -125,10 +125,10 @@ class Plan:
 
 
 # Each delegating host has builders, and each of those the keys of its orders.
-Stewards = dict[str, dict[str, list[str]]]
+DelegatingHosts = dict[str, dict[str, list[str]]]
 
 
-def assign_stewards(orders: Sequence[Order], hosts: Sequence[str]) -> Stewards:
+def assign_delegating_hosts(orders: Sequence[Order], hosts: Sequence[str]) -> DelegatingHosts:
     """Give each builder a host that delegates to it, since a builder outside --limit cannot be a play's host.
 
     `hosts` are inside the limit and answer. One that builds nothing itself is the better choice.
@@ -138,7 +138,7 @@ def assign_stewards(orders: Sequence[Order], hosts: Sequence[str]) -> Stewards:
         builders.setdefault(order["builder"], []).append(order["key"])
     inside = set(hosts)
     spare = itertools.cycle([host for host in hosts if host not in builders] or hosts)
-    stewards: Stewards = {}
+    delegating_hosts: DelegatingHosts = {}
     for builder, ids in builders.items():
-        stewards.setdefault(builder if builder in inside else next(spare), {})[builder] = ids
-    return stewards
+        delegating_hosts.setdefault(builder if builder in inside else next(spare), {})[builder] = ids
+    return delegating_hosts

@@ -113,7 +113,7 @@ def _fault_problems(target: Target, survey: Survey) -> list[Problem]:
         remedy = "Take tf_pin out, and run `tffleet build`, which makes the wheel with the fix."
         return [Problem("error", "verification-failed", f"tf_pin: {fault}", remedy, environment=target.name)]
     if target.fault:
-        first = "After `tffleet release`, " if target.restraint else ""
+        first = "After `tffleet release`, " if target.binding_holds else ""
         remedy = f"{first}`tffleet build` replaces it. Compute again what users have quantized with it."
         return [Problem("warning", "verification-failed", target.fault, remedy, environment=target.name)]
     return []
@@ -226,8 +226,8 @@ def _placement(request: Request, survey: Survey) -> Placement:
     live = installed["live"] if installed else None
     if live:
         placement = replace(placement, live=live["id"] or STOCK, live_version=live["version"])
-    if target.restraint and target.id is None:  # it stays as it is
+    if target.binding_holds and target.id is None:  # it stays as it is
         placement = replace(placement, id=live and live["id"], version=placement.live_version)
     else:
         placement = replace(placement, version=version_of(target, survey.described))
-    return replace(placement, hold=target.restraint.holds[0].shown()) if target.restraint else placement
+    return replace(placement, hold=target.binding_holds.holds[0].shown()) if target.binding_holds else placement

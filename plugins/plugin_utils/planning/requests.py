@@ -13,7 +13,6 @@ from ...module_utils.environment.generations import generations_of, id_in, is_sh
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.manifest import Manifest, build_of, name_for
-from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.redaction import public
 from ..cpu.features import Cpu
 from ..cpu.target import target_cpu
@@ -30,7 +29,7 @@ from ..settings.model import Settings
 from ..wheelhouse.failures import request_digest
 from ..wheelhouse.requests import keeps_to
 from .adoption import adopted_id, adopted_release
-from .holds import in_its_place, known_holds, restraint_of
+from .holds import holds_binding, in_its_place, known_holds
 from .survey import Purpose, Survey
 from .updates import Updates
 
@@ -70,13 +69,17 @@ class Requests:
 
     def _under_holds(self, request: Request) -> Request:
         """Nothing is built or adopted for a wheel that is held."""
-        restraint = None if self._purpose == "provision" else restraint_of(request.target, self._holds, self._survey)
-        if restraint is None:
+        binding = None if self._purpose == "provision" else holds_binding(request.target, self._holds, self._survey)
+        if binding is None:
             return request
         if self._purpose == "rollback":
-            return replace(request, target=replace(request.target, restraint=restraint))
-        target = in_its_place(replace(request.target, root=None), restraint, request.cpu, self._survey)
-        return self._updated(replace(request, target=target, recipe=None, reason=None)) if target.restraint else request
+            return replace(request, target=replace(request.target, binding_holds=binding))
+        target = in_its_place(replace(request.target, root=None), binding, request.cpu, self._survey)
+        return (
+            self._updated(replace(request, target=target, recipe=None, reason=None))
+            if target.binding_holds
+            else request
+        )
 
     def _with_fault(self, request: Request) -> Request:
         installed = self._survey.installed(request.target.host, request.target.name)
@@ -85,7 +88,7 @@ class Requests:
 
     def _request(self, host: str, environment: str, settings: Settings, requested_python: str) -> Request:
         """Make one request, in which tf_wheel is the requirement that pip will get, or unset for a build."""
-        facts, reason, wish = self._survey.known(host), None, request_digest(settings)
+        facts, reason, digest = self._survey.known(host), None, request_digest(settings)
         if settings.wheel == STOCK and settings.pin:
             settings = replace(settings, wheel=None)
         elif settings.wheel == STOCK:
@@ -96,7 +99,7 @@ class Requests:
         elif settings.wheel and not settings.pin:
             settings = replace(settings, wheel=wheel_of_version(settings))
         request = self._resolved(host, environment, settings, requested_python)
-        return replace(request, target=replace(request.target, wish=wish), reason=reason)
+        return replace(request, target=replace(request.target, request_digest=digest), reason=reason)
 
     def _resolved(self, host: str, environment: str, settings: Settings, requested_python: str) -> Request:
         facts: Facts | None = self._survey.known(host)

@@ -38,7 +38,7 @@ class Updates:
             return target
         own = update_of(self._survey.described[target.id]) if target.id in self._survey.described else None
         root = own["of"].partition("-")[0] if own else target.id
-        facts, holds = self._survey.known(target.host), target.restraint.holds if target.restraint else ()
+        facts, holds = self._survey.known(target.host), target.binding_holds.holds if target.binding_holds else ()
         fitting = [
             (record["number"], record["at"], manifest["id"])
             for record, manifest in self._by_root.get(root, ())
@@ -48,7 +48,7 @@ class Updates:
         ]
         if not fitting or target.id == target.build:  # its own packages are yet to come
             return target
-        compiled = not (target.settings.wheel or target.restraint)
+        compiled = not (target.settings.wheel or target.binding_holds)
         return replace(target, id=max(fitting)[2], root=root, build=target.build or (root if compiled else None))
 
 
@@ -72,7 +72,7 @@ def plan_updates(targets: Sequence[Target], survey: Survey) -> list[Update]:
 def _due(target: Target, survey: Survey) -> set[str]:
     """List the packages that `update` names, and those that a change of settings would take back."""
     wanted, live = survey.manifests.get(target.id or ""), _live(target, survey)
-    holds = target.restraint.holds if target.restraint else ()
+    holds = target.binding_holds.holds if target.binding_holds else ()
     record = update_of(live) if live and not any(hold.covers(Identity.of(live)) for hold in holds) else None
     if not (wanted and (survey.updating or record)) or target.settings.pin:
         return set()
@@ -85,7 +85,7 @@ def _update(start: Manifest, targets: Sequence[Target], survey: Survey) -> Updat
     oldest = resolver_among(targets, survey)
     constraints = [
         *constraints_for(start["package"], start["version"], oldest.python["version"]),
-        *(constraints_of(start) if oldest.restraint else oldest.settings.constraints),
+        *(constraints_of(start) if oldest.binding_holds else oldest.settings.constraints),
         *(bound for target in targets for bound in bounds_of_cpu(target, survey.facts[target.host])),
     ]
     # What was tried on some hosts does not reach the others by way of a later update.
@@ -110,7 +110,7 @@ def _avoided(start: Manifest, target: Target, survey: Survey) -> Iterator[str]:
     if record := update_of(start):
         yield from record["avoided"]
     versions = versions_of(start)
-    for hold in target.restraint.holds if target.restraint else ():
+    for hold in target.binding_holds.holds if target.binding_holds else ():
         left = survey.described.get(hold.left.id)
         if left and left["wheel"] == start["wheel"] and (record := update_of(left)):
             newer = (item for item in record["packages"].items() if versions.get(item[0]) != Version(item[1]))

@@ -112,7 +112,7 @@ class Hold:
 
 
 @dataclass(frozen=True)
-class Restraint:
+class BindingHolds:
     """These holds bind one environment. The first keeps off what its inventory asks for."""
 
     holds: tuple[Hold, ...]
@@ -134,8 +134,8 @@ class Target:
     build: str | None = None  # with tf_extra_packages, the id of the wheel that they are added to
     root: str | None = None  # if the id is that of an update, the result that it started from
     fault: str | None = None  # why the wheel that is live there now must be replaced
-    wish: str = ""  # stands for the id until there is one. It is made of the settings as they were written
-    restraint: Restraint | None = None  # then the rest describes what it gets in place of the wheel that is held
+    request_digest: str = ""  # of the settings as they were written. It stands for the id until there is one
+    binding_holds: BindingHolds | None = None  # with any, the rest describes what it gets in place of the held wheel
 
 
 def as_built(target: Target, manifest: Manifest) -> Target:

@@ -15,7 +15,7 @@ from ..build.collector import outcome_of
 from ..planning.plan import Plan
 from ..planning.survey import Survey
 from ..problems import HostOutcome
-from ..run import Drawer, Run
+from ..run import FileMap, Run
 from ..settings.model import Settings
 from ..wheelhouse.failures import FailedBuild, read_failures
 from ..wheelhouse.store import Wheelhouse
@@ -44,9 +44,9 @@ class LastTry:
         return command not in self.told or (self.is_stalled and command != "build")
 
 
-def last_tries(run: Run) -> Drawer[LastTry]:
+def last_tries(run: Run) -> FileMap[LastTry]:
     """Return where a run keeps the last tries, by the build's id."""
-    return Drawer(run.folder / "last_tries")
+    return FileMap(run.folder / "last_tries")
 
 
 def find_last_tries(plan: Plan, survey: Survey) -> dict[str, LastTry]:
@@ -133,7 +133,7 @@ def _wanted_builds(plan: Plan, survey: Survey) -> dict[str, dict[str, Settings]]
         settings = survey.settings[build.hosts[0]].base
         wanted[settings.wheelhouse][build.id] = settings
     for target in plan.targets:
-        if target.id and not (target.settings.wheel or target.settings.pin or target.restraint):
+        if target.id and not (target.settings.wheel or target.settings.pin or target.binding_holds):
             wanted[target.settings.wheelhouse][target.build or target.id] = target.settings
     return wanted
 

@@ -13,10 +13,10 @@ from ...module_utils.records.manifest import Manifest
 from ...module_utils.records.status import ACTIVE
 from ...module_utils.redaction import redacted
 from ..planning.adoption import version_of
-from ..problems import BuildOutcome, Equipment, HostOutcome, Problem
+from ..problems import BuildOutcome, HostOutcome, Problem, ProvisionedTool
 from ..recipe.target import Target
 from ..rollout.wanted import environment_path, is_current
-from ..run import Assignments, Drawer, Run
+from ..run import Assignments, FileMap, Run
 from ..settings.model import DEFAULT_ENVIRONMENT, HostSettings
 from ..wheelhouse.failures import FailedBuild, FailedInstall, Failure, install_key, request_digest, update_failures
 from ..wheelhouse.store import Wheelhouse
@@ -45,7 +45,7 @@ class Summary:
     purpose: str
     wheels: list[Wheel]
     hosts: list[HostOutcome]
-    equipment: list[Equipment]
+    tools: list[ProvisionedTool]
     building: list[dict[str, Any]] = field(default_factory=list)  # for `status`
     updates: list[Updated] = field(default_factory=list)
 
@@ -64,7 +64,7 @@ class Summary:
             "purpose": self.purpose,
             "wheels": [vars(w) for w in self.wheels],
             "hosts": hosts,
-            "equipment": [vars(item) for item in self.equipment],
+            "equipment": [vars(item) for item in self.tools],
             "building": self.building,
             "updates": [vars(update) for update in self.updates],
         }
@@ -91,7 +91,7 @@ class Summariser:
         hosts = list(hosts)
         rows = [row for host in hosts for row in self._rows(host, self._run.problems.get(host) or [])]
         rows += self._unserved(rows)
-        equipment = dict.fromkeys(item for items in self._run.equipment.read_all().values() for item in items)
+        tools = dict.fromkeys(item for items in self._run.provisioned.read_all().values() for item in items)
         if set(hosts) >= set(self._run.targets):
             # Builds that no target names: those under extra packages, and those for hosts that are off.
             for key in self._run.build_outcomes:
@@ -99,7 +99,7 @@ class Summariser:
                     self._wheel(order["wheelhouse"], key)
         building = self._building(hosts) if self._purpose == "status" else []
         updates = [done for done in self._run.updated.read_all().values() if isinstance(done, Updated)]
-        return Summary(self._purpose, list(self._wheels.values()), rows, list(equipment), building, updates)
+        return Summary(self._purpose, list(self._wheels.values()), rows, list(tools), building, updates)
 
     def _unserved(self, rows: list[HostOutcome]) -> Iterator[HostOutcome]:
         """Yield the failures of the builds that are wanted only by hosts that are off."""
@@ -172,8 +172,8 @@ class Summariser:
         if row.state in ("would build", "would install") and not manifests(target.id):
             known = {key: manifests(key) for key in (target.id, target.build) if key}
             found = {"live": target.id, "version": version_of(target, known)} if switches else found
-        is_held = target.restraint and row.state not in ("released", "would release", "uninstalled")
-        return {**found, "hold": target.restraint.holds[0].shown() if target.restraint and is_held else None}
+        is_held = target.binding_holds and row.state not in ("released", "would release", "uninstalled")
+        return {**found, "hold": target.binding_holds.holds[0].shown() if target.binding_holds and is_held else None}
 
     def _needs_no_compile(self, target: Target) -> bool:
         """Tell whether this run would bring the wheel to the wheelhouse, were it not for --check."""
@@ -196,8 +196,8 @@ class Summariser:
                 return replace(row, state="not to install" if target.settings.install == "none" else state)
             if self._check_mode and self._purpose == "build":
                 return replace(row, state="would build")
-            if target.restraint:  # the wheel was known to be held only once it had been adopted
-                return replace(row, message=f"the next run adds its packages; {target.restraint.note}")
+            if target.binding_holds:  # the wheel was known to be held only once it had been adopted
+                return replace(row, message=f"the next run adds its packages; {target.binding_holds.note}")
             return replace(row, message=_NOT_BUILT) if self._purpose == "rollout" else row
         updated = self._run.updated.get(target.id or "") if self._check_mode else None
         if isinstance(updated, Updated) and updated.changes and target.settings.install != "none":
@@ -231,9 +231,9 @@ class Summariser:
 _UNTRIED = ("off", "pending", "no wheel", "not equipped", "not shared", "refused")
 
 
-def failed_steps(run: Run) -> Drawer[str]:
+def failed_steps(run: Run) -> FileMap[str]:
     """Return where a run keeps the name of the task at which each order was given up."""
-    return Drawer(run.folder / "failed_steps")
+    return FileMap(run.folder / "failed_steps")
 
 
 def remember(run: Run, summary: Summary) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..planning.plan import Plan, PlannedBuild
-from ..problems import Equipment, Problem
+from ..problems import Problem, ProvisionedTool
 from ..settings.model import DEFAULT_ENVIRONMENT
 from ..wording import folded, in_hours
 from .environments import grouped_commands, grouped_conflicts
@@ -120,5 +120,5 @@ def command_lines(commands: Mapping[str, str]) -> list[str]:
     return [f"  {purpose:<{max(map(len, commands))}}  {command}" for purpose, command in commands.items()]
 
 
-def equipment_lines(equipment: Iterable[Equipment]) -> list[str]:
-    return [f"{item.host}: {item.state}: {item.what}, in {item.where}" for item in equipment]
+def tool_lines(tools: Iterable[ProvisionedTool]) -> list[str]:
+    return [f"{item.host}: {item.state}: {item.what}, in {item.where}" for item in tools]

@@ -15,7 +15,7 @@ from pathlib import Path
 from ...module_utils.records.install import InstallState
 from ...module_utils.storage import locked
 from ..problems import HostOutcome
-from ..run import Drawer
+from ..run import FileMap
 
 _PAUSE = 0.1
 _SECONDS_RESERVED = 10  # the canary may be busy with another build, or wait for a fork that the others hold
@@ -30,9 +30,9 @@ class CanaryGate:
         """`canary` names the host for which the first seat is reserved: "" for any, None if the build needs none."""
         self._folder = folder
         self._limit = limit
-        self._failures: Drawer[HostOutcome] = Drawer(folder / "failures")
-        self._marks: Drawer[bool] = Drawer(folder / "marks")
-        self._reserved: Drawer[tuple[str, float]] = Drawer(folder / "reserved")
+        self._failures: FileMap[HostOutcome] = FileMap(folder / "failures")
+        self._marks: FileMap[bool] = FileMap(folder / "marks")
+        self._reserved: FileMap[tuple[str, float]] = FileMap(folder / "reserved")
         with locked(str(folder / "opening")):
             if "passed" not in self._marks:
                 first = canary()

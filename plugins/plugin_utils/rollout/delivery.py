@@ -14,7 +14,7 @@ from ...module_utils.records.users import ScriptTrial
 from ...module_utils.storage import digest_of, locked
 from ..internals.action import FleetAction
 from ..recipe.target import Target, verify_script
-from ..run import Drawer, Run
+from ..run import FileMap, Run
 from ..wheelhouse.store import Wheelhouse
 from .action import checks_with
 
@@ -28,8 +28,8 @@ def rollout_folder(run: Run) -> Path:
 def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted) -> dict[str, Any]:
     """The result of the host's step."""
     run = Run.of(target.host)
-    served: Drawer[bool] = Drawer(rollout_folder(run) / "served")
-    tried: Drawer[ScriptTrial] = Drawer(rollout_folder(run) / "tried")
+    served: FileMap[bool] = FileMap(rollout_folder(run) / "served")
+    tried: FileMap[ScriptTrial] = FileMap(rollout_folder(run) / "tried")
     wanted["tried"] = tried.get(name_for(manifest))  # each script may import all of TensorFlow
     with _turn_at_its_place(run, target) as place:
         wanted["reinstall"] = target.settings.reinstall and place not in served

@@ -10,7 +10,7 @@ from ...module_utils.records.install import Action, Generation, InstallState
 from ...module_utils.wheelhouse import read_live
 from ..planning.holds import Holds
 from ..recipe.target import Hold, Identity
-from ..run import Assignments, Drawer, Run
+from ..run import Assignments, FileMap, Run
 from ..wheelhouse.failures import install_key
 from ..wheelhouse.store import Wheelhouse
 from .pending import settings_of
@@ -32,9 +32,9 @@ class StoredHolds:
     entries: dict[str, Any]
 
 
-def placed_now(run: Run) -> Drawer[tuple[Hold, ...]]:
+def placed_now(run: Run) -> FileMap[tuple[Hold, ...]]:
     """By `install_key`, all the holds of an environment that this run has rolled back. A release leaves none."""
-    return Drawer(run.folder / "holds")
+    return FileMap(run.folder / "holds")
 
 
 def note_rollback(run: Run, host: str, environment: str, goal: Identity | Generation, by: str) -> tuple[Hold, ...]:
@@ -87,7 +87,7 @@ def _after_installs(run: Run) -> dict[str, tuple[Hold, ...]]:
     for host, targets in run.targets.read_all().items():
         served = {row.environment for row in run.host_outcomes.get(host) or [] if row.state in _SERVED}
         for target in (target for target in targets if target.name in served):
-            changes[install_key(host, target.name)] = target.restraint.holds if target.restraint else ()
+            changes[install_key(host, target.name)] = target.binding_holds.holds if target.binding_holds else ()
     return changes
 
 

@@ -36,7 +36,7 @@ class Staying(NamedTuple):
     def needs_step(self) -> bool:
         installed = self.installed
         moves = not self.is_live or bool(installed.get("hold"))
-        if self.target.restraint:
+        if self.target.binding_holds:
             return self.target.settings.switch and bool(installed["drift"] and installed["live"])
         return self.target.settings.switch and (bool(installed["drift"]) or moves)
 
@@ -126,7 +126,7 @@ class Pending:
             if manifest and name_for(manifest) == wanted_name(target, manifest):
                 current = is_current(target, facts, manifest)
                 yield Due(target, manifest, needs_privilege(installed)), current
-                if current and installed and (target.restraint or needs_user_setup(target, installed)):
+                if current and installed and (target.binding_holds or needs_user_setup(target, installed)):
                     yield Staying(target, installed), False
-            elif installed and (target.settings.pin or (target.restraint and not target.id)):
+            elif installed and (target.settings.pin or (target.binding_holds and not target.id)):
                 yield Staying(target, installed), False

@@ -21,7 +21,7 @@ from ...module_utils.records.manifest import Manifest, name_for
 from ...module_utils.storage import digest_of, locked
 from ...module_utils.wheelhouse import read_live
 from ..recipe.target import Target
-from ..run import Drawer, Run
+from ..run import FileMap, Run
 from ..wheelhouse.store import Wheelhouse
 from .pending import Pending, chosen
 
@@ -37,7 +37,7 @@ def reason_to_stay(run: Run, host: str, environment: str, names: Collection[str]
     if installed["error"] or has_rolled_back(installed):
         return None
     further = "; `tffleet rollback --to ID` takes it back all the same"
-    hold = target.restraint.holds[0] if target and target.restraint else None
+    hold = target.binding_holds.holds[0] if target and target.binding_holds else None
     if hold and live and name_of(live) == hold.left.name:  # it was off during the rollback
         return None
     if hold and not installed.get("hold"):
@@ -54,7 +54,7 @@ def reason_to_stay(run: Run, host: str, environment: str, names: Collection[str]
 
 def _generations_to_leave(run: Run, names: Collection[str]) -> dict[str, Generation]:
     """The first host to ask reads the facts of all."""
-    found: Drawer[dict[str, Generation]] = Drawer(run.folder / "leaving")
+    found: FileMap[dict[str, Generation]] = FileMap(run.folder / "leaving")
     key = digest_of(sorted(names))
     with locked(str(run.folder / "leaving.lock")):
         if key not in found:

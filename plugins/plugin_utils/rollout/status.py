@@ -18,9 +18,9 @@ HEADINGS = ["When", "Until", "What", "Id", "Version", "By", "At hand"]
 
 def status_of(target: Target, facts: Facts, manifest: Manifest | None) -> HostOutcome:
     """Compare an environment with what is wanted there, as far as the probe's facts tell."""
-    installed, restraint = facts["installs"].get(target.name), target.restraint
+    installed, binding = facts["installs"].get(target.name), target.binding_holds
     live, goal = installed["live"] if installed else None, goal_of(target, facts, manifest)
-    stays_as_it_is = bool(restraint) and target.id is None
+    stays_as_it_is = bool(binding) and target.id is None
     is_wanted = stays_as_it_is or (live is not None and is_goal(live, goal))
     drift = [*(installed["drift"] if installed else ()), *(changes_since(live, goal) if live else ())]
     if installed and is_wanted and lacks_user_setup(target, installed):
@@ -31,8 +31,8 @@ def status_of(target: Target, facts: Facts, manifest: Manifest | None) -> HostOu
     elif drift:
         state = InstallState.DRIFTED
     elif is_wanted and not target.fault:
-        state = InstallState.HELD if restraint else InstallState.CURRENT
-    elif installed and _is_rolled_back(installed) and not (restraint or target.fault):
+        state = InstallState.HELD if binding else InstallState.CURRENT
+    elif installed and _is_rolled_back(installed) and not (binding or target.fault):
         state = InstallState.ROLLED_BACK
     else:
         state = InstallState.OUTDATED
@@ -40,13 +40,13 @@ def status_of(target: Target, facts: Facts, manifest: Manifest | None) -> HostOu
         target.fault and target.fault.rstrip("."),
         None if is_wanted else f"wanted: {(target.id or target.settings.wheel or '')[:16]}",
         *drift,
-        restraint.note if restraint else None,
+        binding.note if binding else None,
     ]
     details = _details(installed) | {
-        "wanted": restraint.wanted if restraint and is_wanted else target.id,
+        "wanted": binding.wanted if binding and is_wanted else target.id,
         "drift": drift,
         "fault": target.fault,
-        "hold": restraint.holds[0].shown() if restraint else None,
+        "hold": binding.holds[0].shown() if binding else None,
         "pin": target.id if target.settings.pin else None,
     }
     message = "; ".join(filter(None, notes))

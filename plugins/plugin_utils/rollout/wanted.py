@@ -47,7 +47,7 @@ def goal_of(target: Target, facts: Facts, manifest: Manifest | None) -> Goal:
         "machine": machine_of(target, facts),
         "needs_driver": bool(target.cuda),
         "switch": target.settings.switch,
-        "ends_hold": target.settings.switch and not target.restraint,
+        "ends_hold": target.settings.switch and not target.binding_holds,
     }
 
 
@@ -73,7 +73,7 @@ def for_rollback(planned: Target, manifest: Manifest) -> Target:
     No conflict may stand in a rollback's way, and tf_verify_script was written for another wheel.
     """
     settings = replace(planned.settings, verify_script=None, pin=None, switch=True, stop_on_conflicts=False)
-    return as_built(replace(planned, id=manifest["id"], settings=settings, restraint=None), manifest)
+    return as_built(replace(planned, id=manifest["id"], settings=settings, binding_holds=None), manifest)
 
 
 def wanted_of(target: Target, facts: Facts, manifest: Manifest, by: str, run: str | None = None) -> Wanted:
@@ -109,9 +109,9 @@ def wanted_of(target: Target, facts: Facts, manifest: Manifest, by: str, run: st
 
 
 def under_hold(target: Target) -> UnderHold | None:
-    if target.restraint is None:
+    if target.binding_holds is None:
         return None
-    holds = target.restraint.holds
+    holds = target.binding_holds.holds
     goal = holds[0].instead
     return {
         "hold": {

@@ -11,4 +11,4 @@
 
 - name: Tell later tasks where it is
   ansible.builtin.set_fact:
-    bazel_path: "{{ provision_equipment.places.bazel }}"
+    bazel_path: "{{ provision_report.places.bazel }}"

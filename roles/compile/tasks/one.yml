@@ -73,7 +73,7 @@
           when: compile_until != 'source'
 
         - name: Say what went where
-          tffleet.tensorflow.equipment:
+          tffleet.tensorflow.provisioned:
             order: "{{ tffleet_order }}"
             packages: "{{ provision_installed }}"
             source: "{{ source_result }}"

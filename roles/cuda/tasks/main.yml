@@ -11,5 +11,5 @@
 
 - name: Tell later tasks where it is
   ansible.builtin.set_fact:
-    cuda_root: "{{ provision_equipment.places.cuda }}"
+    cuda_root: "{{ provision_report.places.cuda }}"
     cuda_provided: "{{ provision_request.needs.cuda.version }}"

@@ -12,4 +12,4 @@
 
 - name: Tell later tasks where it is
   ansible.builtin.set_fact:
-    cudnn_root: "{{ provision_equipment.places.cudnn }}"
+    cudnn_root: "{{ provision_report.places.cudnn }}"

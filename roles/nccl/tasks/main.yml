@@ -12,4 +12,4 @@
 
 - name: Tell later tasks where it is
   ansible.builtin.set_fact:
-    nccl_root: "{{ provision_equipment.places.nccl }}"
+    nccl_root: "{{ provision_report.places.nccl }}"

@@ -18,8 +18,8 @@
       when: provision_tool not in ('packages', 'pip')
 
     - name: Say what went where
-      tffleet.tensorflow.equipment:
+      tffleet.tensorflow.provisioned:
         order: "{{ provision_order }}"
         packages: "{{ provision_installed | default({}) }}"
         tools: "{{ provision_result }}"
-      register: provision_equipment
+      register: provision_report

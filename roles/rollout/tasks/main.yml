@@ -16,6 +16,15 @@
     rolespec_validate: false
   when: lookup('tffleet.tensorflow.planned', 'alone')
 
+- name: Provide pip
+  ansible.builtin.include_role:
+    name: tffleet.tensorflow.provision
+    tasks_from: pip
+    rolespec_validate: false
+  when:
+    - inventory_hostname in query('tffleet.tensorflow.planned', 'resolvers')
+    - lookup('tffleet.tensorflow.planned', 'lacks', 'python-venv')
+
 - name: Put adopted wheels and their dependencies in the wheelhouse
   tffleet.tensorflow.adopt:
   when: inventory_hostname in query('tffleet.tensorflow.planned', 'resolvers')

@@ -1,4 +1,13 @@
 ---
+- name: Provide pip
+  ansible.builtin.include_role:
+    name: tffleet.tensorflow.provision
+    tasks_from: pip
+    rolespec_validate: false
+  when:
+    - inventory_hostname in query('tffleet.tensorflow.planned', 'updaters')
+    - lookup('tffleet.tensorflow.planned', 'lacks', 'python-venv')
+
 - name: Put the updated builds in the wheelhouse
   tffleet.tensorflow.update:
 

@@ -7,6 +7,7 @@ import click
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.selection import LogFile, all_logs, chosen_logs
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Purpose
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
 from tffleet.display.console import print_json, print_table, printable
 from tffleet.display.progress import watched
@@ -43,7 +44,7 @@ def logs(wanted: str, fleet: Fleet, offline: bool, output: Output) -> Status:
 
 def _collected(wanted: str, fleet: Fleet) -> list[LogFile]:
     survey = stored_survey(fleet)
-    targets = make_plan(survey, "status").targets
+    targets = make_plan(survey, Purpose.STATUS).targets
     return chosen_logs(all_logs(survey.settings, {}, targets), wanted, survey.hosts, targets)
 
 

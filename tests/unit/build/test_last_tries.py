@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.status import new_status
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import BuildState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Purpose, Survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.last_tries import find_last_tries, last_try
 from tests.support.facts import host_facts
 from tests.support.plans import host_settings
@@ -57,7 +57,7 @@ def test_a_failure_is_told_until_the_next_try_and_once_by_each_command_during_it
 def test_a_failed_refresh_is_told_but_not_a_failure_that_another_builder_has_made_good(tmp_path, maker, expected):
     facts = host_facts()
     survey = Survey(["pc0"], {"pc0": host_settings(wheelhouse=str(tmp_path))}, {"pc0": facts})
-    plan = make_plan(survey, "status")
+    plan = make_plan(survey, Purpose.STATUS)
     key = plan.targets[0].id
     facts["builds"] = {key: statuses("failed")["pc0"]}
     survey = replace(survey, manifests={key: {"built": {"builder": maker}}})

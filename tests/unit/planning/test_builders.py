@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.plan import assign_stewards
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.plan import assign_delegating_hosts
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import Problem
 from tests.support.example_fleet import manifest
 from tests.support.facts import host_facts, python
@@ -64,7 +64,7 @@ def test_a_host_outside_the_limit_builds_only_when_it_is_named():
     fleet = {"celeron": CELERON, "server": SERVER}
     assert plan_for(fleet, limit=["celeron"]).builds[0].builder == "celeron"
     plan = plan_for(fleet, limit=["celeron"], builder="farm", survey={"named": {"farm": ["server"]}})
-    assert assign_stewards(plan.orders, ["celeron"]) == {"celeron": {"server": [plan.builds[0].id]}}
+    assert assign_delegating_hosts(plan.orders, ["celeron"]) == {"celeron": {"server": [plan.builds[0].id]}}
 
 
 def test_a_build_that_has_begun_stays_where_it_is():

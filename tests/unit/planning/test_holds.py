@@ -96,7 +96,7 @@ def test_a_host_that_was_released_gets_the_wheel_that_others_hold():
 @pytest.mark.parametrize("version", ["2.12.0", "2.14.0"])
 def test_a_hold_keeps_no_other_wheel_off(version):
     (target,) = plan({"back": host(A, B)}, version=version).targets
-    assert (target.restraint, target.id) == (None, built(version)["id"])
+    assert (target.binding_holds, target.id) == (None, built(version)["id"])
 
 
 @pytest.mark.parametrize("settings", [{}, {"refresh": True}, {"pin": B["id"]}])

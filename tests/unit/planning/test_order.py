@@ -23,4 +23,4 @@ def test_the_plan_of_nested_groups_is_the_same_in_every_run(tmp_path):
 
     first, *others = map(plan, "1234")
     assert others == [first] * 3
-    assert [build["hosts"][0] for build in json.loads(first)["builds"]][-2:] == ["desktop1", "desktop4"]
+    assert [build["hosts"][0] for build in json.loads(first)["builds"]][-3:] == ["desktop1", "desktop2", "desktop4"]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Purpose
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import Problem
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.rollout.rollback import (
@@ -70,7 +71,7 @@ def test_a_host_that_is_off_with_the_wanted_build(tmp_path, history, wanted, sta
     seen = {"name": "laptop", "environments": {"default": {"build": f"{wanted}-0"}}}
     (tmp_path / "live.json").write_text(json.dumps({"format": 1, "hosts": [seen]}))
     run.put(Roster(["pc", "laptop"], {}))
-    run.put(Assignments("rollback", {}, [], [], None))
+    run.put(Assignments(Purpose.ROLLBACK, {}, [], [], None))
     run.absences["laptop"] = Problem("error", "unreachable", "", "")
     run.facts["pc"] = {"installs": {"default": environment(history, True) | {"kind": "venv", "error": None}}}
     run.targets["pc"] = [Target("pc", "default", settings.base, wanted, {}, None)]

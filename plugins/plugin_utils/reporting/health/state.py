@@ -17,7 +17,7 @@ from ...build.collector import outcome_of
 from ...cpu.target import target_cpu
 from ...planning.plan import Plan
 from ...planning.planner import make_plan
-from ...planning.survey import Survey
+from ...planning.survey import Purpose, Survey
 from ...recipe.target import Target
 from ...wheelhouse.failures import (
     FailedBuild,
@@ -66,7 +66,7 @@ def environments_of(rows: Sequence[Row], plan: Plan, survey: Survey, past: Past)
     """Return a row for each environment of each host. A host that is off or refused has one, without a name."""
     cpus = {(item.host, item.environment): item.cpu for item in plan.placements if item.host in survey.facts}
     # The whole plan has no targets for the hosts that it refuses.
-    targets = {(target.host, target.name): target for target in make_plan(survey, "status").targets}
+    targets = {(target.host, target.name): target for target in make_plan(survey, Purpose.STATUS).targets}
     return [
         {name: row.get(name) for name in _AS_STATUS_SAYS}
         | {"wanted": row.get("wanted", row["id"]), "drift": row.get("drift", []), "cpu": cpus.get(key)}
@@ -92,7 +92,7 @@ def _requested(row: Row, target: Target | None, past: Past) -> Row:
     # An adoption fails before an environment has its Python's version in its name.
     names = (row["environment"], row["environment"].rpartition("-py")[0])
     noted = filter(None, (past.installs.get(install_key(row["host"], name)) for name in names))
-    unresolved = (failure for failure in noted if failure["wanted"] in (target.id, target.wish))
+    unresolved = (failure for failure in noted if failure["wanted"] in (target.id, target.request_digest))
     return {
         "wheel": settings.wheel,
         "pin": settings.pin,
@@ -108,7 +108,7 @@ def last_known(rows: Sequence[Row], survey: Survey, past: Past) -> list[Row]:
     off = {row["host"] for row in rows if row["state"] == "off"} - survey.facts.keys()
     facts = {host: past.facts[host] for host in survey.hosts if host in off and host in past.facts}
     known: dict[tuple[str, str], Row] = defaultdict(lambda: {"installed": None, "version": None, "wanted": None})
-    for target in make_plan(replace(survey, hosts=list(facts), facts=facts, absences={}), "status").targets:
+    for target in make_plan(replace(survey, hosts=list(facts), facts=facts, absences={}), Purpose.STATUS).targets:
         live = (facts[target.host]["installs"].get(target.name) or {"live": None})["live"]
         known[target.host, target.name]["wanted"] = target.id
         if live:

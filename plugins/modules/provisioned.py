@@ -1,5 +1,5 @@
 DOCUMENTATION = """
-module: equipment
+module: provisioned
 short_description: Say what provisioning put where
 description: Prints each package and tool, and keeps them for the summary.
 author: The tffleet maintainers
@@ -11,7 +11,7 @@ options:
 """
 EXAMPLES = """
 - name: Say what went where
-  tffleet.tensorflow.equipment:
+  tffleet.tensorflow.provisioned:
     order: "{{ order }}"
     tools: "{{ provision_result }}"
 """
