@@ -24,8 +24,8 @@ from ..plugin_utils.wheelhouse.store import local_folder
 class ActionModule(FleetAction):
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         self._run = run = Run.of(self.host)
-        self._hosts: FileMap[Cleaned] = FileMap(run.folder / "swept_hosts")
-        self._wheelhouses: FileMap[Cleaned] = FileMap(run.folder / "swept_wheelhouses")
+        self._hosts: FileMap[Cleaned] = FileMap(run.folder / "cleaned_hosts")
+        self._wheelhouses: FileMap[Cleaned] = FileMap(run.folder / "cleaned_wheelhouses")
         self._in_use: FileMap[list[str]] = FileMap(run.folder / "in_use")
         if arguments["action"] == "plan":
             return self._plan(_days(*required(arguments, "older_than")))
@@ -74,9 +74,9 @@ class ActionModule(FleetAction):
         except FleetError as error:
             self._run.record(HostOutcome(host, "", None, "failed", error.cause, error.message, error.remedy))
             return {"changed": False}
-        # A live build whose folder is gone will be repaired from the wheelhouse.
+        # A live wheel whose folder is gone will be repaired from the wheelhouse.
         live = {installed["id"] for installed in facts["installs"].values() if installed["id"]}
-        self._hosts[host], self._in_use[host] = result["swept"], sorted({*result["in_use"], *live})
+        self._hosts[host], self._in_use[host] = result["cleaned"], sorted({*result["in_use"], *live})
         return {"changed": result["changed"]}
 
     def _clean_wheelhouse(self, setting: str) -> dict[str, Any]:
@@ -84,7 +84,7 @@ class ActionModule(FleetAction):
         needs, cleaned = run.get(Keep), self._in_use.read_all()
         claim = claim_of(self.scope.sources, run.get(Plan).targets, run.facts.read_all(), cleaned)
         needed, unknown = needs.ids(cleaned), needs.unknown
-        sweep = Cleanup(run.get(Keep).days, self.check_mode)
+        cleanup = Cleanup(run.get(Keep).days, self.check_mode)
         if place:
             arguments = {"action": "wheelhouse", "wheelhouse": place.folder, "claim": claim}
             try:
@@ -93,13 +93,13 @@ class ActionModule(FleetAction):
                 self._wheelhouses[setting] = {"freed": [], "notes": [f"It stays as it is. {error}"]}
                 return {"changed": False}
             # The controller's copy follows it.
-            sweep.result, needed, unknown = result["swept"], result["kept"], []
-        elif not sweep.check_mode:
+            cleanup.result, needed, unknown = result["cleaned"], result["kept"], []
+        elif not cleanup.check_mode:
             record_claim(root, claim)
-        clean_wheelhouse(root, claim, needed, unknown, sweep)
+        clean_wheelhouse(root, claim, needed, unknown, cleanup)
         renew_front_page(self, setting, run.get(Plan).targets, [])
-        self._wheelhouses[setting] = sweep.result
-        return {"changed": bool(sweep.result["freed"])}
+        self._wheelhouses[setting] = cleanup.result
+        return {"changed": bool(cleanup.result["freed"])}
 
     def _ask(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:

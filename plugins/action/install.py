@@ -21,7 +21,7 @@ from ..plugin_utils.rollout.wanted import (
 )
 from ..plugin_utils.run import Begun, Run
 
-_AGAIN = "A build that was rolled back is being installed again. `tffleet rollback --hold` would keep it off."
+_AGAIN = "A wheel that was rolled back is being installed again. `tffleet rollback --hold` would keep it off."
 
 
 class ActionModule(EnvironmentAction):
@@ -49,7 +49,7 @@ class ActionModule(EnvironmentAction):
             return _noted(replace(outcome, state=state), target.binding_holds.note)
         if outcome.state == self.done(InstallState.INSTALLED) and is_rejected(installed, name_for(due.manifest)):
             self.warn(_AGAIN)
-            return _noted(outcome, "this build had been rolled back")
+            return _noted(outcome, "this wheel had been rolled back")
         return outcome
 
     def _pass_gate(self, due: Due) -> HostOutcome:
@@ -80,7 +80,7 @@ class ActionModule(EnvironmentAction):
         if wanted["unpacked"]:
             self.attempt(failed, partial(self._take_back, failed))
         hosts = ", ".join(dict.fromkeys(failure.host for failure in outcome))
-        message = f"This build failed on {hosts}, so this host was not switched to it."
+        message = f"This wheel failed on {hosts}, so this host was not switched to it."
         remedy = f"Mend that, or leave {hosts} out with --limit."
         return replace(failed, state=InstallState.HELD_BACK, cause=outcome[0].cause, message=message, remedy=remedy)
 

@@ -79,7 +79,7 @@ class ActionModule(EnvironmentAction):
             "rollback",
             home=self._run.facts[self.host]["home"],
             environment=environment_arguments(name, installed),
-            checks=checks_with(None),  # tf_verify_script was written for the build that is being left
+            checks=checks_with(None),  # tf_verify_script was written for the wheel that is being left
             by=admin(),
             to=self._to,
             hold=hold,
@@ -91,7 +91,7 @@ class ActionModule(EnvironmentAction):
             raise FleetError("bad-setting", message, "Name it with --environment.")
         planned = next((target for target in self._run.targets.get(self.host) or [] if target.name == name), None)
         if planned is None:
-            message = "Its settings have an error, and a build from the wheelhouse needs them."
+            message = "Its settings have an error, and a wheel from the wheelhouse needs them."
             raise FleetError("bad-setting", message, "Mend what `tffleet plan` names.")
         if self.diff_mode:
             self.note_change(name, installed["live"], manifest)

@@ -44,7 +44,7 @@ class ActionModule(EnvironmentAction):
             arguments = {
                 "home": facts["home"],
                 "environment": environment_arguments(target.name, installed),
-                # The script belongs to the wanted build, and may not fit another.
+                # The script belongs to the wanted wheel, and may not fit another.
                 "checks": checks_with(verify_script(target) if installed["id"] == target.id else None),
             }
             self.step("status", **arguments)

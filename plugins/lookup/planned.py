@@ -71,7 +71,7 @@ def _outsiders(run: Run) -> list[str]:
 
 
 def _lead(run: Run, batch: Sequence[str]) -> str | None:
-    """Unlike run_once, it is one of the hosts that take part, whatever the strategy and `when`."""
+    """Return the host that acts for the batch. Unlike with run_once it takes part, whatever the strategy and `when`."""
     answering = next((host for host in batch if run.includes(host) and host in run.facts), None)
     return answering or next(filter(run.includes, batch), None)
 

@@ -17,20 +17,20 @@ from ..module_utils.wheelhouse import remove_stored_secrets
 
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
     root = os.path.expanduser(os.path.expandvars(given.get("wheelhouse", "")))
-    sweep = Cleanup(given["older_than"], check_mode)
-    result: Dict[str, object] = {"swept": sweep.result}
+    cleanup = Cleanup(given["older_than"], check_mode)
+    result: Dict[str, object] = {"cleaned": cleanup.result}
     if given["action"] == "host":
         needed = None if given["unknown"] else given["needed"]
         keeps, spared = given.get("keeps"), given.get("spared", [])
-        result["in_use"] = in_use = clean_host(Home(given["home"]), given["stores"], needed, sweep, keeps, spared)
+        result["in_use"] = in_use = clean_host(Home(given["home"]), given["stores"], needed, cleanup, keeps, spared)
         if given.get("build_home", given["home"]) != given["home"]:
-            clean_host(Home(given["build_home"]), [], None if needed is None else [*needed, *in_use], sweep)
+            clean_host(Home(given["build_home"]), [], None if needed is None else [*needed, *in_use], cleanup)
     elif not check_mode:
         record_claim(root, given["claim"])
         remove_stored_secrets(root)
     if given["action"] == "wheelhouse":
-        result["kept"] = clean_wheelhouse(root, given["claim"], given["needed"], given["unknown"], sweep)
-    return {"changed": bool(sweep.result["freed"]), **result}
+        result["kept"] = clean_wheelhouse(root, given["claim"], given["needed"], given["unknown"], cleanup)
+    return {"changed": bool(cleanup.result["freed"]), **result}
 
 
 if __name__ == "__main__":

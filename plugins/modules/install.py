@@ -1,6 +1,6 @@
 DOCUMENTATION = """
 module: install
-short_description: Stage a build, verify it on the host and switch to it
+short_description: Stage a wheel, verify it on the host and switch to it
 description:
   - Brings the host's environments to what this run planned, and records each outcome for the summary.
   - Sends only the wheels that the host lacks. The role C(tffleet.tensorflow.plan) must have run.
@@ -14,7 +14,7 @@ author: The tffleet maintainers
 """
 
 EXAMPLES = """
-- name: Install this host's builds
+- name: Install this host's wheels
   tffleet.tensorflow.install:
 """
 

@@ -6,10 +6,10 @@ description:
   - Records each outcome for the summary. The role C(tffleet.tensorflow.plan) must have run.
 options:
   to:
-    description: The id, or its start, of a generation on the host or of a build in the wheelhouse, or V(stock).
+    description: The id, or its start, of a generation on the host or of a wheel in the wheelhouse, or V(stock).
     type: str
   hold:
-    description: Keep the build that is left off the host, as C(tf_hold_rollbacks) does.
+    description: Keep the wheel that is left off the host, as C(tf_hold_rollbacks) does.
     type: bool
     default: false
   environments:

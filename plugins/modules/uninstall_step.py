@@ -23,8 +23,8 @@ def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:
             builds.cleanup = uninstall.cleanup
             builds.home([])
         uninstall.home(given["staying"])
-    swept = uninstall.cleanup.result
-    return {"changed": uninstall.changed or bool(swept["freed"]), "stays": uninstall.stays, **swept}
+    cleaned = uninstall.cleanup.result
+    return {"changed": uninstall.changed or bool(cleaned["freed"]), "stays": uninstall.stays, **cleaned}
 
 
 if __name__ == "__main__":

@@ -29,16 +29,19 @@ REPORT_FORMAT = 1
 class Keep:
     wanted: list[str]
     held: dict[str, list[str]]  # by host, as it was probed
-    unknown: list[str]  # hosts that were never probed, or whose wishes cannot be worked out
+    unknown: list[str]  # hosts that were never probed, or whose wanted wheels cannot be worked out
     days: float  # whatever is younger stays too
 
     def ids(self, cleaned: Mapping[str, list[str]] | None = None) -> list[str]:
-        """`cleaned` is what hosts still have a use for, now that they have been cleaned."""
+        """Return the ids to keep. `cleaned` is what hosts still have a use for, now that they have been cleaned."""
         return sorted({*self.wanted, *(key for ids in {**self.held, **(cleaned or {})}.values() for key in ids)})
 
 
 def to_keep(survey: Survey, days: float) -> Keep:
-    """`survey` is of the whole inventory, with stored facts for the hosts that did not answer or were not asked."""
+    """Return what must stay.
+
+    `survey` is of the whole inventory, with stored facts for the hosts that did not answer.
+    """
     plan = make_plan(survey, Purpose.STATUS)
     refused = {problem.host for problem in plan.problems if problem.severity == "error"}
     ids = {
@@ -49,7 +52,7 @@ def to_keep(survey: Survey, days: float) -> Keep:
 
 
 def _under_holds(target: Target) -> list[str | None]:
-    """A release needs the build that is held, and a new host the one that the rollback returned to."""
+    """A release needs the wheel that is held, and a new host the one that the rollback returned to."""
     if target.binding_holds is None:
         return []
     hold = target.binding_holds.holds[0]
@@ -62,7 +65,10 @@ def claim_of(
     facts: Mapping[str, Facts],
     cleaned: Mapping[str, list[str]] | None = None,
 ) -> Claim:
-    """For the hosts that answered. Whatever this run goes on to do to them, they end up with no id but these."""
+    """Return the claim for the hosts that answered.
+
+    Whatever this run does to them, they end up with no id but these.
+    """
     hosts: Hosts = {}
     for target in (target for target in targets if target.host in facts):
         installed = facts[target.host]["installs"].get(target.name)
@@ -79,7 +85,10 @@ def claim_of(
 
 @dataclass(frozen=True)
 class VenvNeeds:
-    """Names of installs, by the place of the environment in whose registry the venvs are."""
+    """Names the installs that venvs need, by the place of their environment.
+
+    A shared home may bring a venv to any host.
+    """
 
     pinned: dict[str, list[str]]
     needed: dict[str, list[str]]  # also those that venvs stay on
@@ -101,7 +110,7 @@ class VenvNeeds:
 
 
 def venv_needs(scope: Scope, run: Run) -> VenvNeeds:
-    """Hosts that are off or outside the limit count by their last probe."""
+    """Return what the inventory's venvs need. Hosts that are off or outside the limit count by their last probe."""
     if not run.has(VenvNeeds):
         fresh = run.facts.read_all()
         everyone = scope.inventory.get_hosts("all", ignore_limits=True, ignore_restrictions=True)
@@ -111,7 +120,10 @@ def venv_needs(scope: Scope, run: Run) -> VenvNeeds:
 
 
 def _beside(facts: Facts, names: dict[str, list[str]]) -> list[str]:
-    """A host reads its own registries afresh, and may find that a venv was deleted."""
+    """Return the names from other hosts' registries.
+
+    A host reads its own afresh, and may find that a venv was deleted.
+    """
     own = {installed["place"] for installed in _environments(facts)}
     return sorted({name for place in names.keys() - own for name in names[place]})
 
@@ -122,11 +134,13 @@ def _environments(facts: Facts) -> list[Installed]:
 
 def report_of(hosts: Mapping[str, Cleaned], wheelhouses: Mapping[str, Cleaned], check_mode: bool) -> dict[str, Any]:
     places = [
-        {"place": name, "is_host": group is hosts, "bytes": sum(item["bytes"] for item in swept["freed"]), **swept}
+        {"place": name, "is_host": group is hosts, "bytes": sum(item["bytes"] for item in cleaned["freed"]), **cleaned}
         for group in (hosts, wheelhouses)
-        for name, swept in group.items()
+        for name, cleaned in group.items()
     ]
-    total = sum(item["bytes"] for group in (hosts, wheelhouses) for swept in group.values() for item in swept["freed"])
+    total = sum(
+        item["bytes"] for group in (hosts, wheelhouses) for cleaned in group.values() for item in cleaned["freed"]
+    )
     return {"format": REPORT_FORMAT, "check": check_mode, "bytes": total, "places": places}
 
 

@@ -106,7 +106,7 @@ def test_a_stock_package_is_replaced_and_comes_back_on_rollback(tmp_path, kind):
     assert (bench.variant, bench.run(names)) == ("A", "['tensorflow']")
 
     bench.pip_install(standins.wheel("intruder"))
-    assert bench.installed["drift"] == ["tensorflow 2.14.1 was installed over this build"]
+    assert bench.installed["drift"] == ["tensorflow 2.14.1 was installed over this wheel"]
     assert bench.install(standin("A"))["state"] == "repaired"
     assert (bench.variant, bench.installed["drift"]) == ("A", [])
 

@@ -10,7 +10,7 @@ import yaml
 from tests.support import builds, gpu, standins, tools
 from tests.support.machine import REPOSITORY
 
-TOOLS, WHEEL = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/roles.md").read_text(), re.DOTALL)
+TOOLS, WHEEL, *_ = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/roles.md").read_text(), re.DOTALL)
 SEARCH = {"ANSIBLE_COLLECTIONS_PATH": str(REPOSITORY / "collections")}
 
 
@@ -88,7 +88,7 @@ def test_installing_roles_work_alone_and_fail_their_own_host(fleet, controller):
     failed = run(controller, roles("rollout", strategy="free"), "--diff")
     assert {host: counts["failed"] for host, counts in failed.recap.items()} == {"node1": 0, "node2": 1}
     assert re.search(r"verification-failed: .*Remedy: ", failed.stdout, re.DOTALL)
-    assert len(re.findall(r"^-build \w+\n\+build \w+", failed.stdout, re.MULTILINE)) == 1
+    assert len(re.findall(r"^-wheel \w+\n\+wheel \w+", failed.stdout, re.MULTILINE)) == 1
     assert run(controller, roles("plan", "rollout", "summary"), "-l", "node2").recap["node2"]["failed"] == 1
 
     run(controller, roles("rollback", serial=1)).succeeded()  # node2 never had B, and is left alone

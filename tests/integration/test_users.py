@@ -164,7 +164,7 @@ def test_a_package_that_stops_importing_is_found_before_the_switch(tmp_path, ind
     bench, new = Workbench(tmp_path), build(index, "B", "2.0")
     bench.install(build(index, "A", "1.0"))
     bench.pip_install(*index.glob("compiled-*"))
-    conflicts = ["compiled 1.0 does not import with this build: AssertionError: dtype size."]
+    conflicts = ["compiled 1.0 does not import with this wheel: AssertionError: dtype size."]
 
     result = bench.install(new, stop_on_conflicts=True)
     assert (result["state"], result["conflicts"], bench.run(SEEN)) == ("stopped", conflicts, "A 1.0")
@@ -242,7 +242,7 @@ def test_a_pinned_venv_whose_build_is_gone_says_so_and_can_follow_again(tmp_path
     bench.install(build(index, "B", "2.0", era="2.17.0"))
     shutil.rmtree(bench.installed["previous"]["folder"])
 
-    assert "lacks the build of tensorflow 2.14.1" in run(bench, venv / "bin/python", "-c", SEEN).stderr
+    assert "lacks the wheel of tensorflow 2.14.1" in run(bench, venv / "bin/python", "-c", SEEN).stderr
     make_venv(bench, venv)
     assert bench.command(venv / "bin/python", "-c", f"import addon; {SEEN}") == "B 2.0"
 

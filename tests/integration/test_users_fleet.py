@@ -65,7 +65,7 @@ def test_a_user_works_in_a_shared_environment_and_no_rollout_breaks_that(fleet, 
 
     conflict = "In /home/ada/venv, frames 1.0 has requirement arrays<2, but you have arrays 2.0."
     controller.inventory({**FOR_ALL, **adopting(index, "A", "arrays>=2"), "tf_jupyter_kernel": False})
-    assert "but the build will have arrays>=2" in controller.playbook("build.yml", "--check").succeeded().stdout
+    assert "but the wheel will have arrays>=2" in controller.playbook("build.yml", "--check").succeeded().stdout
     (row,) = rows_of(controller, "rollout")
     assert (row["state"], row["conflicts"]) == ("installed", [conflict])
     assert ada.type(python(SEEN, "venv/bin/python"), python(SEEN, f"{ENV}/bin/python")) == "A 1.0\nA 2.0"
@@ -136,7 +136,7 @@ def test_a_venv_in_a_shared_home_gets_each_machines_own_build(fleet, controller,
     roll_out("A", "B")
     users[0].type(f"'{ENV}/bin/tffleet-venv' following", f"'{ENV}/bin/tffleet-venv' --pin pinned")
     refused = users[1].type(python(SEEN, "pinned/bin/python"), check=False)
-    assert "lacks the build of tensorflow 2.14.1 that it is pinned to" in refused.stderr
+    assert "lacks the wheel of tensorflow 2.14.1 that it is pinned to" in refused.stderr
     users[1].type(f"'{ENV}/bin/tffleet-venv' --pin pinned")
     assert seen("following") == seen("pinned") == ["A 1.0", "B 1.0"]
 

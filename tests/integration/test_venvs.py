@@ -64,7 +64,7 @@ def test_a_package_that_would_not_import_holds_its_venv_back_and_a_pin_then_keep
     bench.install(build(index, "B", "2.0"))
 
     held = run(bench, venv / "bin/python", "-c", f"import compiled; {SEEN}")
-    assert held.stdout == "A 1.0\n" and "compiled 1.0 does not import with this build" in held.stderr
+    assert held.stdout == "A 1.0\n" and "compiled 1.0 does not import with this wheel" in held.stderr
     assert seen_in(bench, other) == "B 2.0"
     make_venv(bench, venv, "--pin")
     assert run(bench, venv / "bin/python", "-c", SEEN).stderr == "" and seen_in(bench, venv) == "A 1.0"
@@ -126,7 +126,7 @@ def test_a_pin_gets_no_other_build_and_no_other_copy(bench, tmp_path, index):
     shutil.rmtree(bench.home.root)
     bench.install(build(index, "B", "2.0"))
     refused = run(bench, venv / "bin/python", "-c", SEEN)
-    assert refused.returncode == 1 and "lacks the build of tensorflow 2.14.1 that it is pinned to" in refused.stderr
+    assert refused.returncode == 1 and "lacks the wheel of tensorflow 2.14.1 that it is pinned to" in refused.stderr
 
     bench.install(build(index, "A", "1.0"), switch=False)
     assert seen_in(bench, venv) == "A 1.0"

@@ -74,7 +74,7 @@ def test_a_pin_is_spared_on_a_host_where_the_venv_has_never_run_and_can_be_put_b
     hosts[1].run(["rm", "-r", HOME], root=True)
     rows_of(controller, "rollout", "-l", "node2")
     refused = second.type(python(SEEN, "paper/bin/python"), check=False).stderr
-    (wanted,) = re.findall(r"Ask an admin to stage the build (\w+)\.", refused)
+    (wanted,) = re.findall(r"Ask an admin to stage the wheel (\w+)\.", refused)
     rows_of(controller, "rollout", "-l", "node2", "--no-switch", "-e", f"tf_pin={wanted}")
     assert seen(second, "paper", f"{HOME}/environments/default") == ["A 1.0", "B 1.0"]
 

@@ -25,7 +25,7 @@ def own_builds(home: Home) -> List[str]:
 
 
 def own_tools(home: Home) -> List[str]:
-    """Its lock is there before a tool is."""
+    """Return the tools that tffleet made or began to make. It takes a tool's lock before it makes the folder."""
     return [
         tool
         for kind in visible_in(home.tools)
@@ -39,7 +39,7 @@ def source_folders(home: Home) -> List[str]:
 
 
 def build_files(home: Home) -> List[str]:
-    """All that a builder has, but for its tools."""
+    """Return all that builds have left in tf_home, except for the tools."""
     carried = (deliveries_folder(home), bundling_folder(home))
     return [
         *own_builds(home),
@@ -74,7 +74,7 @@ def _is_being_prepared(folder: BuildFolder) -> bool:
 
 
 def clean_build(folder: BuildFolder, is_needed: bool, cleanup: Cleanup) -> bool:
-    """Returns whether its checkout stays. The caller holds its lock, and has found it not busy."""
+    """Return whether its checkout stays. The caller holds its lock, and has found it not busy."""
     cleanup.remove_leftovers(folder.root)
     if not cleanup.is_old(folder.root):
         return os.path.isdir(folder.checkout)
@@ -90,7 +90,7 @@ def clean_build(folder: BuildFolder, is_needed: bool, cleanup: Cleanup) -> bool:
 
 
 def mentions_of(folder: BuildFolder, debian: DebianStore) -> List[str]:
-    """Texts with the path of every tool and source that a checkout depends on. In doubt, of all that it could."""
+    """Return texts that hold the path of every tool and source that a checkout needs, or in doubt might need."""
     home = Home(os.path.dirname(os.path.dirname(folder.root)))
     stamp, job = _read(os.path.join(folder.checkout, STAMP), STAMP_FORMAT), _read(folder.job, JOB_FORMAT)
     texts = list(_texts_in(job))
@@ -136,7 +136,7 @@ def clean_tools(home: Home, mentions: Sequence[str], cleanup: Cleanup) -> None:
 
 
 def _needed(tools: Sequence[str], mentions: Sequence[str]) -> List[str]:
-    """Those that are mentioned, and those that these need in turn."""
+    """Return the tools that the texts mention, and the tools that those need in turn."""
     needed: List[str] = []
     text = "\n".join(mentions)
     while True:
@@ -198,9 +198,9 @@ def clean_caches(home: Home, any_checkout: bool, cleanup: Cleanup) -> None:
         cleanup.remove_leftovers(folder)
 
 
-def clean_workshops(home: Home, cleanup: Cleanup) -> None:
-    """`bundle` removes its own, unless it fails."""
-    for workshop in visible_in(bundling_folder(home)):
-        if all(cleanup.is_old(folder, DAY) for folder in (workshop, *visible_in(Home(workshop).builds))):
-            cleanup.remove("temporary files", workshop)
+def clean_bundling(home: Home, cleanup: Cleanup) -> None:
+    """Remove the working folders that a failed `tffleet bundle` has left."""
+    for work in visible_in(bundling_folder(home)):
+        if all(cleanup.is_old(folder, DAY) for folder in (work, *visible_in(Home(work).builds))):
+            cleanup.remove("temporary files", work)
     cleanup.remove_leftovers(bundling_folder(home))

@@ -37,7 +37,10 @@ class Cleanup:
         self._links: Dict[Tuple[int, int], int] = {}  # how many names a file still has
 
     def is_old(self, path: str, at_least: float = 0) -> bool:
-        """Whether all that lies directly in a folder is as old as was asked for. Cleaning does not make it younger."""
+        """Tell whether all that lies directly in a folder is as old as was asked for.
+
+        Cleaning does not make it younger.
+        """
         paths = [os.path.join(path, name) for name in names_in(path) if not name.endswith("lock")]
         return self._now - max(map(changed_at, paths or [path])) >= max(self._age, at_least)
 
@@ -45,7 +48,10 @@ class Cleanup:
         self.result["notes"].append(text)
 
     def remove(self, kind: str, path: str, aside: str = "") -> None:
-        """It first gets another name, in `aside` or beside it, so that an interruption leaves no half in its place."""
+        """Remove a file or folder.
+
+        It is first renamed, into `aside` or in place, so that an interruption leaves no half.
+        """
         if not os.path.lexists(path):
             return
         try:
@@ -62,12 +68,12 @@ class Cleanup:
             self.result["freed"].append({"kind": kind, "path": path, "bytes": size})
 
     def remove_leftovers(self, folder: str) -> None:
-        """Of an earlier `remove` that was interrupted."""
+        """Remove what an interrupted `remove` has left in the folder."""
         for path in matching(folder, REMOVING + "*"):
             self.remove("temporary files", path)
 
     def remove_unused_files(self, kind: str, folder: str) -> None:
-        """Bazel touches each file of a cache when it uses it."""
+        """Remove the old files of a cache. Bazel touches each one when it uses it."""
         size = 0
         for path in _everything_in(folder):
             with contextlib.suppress(FileNotFoundError, PermissionError):
@@ -116,7 +122,7 @@ class Cleanup:
 
 
 def remove_tree(path: str) -> None:
-    """Bazel makes its output folders read-only. No link is followed."""
+    """Remove a file or a folder, also one that Bazel has made read-only. No link is followed."""
     if os.path.islink(path) or not os.path.isdir(path):
         with contextlib.suppress(FileNotFoundError):
             os.unlink(path)
@@ -129,7 +135,7 @@ def remove_tree(path: str) -> None:
 
 
 def visible_in(folder: str) -> List[str]:
-    """The paths of all but locks and hidden files."""
+    """Return the paths in a folder, without locks and hidden files."""
     return [path for path in matching(folder, "*") if not path.endswith(".lock")]
 
 

@@ -24,10 +24,10 @@ from ..source.debian.store import DebianStore
 from ..users.venvs import needed_by, present_venvs
 from .builder import (
     clean_build,
+    clean_bundling,
     clean_caches,
     clean_sources,
     clean_tools,
-    clean_workshops,
     mentions_of,
     own_builds,
     why_busy,
@@ -50,7 +50,7 @@ def clean_host(
     keeps: Optional[Keeps] = None,
     spared: Sequence[str] = (),
 ) -> List[str]:
-    """Returns the ids of the installs in use. With `needed` unknown, every finished wheel stays."""
+    """Return the ids of the installs in use. With `needed` unknown, every finished wheel stays."""
     notes = mended_notes(home, stores, cleanup)
     noted = [root for root in notes.values() if root and root not in stores]
     strangers = [root for root in noted if not is_trusted(home, Home(root))]
@@ -77,12 +77,12 @@ def clean_host(
                 clean_tools(home, [*mentions, *(text for use in uses for text in use.mentions)], cleanup)
             clean_sources(home, mentions, cleanup)
             clean_caches(home, bool(kept), cleanup)
-    clean_workshops(home, cleanup)
+    clean_bundling(home, cleanup)
     return in_use
 
 
 def mended_notes(home: Home, stores: Sequence[str], cleanup: Cleanup) -> Dict[str, Optional[str]]:
-    """A damaged note of a store that the inventory names can be written again."""
+    """Return the noted stores, after writing again each damaged note of a store that the inventory names."""
     notes = noted_stores(home)
     for store in map(Home, stores):
         if notes.get(note_of(home, store), "") is None:
@@ -95,7 +95,7 @@ def mended_notes(home: Home, stores: Sequence[str], cleanup: Cleanup) -> Dict[st
 def _clean_builds(
     home: Home, needed: Optional[Sequence[str]], cleanup: Cleanup, locks: contextlib.ExitStack
 ) -> Tuple[List[BuildFolder], List[str]]:
-    """The builds whose checkouts stay, and what is busy."""
+    """Clean each build's folder. Return the builds whose checkouts stay, and what is busy."""
     kept, busy = [], []
     for build_id in map(os.path.basename, own_builds(home)):
         folder = home.build(build_id)
@@ -110,7 +110,10 @@ def _clean_builds(
 
 
 def clean_installs(store: Home, cleanup: Cleanup, keeps: Keeps, spared: Sequence[str] = ()) -> Use:
-    """`spared` names the installs that venvs on other hosts need. A shared home may bring such a venv here."""
+    """Clean one store.
+
+    `spared` names the installs that venvs on other hosts need, as a shared home may bring one here.
+    """
     with in_store(store.root, cleanup.check_mode):
         return _clean_installs(store, cleanup, keeps, spared)
 

@@ -52,14 +52,14 @@ _OF_A_VENV = re.compile(
 
 
 class FullCleanup(Cleanup):
-    """A sweep that spares nothing for its age."""
+    """This cleanup spares nothing for its age."""
 
     def is_old(self, path: str, at_least: float = 0) -> bool:
         return True
 
 
 class Uninstall:
-    """`leaving` are the paths of other environments that are as good as gone, in check mode.
+    """Uninstalls on one host. In check mode, `leaving` are the paths of other environments that are as good as gone.
 
     `spared` names the installs that venvs on other hosts are pinned to.
     """
@@ -75,7 +75,10 @@ class Uninstall:
     def environment(
         self, name: str, place: Place, by: str, user_files: Sequence[str] = (), if_new: bool = False
     ) -> None:
-        """`user_files` are this host's modulefile and kernels. `if_new` spares one that has ever had a build."""
+        """Uninstall one environment, with this host's `user_files`.
+
+        `if_new` spares one that has ever had a generation.
+        """
         self._leaving[place.path] = 0
         with locked_state(place, self.cleanup.check_mode) as state:
             if if_new and (state["live"] or state["staged"] or state["history"]):
@@ -106,7 +109,7 @@ class Uninstall:
                 self._forget(place)
 
     def home(self, staying: Sequence[str]) -> None:
-        """`staying` are the environments that still need their Python."""
+        """Remove tf_home, except for the Pythons that the `staying` environments need."""
         home, cleanup = self._home, self.cleanup
         with contextlib.ExitStack() as locks:
             self._refuse_while_busy(locks)
@@ -137,7 +140,7 @@ class Uninstall:
                 cleanup.note(f"{home.root} stays, with {', '.join(left)}.")
 
     def _detach(self, name: str, place: Place, state: State, by: str) -> None:
-        """Users get back what they had before, and the state says that nothing is live."""
+        """Give users back what they had before, and record that nothing is live."""
         attached = bool(state["live"] or state["staged"] or pointers_in(place))
         self.changed |= attached
         interpreters = list(_interpreters(place, state))
@@ -165,7 +168,10 @@ class Uninstall:
             write_state(place, state)
 
     def _remove_user_files(self, place: Place, user_files: Sequence[str]) -> None:
-        """Another host that shares the environment may have removed it already, with its record of these files."""
+        """Remove this host's modulefile and kernels.
+
+        A host that shares the environment may have removed its record of them.
+        """
         prefix = _prefix_of(place)
         self.changed |= bool(own_among(user_files, prefix))
         if not self.cleanup.check_mode:
@@ -204,7 +210,7 @@ class Uninstall:
                 _remove_empty_folders(os.path.join(site, ASIDE))
 
     def _remove_installs(self, store: Home, folders: List[str]) -> List[str]:
-        """Returns those that stay for no environment's sake."""
+        """Remove the installs that nothing needs. Return those that stay, though no environment has them."""
         others = [
             path for path, states in states_in(store).items() if not states or not self._leaves(states[0]["path"])
         ]
@@ -248,7 +254,10 @@ class Uninstall:
         return foreign and f"it holds users' files, such as {foreign}"
 
     def _remove_folder(self, place: Place) -> None:
-        """The folder itself may be a mount point, or lie where this user cannot write."""
+        """Empty the environment's folder.
+
+        It may itself have to stay, as a mount point or where this user cannot write.
+        """
         with in_environment(place, self.cleanup.check_mode):
             for path in matching(place.path, "*", ".*"):
                 self.cleanup.remove("environments", path)
@@ -282,7 +291,7 @@ class Uninstall:
 
 
 def _interpreters(place: Place, state: State) -> Iterator[Interpreter]:
-    """The environment's own, and as much as is known of each that is gone and has left a pointer."""
+    """Yield the environment's interpreter, and what is known of each that is gone and has left a pointer."""
     known = [place.interpreter] if place.interpreter else []
     yield from known
     prefix = _prefix_of(place)
@@ -312,7 +321,7 @@ def _users_files(venv: str) -> Iterator[str]:
 
 
 def _prune(store: Home) -> None:
-    """Locks that guard nothing, and the folders of tffleet's that are then empty."""
+    """Remove the locks that guard nothing, and the folders of tffleet's that are then empty."""
     if not matching(store.state, "*.json*"):
         remove_files(*matching(store.state, "lock", "*.broken"))
     remove_files(*matching(store.root, "queue.lock", "turn.lock"), *matching(store.tools, "*/.*.lock"))

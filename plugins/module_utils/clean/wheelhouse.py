@@ -28,7 +28,7 @@ class Claim(TypedDict):
 
 
 def record_claim(root: str, claim: Claim) -> None:
-    """What was claimed for other hosts and environments stays. A wheelhouse that has no wheels is left as it is."""
+    """Store a claim, and keep what it had for other hosts. A wheelhouse that has no wheels is left as it is."""
     if not matching(root, f"builds/*/{MANIFEST_FILE}"):
         return
     path, mode = _claim_file(root, claim), os.stat(root).st_mode & 0o7777
@@ -44,7 +44,7 @@ def record_claim(root: str, claim: Claim) -> None:
 def clean_wheelhouse(
     root: str, claim: Claim, needed: Sequence[str], unknown: Sequence[str], cleanup: Cleanup
 ) -> List[str]:
-    """Returns the ids that stay. `unknown` are the hosts of which the controller knows nothing."""
+    """Return the ids that stay. `unknown` are the hosts of which the controller knows nothing."""
     check_format(root)
     with cleanup.holding(os.path.join(root, ".lock")) as free:
         manifests = described(root)

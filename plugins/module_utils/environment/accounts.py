@@ -37,12 +37,12 @@ class Account(NamedTuple):
         return [sys.executable, "-I", "-S", "-B", "-c", _BECOME, who]
 
     def scratch(self, prefix: str) -> "tempfile.TemporaryDirectory[str]":
-        """Root's TMPDIR may be private."""
+        """Return a temporary folder that this account can reach. Root's TMPDIR may be private."""
         return tempfile.TemporaryDirectory(prefix=prefix, dir=None if self.user is None else "/tmp")
 
     @contextlib.contextmanager
     def borrowing(self, folder: str) -> Iterator[None]:
-        """Meanwhile root's files in the folder are this account's. Afterwards they are root's, with any new ones."""
+        """Lend root's files in the folder to this account. Afterwards they are root's again, with any new ones."""
         if self.user is None:
             yield
             return
@@ -88,7 +88,7 @@ def account_for(python: str, kind: str) -> Account:
 
 
 def can_become_others() -> bool:
-    """A container may map no user but root."""
+    """Tell whether this process can take other users' ids. A container may map no user but root."""
     return os.geteuid() == 0 and text_of("/proc/self/uid_map").split()[2:] != ["1"]
 
 
@@ -135,7 +135,7 @@ def _walk(folder: str) -> Iterator[Tuple[int, str, os.stat_result]]:
 
 
 def barrier_to(path: str) -> Optional[str]:
-    """The outermost folder on the way to `path` that other users cannot enter."""
+    """Return the outermost folder on the way to `path` that other users cannot enter."""
     for way in (os.path.abspath(path), os.path.realpath(path)):
         parts = way.split("/")
         for folder in ("/".join(parts[:end]) for end in range(2, len(parts) + 1)):
@@ -145,5 +145,5 @@ def barrier_to(path: str) -> Optional[str]:
 
 
 def is_for_all(kind: str, path: str) -> bool:
-    """Whether an environment must work for every user: root makes it, and not in a private folder."""
+    """Tell whether an environment must work for every user: root makes it, and not in a private folder."""
     return kind != "user" and os.geteuid() == 0 and barrier_to(path) is None

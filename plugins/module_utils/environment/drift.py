@@ -23,7 +23,7 @@ BROKEN = "status found it broken"
 
 
 def drift_of(home: Home, place: Place, state: State, fault: Optional[str]) -> List[str]:
-    """`fault` is what is wrong with the state's own files."""
+    """Say how the environment differs from its state. `fault` is what is wrong with the state's own files."""
     drift = ["an earlier run was interrupted"] if state["change"] or state["making"] else []
     drift += [fault] if fault else []
     live = state["live"]
@@ -37,7 +37,7 @@ def drift_of(home: Home, place: Place, state: State, fault: Optional[str]) -> Li
     if read_text(place.interpreter.pointer) != pointer_text(live, place.kind, place.interpreter):
         drift.append(f"{place.interpreter.pointer} is missing or changed")
     for stock in find_stock(place.interpreter.sites, live["package"]):
-        drift.append(f"{stock.name} {stock.version} was installed over this build")
+        drift.append(f"{stock.name} {stock.version} was installed over this wheel")
     drift += [f"{library} is gone" for library in live["libraries"] if not os.path.exists(library)][:1]
     barrier = barrier_to_python(place)
     drift += [f"other users cannot enter {barrier}"] if barrier else []
@@ -58,7 +58,7 @@ def needs_making(place: Place, state: State) -> bool:
 
 
 def changed_python(place: Place, state: State) -> Optional[str]:
-    """Says so, if the interpreter is no longer of the version that the live build was installed for."""
+    """Say so if the interpreter no longer has the version that the live generation was installed for."""
     then = re.findall(r"/python(\d+\.\d+)/", state["pointer"] or "")
     if not (then and place.interpreter) or then[-1] == place.interpreter.version:
         return None
@@ -93,7 +93,7 @@ def record_contents(folder: str) -> None:
 
 @contextlib.contextmanager
 def amending(folder: str, names: List[str]) -> Iterator[None]:
-    """For a change to these files of site-packages. Meanwhile they are off the list: an interruption is no damage."""
+    """Take these files off the list while the block changes them, so that an interruption is no damage."""
     path = os.path.join(folder, CONTENTS_FILE)
     contents = read_versioned(path, CONTENTS_FORMAT)
     contents["files"] = {name: stamp for name, stamp in contents["files"].items() if name not in names}
@@ -105,18 +105,18 @@ def amending(folder: str, names: List[str]) -> Iterator[None]:
 
 
 def damage_in(folder: str) -> Optional[str]:
-    """What is wrong with an install's files, if anything."""
+    """Say what is wrong with an install's files, if anything."""
     stamps = _stamps(folder)
     return _changes(folder, stamps) if stamps else f"{folder} is missing or incomplete"
 
 
 def changed_files(folder: str) -> Optional[str]:
-    """The same, but the loss of the list alone is no damage."""
+    """Say which of an install's files have changed. Unlike `damage_in`, this takes a lost list for no damage."""
     return _changes(folder, _stamps(folder))
 
 
 def force_to_disk(folder: str) -> None:
-    """One call for its whole file system, since a build has thousands of files and each fsync waits for the disk."""
+    """Flush the folder's whole file system at once, since each fsync of thousands of files would wait for the disk."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         import ctypes
@@ -156,7 +156,7 @@ def mark_broken(home: Home, place: Place, folder: str, cause: str) -> None:
 
 
 def found_broken(home: Home, place: Place, folder: str) -> Optional[str]:
-    """The cause."""
+    """Return the cause for which `status` marked this install as broken, if it did."""
     for path in _mark_paths(home, place):
         with contextlib.suppress(OSError), as_admin_for(path):
             finding = read_replaceable(path, _MARK_FORMAT) or {}
@@ -178,6 +178,6 @@ def _writing(path: str) -> ContextManager[None]:
 
 
 def _mark_paths(home: Home, place: Place) -> List[str]:
-    """Beside the state; or in tf_home, for a user who needs root to change the environment."""
+    """Return where the mark may lie: beside the state, or in tf_home if this user cannot write there."""
     name = os.path.splitext(os.path.basename(place.state_file))[0] + ".broken"
     return [os.path.join(store.state, name) for store in (place.store, home)]

@@ -29,14 +29,17 @@ def generations_of(record: Record) -> List[Generation]:
 
 
 def kept_of(record: Record, keep: int) -> List[Generation]:
-    """What `clean` spares. A staged build always stays, and never at the cost of the previous one."""
+    """Return the generations that `clean` spares.
+
+    A staged one always stays, and never at the cost of the previous one.
+    """
     spared = (Role.LIVE, Role.STAGED, Role.PREVIOUS) if keep > 1 else (Role.LIVE, Role.STAGED)
     ours = [(role, generation) for role, generation in roles_of(record) if generation.get("id", True)]
     return [generation for place, (role, generation) in enumerate(ours) if role in spared or place < keep]
 
 
 def name_of(generation: Generation) -> str:
-    """ID-CONTENT, which tells apart two results of one recipe."""
+    """Return ID-CONTENT, which tells apart two wheels of one recipe, or `stock`."""
     return os.path.basename(generation["folder"]) if generation["id"] else STOCK
 
 
@@ -103,7 +106,7 @@ def changes_since(generation: Generation, goal: Goal) -> List[str]:
 
 
 def has_rolled_back(installed: Installed) -> bool:
-    """Whether its last switch was a rollback."""
+    """Tell whether the environment's last switch was a rollback."""
     return [past["action"] for past in installed.get("switches", [])[-1:]] == [Action.ROLLED_BACK]
 
 

@@ -78,9 +78,9 @@ class Place(NamedTuple):
 
 
 def locate(home: Home, name: str, kind: str, path: Optional[str], python: Optional[str]) -> Optional[Place]:
-    """None for an environment that is defined by an interpreter which the host lacks.
+    """Return an environment's place, or None if it is defined by an interpreter that the host lacks.
 
-    An environment outside tf_home keeps its builds inside itself, so that whoever sees the one sees the other:
+    An environment outside tf_home keeps its generations inside itself, so that whoever sees the one sees the other:
     other users, and other hosts that mount it.
     """
     if kind in OWN_PREFIX:
@@ -94,7 +94,7 @@ def locate(home: Home, name: str, kind: str, path: Optional[str], python: Option
 
 
 def place_at(kind: str, path: str, store: str, python: Optional[str]) -> Place:
-    """An environment whose path is known, whatever has become of its interpreter."""
+    """Return the place of an environment whose path is known, whatever has become of its interpreter."""
     if kind in OWN_PREFIX:
         usable = kind == "conda" or not _has_lost_its_mark(path)
         return Place(
@@ -105,7 +105,7 @@ def place_at(kind: str, path: str, store: str, python: Optional[str]) -> Place:
 
 
 def _has_lost_its_mark(venv: str) -> bool:
-    """Its bin/python would then be the system's, with the system's site-packages."""
+    """Tell whether pyvenv.cfg is lost. The venv's bin/python would then be the system's, with the system's packages."""
     mark = os.path.join(venv, "pyvenv.cfg")
     if os.path.exists(mark):
         return not re.search(r"^home *= *\S.*\n", text_of(mark), re.MULTILINE)
@@ -113,18 +113,18 @@ def _has_lost_its_mark(venv: str) -> bool:
 
 
 def pointers_under(path: str) -> List[str]:
-    """Of an environment, or of a site-packages folder."""
+    """Return the pointers in an environment or a site-packages folder."""
     return matching(path, POINTER_FILE, f"{_SITES}/{POINTER_FILE}")
 
 
 def pointers_in(place: Place) -> List[str]:
-    """First the one that its interpreter reads. An upgrade of Python leaves another behind."""
+    """Return an environment's pointers, first the one that it reads. An upgrade of Python leaves another behind."""
     own = [place.interpreter.pointer] if place.interpreter and os.path.exists(place.interpreter.pointer) else []
     return [*own, *pointers_under(place.path)]
 
 
 def pointers_near(store: Home) -> List[str]:
-    """Of the environments that keep their builds in this store, as far as they can be found without any state."""
+    """Return the pointers of the environments that use this store, as far as they can be found without any state."""
     if store.root.endswith("/lib/tffleet"):
         return pointers_under(os.path.dirname(os.path.dirname(store.root)))
     return matching(store.root, *(f"{depth}/{_SITES}/{POINTER_FILE}" for depth in ("*", "*/*")))
@@ -173,7 +173,7 @@ def _lie_in(prefix: str, paths: List[str]) -> bool:
 
 
 def clean_environment() -> Dict[str, str]:
-    """What a user has who logs in and sets nothing."""
+    """Return the variables that a user has who logs in and sets nothing."""
     kept = {name: os.environ[name] for name in ("HOME", "USER", "LOGNAME", "PATH", "LANG") if name in os.environ}
     return {"PATH": os.defpath, **kept}
 
@@ -206,12 +206,12 @@ def read_text(path: str) -> Optional[str]:
 
 
 def pip_in(folder: str) -> str:
-    """The folder that runs pip when it is given to Python."""
+    """Return the folder that runs pip when it is given to Python."""
     return os.path.join(folder, "installer", "pip")
 
 
 def is_shared(home: Home, kind: str, path: Optional[str]) -> bool:
-    """Whether others can reach such an environment, and it is not in this user's own place."""
+    """Tell whether others can reach such an environment, and it is not in this user's own place."""
     if kind not in ("venv", "system"):  # conda's has a Python of its own
         return False
     place = prefix_of(home, "", path if kind == "venv" else None)
@@ -225,7 +225,7 @@ def is_reachable(python: Python) -> bool:
 
 
 def barrier_to_python(place: Place) -> Optional[str]:
-    """Of an environment for all users, what keeps them from the Python that it was made from."""
+    """Return the folder, if any, that keeps users from the Python of an environment that is meant for all."""
     if place.kind not in OWN_PREFIX or not is_for_all(place.kind, place.path):
         return None
     homes = re.findall(r"^home = (/.*)$", text_of(os.path.join(place.path, "pyvenv.cfg")), re.MULTILINE)
@@ -233,7 +233,7 @@ def barrier_to_python(place: Place) -> Optional[str]:
 
 
 def shared_name(path: str) -> str:
-    """A name for a path that is equal on the hosts which share it."""
+    """Return a name for a path that is equal on the hosts which share it."""
     path = os.path.realpath(path)
     on_network = network_place(path, read_text("/proc/self/mountinfo") or "")
     if on_network:
@@ -246,7 +246,7 @@ def shared_name(path: str) -> str:
 
 
 def network_place(path: str, mountinfo: str) -> Optional[str]:
-    """The server and its path, if `path` lies on a network file system."""
+    """Return the server and its path, if `path` lies on a network file system."""
     place, longest = None, 0
     for line in mountinfo.splitlines():
         mount, _, filesystem = line.partition(" - ")
@@ -268,7 +268,7 @@ def note_of(home: Home, store: Home) -> str:
 
 
 def note_store(home: Home, store: Home) -> None:
-    # An install as root must not leave a folder that the user's own builds cannot write to.
+    # An install as root must not leave a folder that the user's own generations cannot write to.
     may_make = os.stat(nearest_existing(home.root)).st_uid == os.geteuid()
     if store.root != home.root and (may_make or os.path.isdir(home.root)):
         with contextlib.suppress(OSError):
@@ -279,7 +279,7 @@ def note_store(home: Home, store: Home) -> None:
 
 
 def noted_stores(home: Home) -> Dict[str, Optional[str]]:
-    """By the note's path. None for a note that is damaged."""
+    """Return the stores outside tf_home by the path of the note on each, with None for a damaged note."""
     return {
         path: (read_replaceable(path, _PLACE_FORMAT) or {}).get("store") for path in matching(home.root, "store-*.json")
     }
@@ -294,7 +294,7 @@ def known_stores(home: Home, others: Sequence[str]) -> List[Home]:
 
 
 def is_trusted(home: Home, store: Home) -> bool:
-    """Of a store that the inventory does not name. Once it has been deleted, anyone may be able to make it again."""
+    """Tell whether a store that the inventory does not name is an admin's. Anyone may have made a deleted one again."""
     group = group_of(home.root)
     for folder in filter(os.path.lexists, (store.root, store.state)):
         if os.lstat(folder).st_uid not in (0, os.geteuid()) and (

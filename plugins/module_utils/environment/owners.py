@@ -46,13 +46,13 @@ def folder_owner(folder: str) -> Account:
 
 
 def in_store(store: str, check_mode: bool = False) -> ContextManager[None]:
-    """For changes to a store. Outside tf_home, it is part of its environment."""
+    """Take the rights with which a store is changed. Outside tf_home, it is part of its environment."""
     is_in_environment = store.endswith("/lib/tffleet") and store not in map(os.path.expanduser, USUAL_STORES)
     return as_owner(os.path.dirname(os.path.dirname(store)), check_mode) if is_in_environment else _unchanged()
 
 
 def in_environment(place: Place, check_mode: bool = False) -> ContextManager[None]:
-    """For changes to an environment whose store may be tf_home. Whoever owns that as well is an admin."""
+    """Take the rights with which an environment is changed. An owner who also owns its store is an admin."""
     if place.kind not in OWN_PREFIX or folder_owner(place.path) == folder_owner(place.store.root):
         _refuse_links(place)
         return _unchanged()
@@ -68,7 +68,10 @@ def _refuse_links(place: Place) -> None:
 
 @contextlib.contextmanager
 def as_owner(folder: str, check_mode: bool = False) -> Iterator[None]:
-    """The owner has an empty home meanwhile. They can read the variables of what is started, so none is a secret."""
+    """Act as the folder's owner, with an empty home.
+
+    They can read the variables of what is started, so secrets are left out.
+    """
     owner = folder_owner(folder)
     if owner.user is None:
         yield

@@ -16,7 +16,7 @@ def pointer_text(generation: Generation, kind: str, interpreter: Interpreter) ->
 
 
 def activation_code(generation: Generation, kind: str, interpreter: Interpreter) -> str:
-    """An expression that puts the build on the path. It holds the build's own folder, never a link to it."""
+    """Return an expression that puts the generation on the path. It names the real folder, never a link to it."""
     site = _literal(site_of(generation["folder"]))
     if generation["id"] is None:
         return f"sys.path.insert(1, {site})"
@@ -30,13 +30,13 @@ def activation_code(generation: Generation, kind: str, interpreter: Interpreter)
 
 
 def points_to(pointer: Optional[str], generation: Generation) -> bool:
-    """A stock package is live when there is no pointer."""
+    """Tell whether a generation is the live one. A stock package is live when there is no pointer."""
     text = read_text(pointer) if pointer else None
     return text is None if generation["id"] is None else (text or "").startswith(_heading(generation) + "\n")
 
 
 def named_in(pointer: str) -> Optional[Tuple[str, List[str]]]:
-    """The folder of the build that a pointer names, and its libraries."""
+    """Return the folder of the generation that a pointer names, and its libraries."""
     heading, _, program = (read_text(pointer) or "").partition("\n")
     if not heading.startswith(_HEADING):
         return None
@@ -60,6 +60,6 @@ def _literals(paths: List[str]) -> str:
 
 
 def _literal(path: str) -> str:
-    """ASCII that means this path in Python 2 and 3, whatever the locale."""
+    """Return ASCII code that means this path in Python 2 and 3, whatever the locale."""
     raw = os.fsencode(path)
     return repr(path) if all(byte < 128 for byte in raw) else f"getattr(os, 'fsdecode', str)({raw!r})"

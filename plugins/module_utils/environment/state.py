@@ -49,7 +49,7 @@ def examine_state(place: Place) -> Tuple[State, Optional[str]]:
 
 
 def write_state(place: Place, state: State) -> None:
-    """The copy comes first, so that it is never behind."""
+    """Write both files. The copy comes first, so that it is never behind."""
     state["kind"] = place.kind
     if place.interpreter:
         state["python"] = place.interpreter.path
@@ -62,7 +62,7 @@ def remove_state(place: Place) -> None:
 
 
 def states_in(store: Home) -> Dict[str, List[State]]:
-    """For each state file, what it and its copy say, as far as they can be read."""
+    """Return, for each state file, what it and its copy say, as far as they can be read."""
     paths = sorted(
         {path.rpartition(".json")[0] + ".json" for path in matching(store.state, "*.json", "*.json" + _COPY)}
     )
@@ -153,7 +153,7 @@ def _switches_in(history: List[Event]) -> List[int]:
 
 
 def _recent(history: List[Event]) -> List[Event]:
-    """Each host that shares a path adds an event, and those must not push out the switches."""
+    """Trim the history. Each host that shares a path adds an event, and those must not push out the switches."""
     switches = _switches_in(history)[-_SWITCHES_KEPT:]
     return [
         past for index, past in enumerate(history) if index in switches or len(history) - index <= _OTHER_EVENTS_KEPT
@@ -161,14 +161,14 @@ def _recent(history: List[Event]) -> List[Event]:
 
 
 def ensure_state(place: Place, state: State) -> None:
-    """A store without any state keeps all."""
+    """Write a first state, since a store that has none keeps every install."""
     if not state["live"] and not os.path.exists(place.state_file):
         write_state(place, state)
 
 
 @contextlib.contextmanager
 def locked_state(place: Place, check_mode: bool) -> Iterator[State]:
-    """The state, under the store's lock. A host that has no store gets none."""
+    """Yield the state, under the store's lock. This makes no store on a host that has none."""
     os.umask(umask_in(place.store.root))
     with contextlib.ExitStack() as stack:
         stack.enter_context(in_store(place.store.root, check_mode))
@@ -178,7 +178,10 @@ def locked_state(place: Place, check_mode: bool) -> Iterator[State]:
 
 
 def _generation_in(folder: str, libraries: List[str]) -> Generation:
-    """What was asked of it is not known, so verification asks only for right answers."""
+    """Describe a folder that no state records.
+
+    Its settings are not known, so verification asks only for right answers.
+    """
     found = ((package, wheel.version) for package in PACKAGES for wheel in find_stock([site_of(folder)], package))
     package, version = next(found, (PACKAGES[0], "unknown"))
     generation = plain_generation(folder, package, version)
@@ -187,7 +190,7 @@ def _generation_in(folder: str, libraries: List[str]) -> Generation:
 
 
 def _follow_pointer(place: Place, state: State) -> None:
-    """For a state that is blank, or a copy that may be behind: the build that users get is the live one."""
+    """Correct a blank state, or a copy that may be behind, so that the generation which users get is the live one."""
     for pointer in pointers_in(place):
         named = named_in(pointer)
         if named is None:
@@ -205,7 +208,10 @@ def _follow_pointer(place: Place, state: State) -> None:
 
 
 def _find_the_rest(place: Place, state: State, live: Generation) -> None:
-    """Other installs may be other environments'. The previous one is named only where there is no choice."""
+    """Add the store's other installs.
+
+    They may be other environments', so one is the previous only if there is no choice.
+    """
     own = list(map(os.path.realpath, pointers_in(place)))
     neighbours = [path for path in pointers_near(place.store) if os.path.realpath(path) not in own]
     neighbours += [path for path in matching(place.store.state, "*.json") if path != place.state_file]

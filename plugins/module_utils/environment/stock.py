@@ -38,14 +38,17 @@ def find_stock(sites: List[str], package: str) -> List[StockPackage]:
 
 
 def stock_generation(interpreter: Interpreter, package: str) -> Optional[Generation]:
-    """The stock package, as the build that a rollback returns to."""
+    """Return the environment's stock package, as the generation that a rollback would return to."""
     for stock in find_stock(interpreter.sites, package):
         return plain_generation(_aside(stock, "previous"), package, stock.version)
     return None
 
 
 def aside_generation(site: str, package: str, slot: str = "previous") -> Optional[Generation]:
-    """The same for one that has been set aside. One that was installed over a build lies in the slot `displaced`."""
+    """Return a stock package that was set aside.
+
+    One that was installed over a generation lies in the slot `displaced`.
+    """
     folder = os.path.join(site, ASIDE, slot)
     return next(
         (plain_generation(folder, package, stock.version) for stock in find_stock([site_of(folder)], package)), None
@@ -65,7 +68,10 @@ def plain_generation(folder: str, package: str, version: str) -> Generation:
 
 
 def set_aside(interpreter: Interpreter, package: str, previous: Optional[Generation]) -> None:
-    """The metadata goes last, so that an interrupted move is found and finished."""
+    """Move a stock package out of the way.
+
+    The metadata goes last, so that an interrupted move is found and finished.
+    """
     for_rollback = previous and previous["id"] is None and not find_stock([site_of(previous["folder"])], package)
     for stock in find_stock(interpreter.sites, package):
         site = os.path.dirname(stock.metadata)
@@ -109,7 +115,7 @@ def _may_be_in_use(site: str, interpreter: Interpreter) -> bool:
 
 
 def bring_back(generation: Generation, interpreter: Interpreter) -> None:
-    """The metadata comes first, for the same reason."""
+    """Move a stock package back. The metadata comes first, so that an interrupted move is found and finished."""
     site = os.path.dirname(os.path.dirname(generation["folder"]))
     for name in sorted(_entries(site_of(generation["folder"])), key=lambda name: not name.endswith("-info")):
         _move(os.path.join(site_of(generation["folder"]), name), site)

@@ -1,6 +1,6 @@
-"""The program that proves a build on its host. It runs in the target's Python, which may be 2.7.
+"""The program that proves a wheel on its host. It runs in the target's Python, which may be 2.7.
 
-Its argument is a JSON file written by verify.py. Every build must multiply and convolve, on each kind of device. The
+Its argument is a JSON file written by verify.py. Every wheel must multiply and convolve, on each kind of device. The
 package `sweep` then tries the other kernels of the CPU, as far as the release has them.
 """
 
@@ -98,7 +98,7 @@ def check_tensorflow(tf, expected):
         evaluate = lambda tensor: tensor.numpy()  # noqa: E731
         config = expected["gpu"] and getattr(tf.config, "experimental", tf.config)
         gpus = config and config.list_physical_devices("GPU")
-    require(not expected["cuda"] or tf.test.is_built_with_cuda(), "CUDA was asked for, and this build lacks it.")
+    require(not expected["cuda"] or tf.test.is_built_with_cuda(), "CUDA was asked for, and this wheel lacks it.")
     require(not expected["gpu"] or gpus, "The host has a GPU, and TensorFlow lists none.")
     compare(*[evaluate(tensor) for tensor in operations(tf)])
     if gpus:  # the kernels above ran there
@@ -106,7 +106,7 @@ def check_tensorflow(tf, expected):
             compare(*[evaluate(tensor) for tensor in operations(tf)])
         check_xla(tf, "GPU")
         check_training(tf, evaluate)
-    require(not expected["mkl"] or has_mkl(), "MKL was asked for, and this build lacks it.")
+    require(not expected["mkl"] or has_mkl(), "MKL was asked for, and this wheel lacks it.")
 
 
 def require_close(name, got, right, tolerance):
@@ -129,7 +129,7 @@ def check_training(tf, evaluate):
 
 def check_xla(tf, kind):
     # type: (Any, str) -> bool
-    """Returns whether the build has XLA for that kind of device."""
+    """Return whether the wheel has XLA for that kind of device."""
     values, name = [0.0, 1.0, 2.0], "A function compiled by XLA"
     release = series_of(tf)
     if release >= (2, 4):
@@ -159,7 +159,7 @@ def series_of(tf):
 
 def sweep(package, module):
     # type: (str, Any) -> List[Any]
-    """Returns the checks that were made, if all were right."""
+    """Return the checks that were made, if all were right."""
     full, lite = (importlib.import_module("tffleet_sweep." + name) for name in ("full", "lite"))
     if package == "tflite_runtime":
         results = list(lite.results(importlib.import_module("tflite_runtime.interpreter")))

@@ -37,7 +37,7 @@ from ..users.user_setup import read_users
 def read_installs(
     home: Home, environments: Mapping[str, EnvironmentQuery], named_pythons: Optional[Mapping[str, Any]] = None
 ) -> Dict[str, Installed]:
-    """By environment name. `named_pythons` is the probe's fact of that name."""
+    """Return what each environment has, by its name. `named_pythons` is the probe's fact of that name."""
     installs = {}
     for name, request in environments.items():
         for python in request["pythons"]:
@@ -54,7 +54,7 @@ def read_install(home: Home, name: str, request: EnvironmentQuery, python: str) 
 
 
 def read_unnamed(home: Home, named: Mapping[str, Installed]) -> Dict[str, Installed]:
-    """The host's other environments: by the name that each last had or, if that is taken or unknown, by path."""
+    """Return the host's other environments, by the name that each last had or, if that is taken or unknown, by path."""
     seen = {os.path.realpath(installed["path"]) for installed in named.values() if installed["path"]}
     unnamed: Dict[str, Installed] = {}
     for store in known_stores(home, [installed["store"] for installed in named.values()]):
@@ -123,7 +123,10 @@ def _add_state(installed: Installed, home: Home, place: Place) -> None:
 def choose_python(
     request: str, home: Home, known: Sequence[Python], environments: Mapping[str, EnvironmentQuery]
 ) -> Optional[Python]:
-    """None if it is to be provisioned. A private one is the last resort, so that the plan can say what is wrong."""
+    """Return a request's Python, or None to provision one.
+
+    A private one is the last resort, which the plan then refuses.
+    """
     if any(
         request in item["pythons"] and is_shared(home, item["kind"], item["path"]) for item in environments.values()
     ):
@@ -136,7 +139,7 @@ def choose_python(
 def closed_pythons(
     home: Home, environments: Mapping[str, EnvironmentQuery], named: Mapping[str, Optional[Python]]
 ) -> Dict[str, Dict[str, str]]:
-    """The fact of that name."""
+    """Return, by shared environment and by Python, the folder that keeps other users from that Python."""
     closed: Dict[str, Dict[str, str]] = {}
     for name, item in environments.items():
         for python in filter(None, map(named.get, item["pythons"])):

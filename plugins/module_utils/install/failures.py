@@ -10,7 +10,10 @@ _STDOUT = 1
 
 
 def failure(what: str, finished: Finished, cause: str, remedy: str) -> FleetError:
-    """`cause` and `remedy` serve when neither a signal nor the output tells more."""
+    """Return the error of a failed command.
+
+    `cause` and `remedy` serve when neither a signal nor the output tells more.
+    """
     # The signatures are nearly half of an install's module, which every host would compile for nothing.
     from ..diagnosis.scan import diagnose_text
     from ..diagnosis.signatures import SIGNATURE_NAMED, SIGNATURES
@@ -41,7 +44,7 @@ def _signal_name(number: int) -> str:
 
 
 def controller_has_gone() -> bool:
-    """Whether nothing reads this module's answer any more. Without a terminal, sshd sends no signal for that."""
+    """Tell whether nothing reads this module's answer any more. Without a terminal, sshd sends no signal for that."""
     poll = select.poll()
     poll.register(_STDOUT, 0)
     return any(events & (select.POLLERR | select.POLLHUP) for _, events in poll.poll(0))

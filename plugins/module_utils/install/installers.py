@@ -42,7 +42,7 @@ class Installers:
         return {**clean_environment(), BYPASS: "1", "TMPDIR": self.scratch, "PIP_CONFIG_FILE": os.devnull}
 
     def install(self, python: str, wheels: List[str], target: Optional[str], account: Account = THIS_USER) -> None:
-        """Into the folder `target`, or else into the environment of `python`."""
+        """Install the wheels into the folder `target`, or else into the environment of `python`."""
         where = ["--target", target] if target else []
         uv = self._uv()
         if uv:
@@ -64,7 +64,7 @@ class Installers:
 
     def pip_wheel(self) -> str:
         if "pip" not in self.wheels:
-            raise FleetError("wheel-damaged", "This build's manifest lists no pip.", "Remove the build, and run again.")
+            raise FleetError("wheel-damaged", "This wheel's manifest lists no pip.", "Remove the wheel, and run again.")
         return self.wheels["pip"]
 
     def unpack_pip(self, folder: str) -> str:

@@ -64,7 +64,7 @@ def pin(
 
 
 def release(place: Place, by: str, check_mode: bool) -> bool:
-    """Returns whether there was a hold."""
+    """End the environment's hold, and return whether there was one."""
     with locked_state(place, check_mode) as state:
         was_held = bool(state["hold"])
         if was_held and not check_mode:
@@ -92,7 +92,7 @@ def _target(place: Place, state: State, to: Optional[str]) -> Generation:
 
 
 def _prove(generation: Generation, kind: str, interpreter: Interpreter, checks: Checks, is_live: bool) -> None:
-    """An install that has only lost the list of its files is judged by running it."""
+    """Raise unless a generation still works. One that has only lost the list of its files is judged by running it."""
     what = f"The install of {(generation['id'] or 'the stock package')[:17]} no longer works"
     gone = f"{generation['folder']} is gone" if generation["id"] and not os.path.isdir(generation["folder"]) else None
     damage = gone or (generation["id"] and changed_files(generation["folder"]))

@@ -69,7 +69,7 @@ class Request(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """A generation that lies unpacked on the host, with what was found of its environment."""
+    """Describes a generation that lies unpacked on the host, and what was found of its environment."""
 
     generation: Generation
     place: Place
@@ -82,7 +82,7 @@ class Candidate(NamedTuple):
 
 
 class Verified(NamedTuple):
-    """The side effects on users' packages that a verification has found. The controller reports them."""
+    """Holds what a verification found about users' packages. The controller reports it."""
 
     conflicts: List[str]
     remarks: List[str]

@@ -49,16 +49,16 @@ _FEW_MODULES = 1500
 
 
 class WheelSource(NamedTuple):
-    """Where wheels that the host lacks can be had."""
+    """Says where the host can get the files that it lacks."""
 
     delivery: Optional[str]  # a folder that the controller has filled
-    url: Optional[str]  # of the build's folder in the wheelhouse
+    url: Optional[str]  # of the generation's folder in the wheelhouse
 
 
 class Needed(NamedTuple):
-    """What is to be made anew."""
+    """Says what is to be made anew."""
 
-    folder: bool  # the build's
+    folder: bool  # the generation's
     environment: bool
 
 
@@ -115,7 +115,7 @@ def interpreter_of(place: Place, wanted: Wanted) -> Interpreter:
 
 @contextlib.contextmanager
 def _keeping_lock(folder: str, scratch: str) -> Iterator[None]:
-    """Processes that run from a folder which is replaced keep their lock on it."""
+    """Carry the in-use lock over to a folder's replacement, as running processes hold it."""
     lock, saved = os.path.join(folder, IN_USE_FILE), os.path.join(scratch, "saved-lock")
     with contextlib.suppress(OSError):
         os.link(lock, saved)
@@ -158,7 +158,7 @@ class WheelCache:
                 shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)
 
     def _take_over(self, delivery: str, file: WheelFile) -> bool:
-        """Spares the copy of a file that was delivered to this user on this file system."""
+        """Move a delivered file into the cache with no copy, if it is this user's and on this file system."""
         delivered = os.path.join(delivery, file["sha256"])
         with contextlib.suppress(OSError):
             status = os.lstat(delivered)
@@ -226,7 +226,7 @@ def _damaged(message: str) -> FleetError:
 
 
 def _new_scratch(store: Home) -> str:
-    """A folder beside the installs. The caller holds the lock, so any other such folder is of no more use."""
+    """Make a folder beside the installs. The caller holds the lock, so any other such folder is of no more use."""
     clear_scratch(store)
     os.makedirs(store.installs, exist_ok=True)
     return tempfile.mkdtemp(dir=store.installs, prefix=SCRATCH_PREFIX)
@@ -273,7 +273,7 @@ def _fill(
 
 
 def compile_bytecode(folder: str, kind: str, interpreter: Interpreter) -> None:
-    """For users who cannot write it themselves, where the build has brought none.
+    """Compile the modules for users who cannot write there, unless the wheel has brought its bytecode.
 
     Verification has compiled all that importing the package reads. The rest would take longer than the whole rollout,
     so for a large install it is left to a process that runs on at the lowest priority.

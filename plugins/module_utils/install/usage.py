@@ -23,7 +23,7 @@ class KeptInstalls(NamedTuple):
 
 
 def installs_in_use(store: Home, keeps: Optional[Keeps] = None, for_venvs: Optional[Set[str]] = None) -> Set[str]:
-    """The folders that a state keeps, a pointer names or a running process may import from. In doubt, all.
+    """Return the folders that a state keeps, a pointer names or a process may import from. In doubt, return all.
 
     `for_venvs` names the installs that users' venvs need, by default those in this store's registry.
     """

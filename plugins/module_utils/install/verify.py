@@ -37,7 +37,7 @@ _OF_THE_FILES = ("verification-failed", "python-dependency", "abi-mismatch", "im
 def verify(
     generation: Generation, kind: str, interpreter: Interpreter, checks: Checks, live: bool = False
 ) -> List[str]:
-    """Raise if the build does not work. Returns what it breaks among the packages that users added."""
+    """Raise if the generation does not work. Returns what it breaks among the packages that users added."""
     if generation["id"] and not live:
         turn_on_onednn(generation["folder"], generation["expected"]["mkl"])
     account = account_for(interpreter.path, kind)
@@ -56,7 +56,10 @@ def verify(
 
 
 def _verify_as_nobody(generation: Generation, kind: str, interpreter: Interpreter, checks: Checks, live: bool) -> None:
-    """Root can read anything. The GPU and tf_verify_script are left out: they may need rights that real users have."""
+    """Verify again as nobody, since root can read anything.
+
+    The GPU and tf_verify_script may need rights, and are left out.
+    """
     account = nobody()
     with account.scratch("tffleet-verify-") as scratch:
         own = {"PATH": os.defpath, "CUDA_VISIBLE_DEVICES": "-1"}
@@ -178,7 +181,7 @@ def _canonical(name: str) -> str:
 
 
 def check_health(place: Place, checks: Checks) -> None:
-    """Raise unless a user who starts the environment's Python gets a working live build."""
+    """Raise unless a user who starts the environment's Python gets a working live generation."""
     state = read_state(place)
     if state["live"] is None:
         raise FleetError("install-damaged", f"Nothing is installed in {place.path}.", "Run `tffleet build`.")
@@ -186,7 +189,7 @@ def check_health(place: Place, checks: Checks) -> None:
 
 
 def record_health(home: Home, place: Place, checks: Checks) -> None:
-    """The same, and leave word for the next rollout."""
+    """Check the live generation, and mark a broken one so that the next rollout reinstalls it."""
     state = read_state(place)
     live = state["live"]
     if live:

@@ -10,7 +10,7 @@ STATE_FORMAT = 1
 
 
 class Role(StrEnum):
-    """The part that a generation has in its environment. The most wanted comes first."""
+    """Names the part that a generation has in its environment. The most wanted comes first."""
 
     LIVE = "live"
     STAGED = "staged"
@@ -19,7 +19,7 @@ class Role(StrEnum):
 
 
 class Action(StrEnum):
-    """The kinds of event in an environment's history."""
+    """Names the kinds of event in an environment's history."""
 
     INSTALLED = "installed"
     VERIFIED = "verified"
@@ -32,7 +32,7 @@ class Action(StrEnum):
 
 
 class InstallState(StrEnum):
-    """The states in which a command finds or leaves an environment, as the summary shows them."""
+    """Names the states in which a command finds or leaves an environment, as the summary shows them."""
 
     # A command has done this.
     INSTALLED = "installed"
@@ -78,7 +78,7 @@ class InstallState(StrEnum):
 
 
 class EnvironmentQuery(TypedDict):
-    """What the probe needs to find an environment."""
+    """Tells the probe how to find an environment."""
 
     kind: str  # tf_install
     path: Optional[str]  # tf_install_path
@@ -86,16 +86,16 @@ class EnvironmentQuery(TypedDict):
 
 
 class Machine(TypedDict):
-    """What a verification depended on, besides the install."""
+    """Records what a verification depended on, besides the install."""
 
     cpu: List[str]  # the flags of /proc/cpuinfo
     libc: Optional[str]
-    driver: Optional[str]  # only for a build with CUDA
+    driver: Optional[str]  # only for a generation with CUDA
     script: Optional[str]  # a digest of tf_verify_script
 
 
 class Expected(TypedDict):
-    """What verification asks of a build, besides right answers."""
+    """Says what verification asks of a wheel, besides right answers."""
 
     mkl: bool
     cuda: bool
@@ -107,7 +107,7 @@ class _MaybeWheel(TypedDict, total=False):
 
 
 class Generation(_MaybeWheel):
-    """A build in an environment. A stock package that was set aside has no id."""
+    """A generation is one install of a wheel in an environment. A stock package that was set aside has no id."""
 
     id: Optional[str]
     folder: str
@@ -131,7 +131,7 @@ class Event(_MaybeRun):
 
 
 class Change(TypedDict):
-    """The parts of the state that a switch replaces, and its event."""
+    """Holds the parts of the state that a switch replaces, and its event."""
 
     live: Generation
     previous: Optional[Generation]
@@ -173,7 +173,7 @@ class _InstalledLater(TypedDict, total=False):
 
 
 class Installed(_InstalledLater):
-    id: Optional[str]  # the live build's
+    id: Optional[str]  # the live generation's
     kind: str
     path: str  # the environment, or for `user` and `system` the site-packages folder
     store: str  # the folder whose installs/ and state/ serve this environment
@@ -191,14 +191,14 @@ class Installed(_InstalledLater):
 
 
 class UnderHold(TypedDict):
-    """What an environment must record, unless it has, when it gets a build in place of one that is held."""
+    """An environment records this when it gets a wheel in place of one that is held."""
 
     hold: Event
     rejected: List[str]
 
 
 class Goal(TypedDict):
-    """The conditions under which an environment counts as current."""
+    """An environment is current when it meets these conditions."""
 
     generation: str  # as ID-CONTENT, or only as the id of a wheel that the wheelhouse lacks
     hostname: str
@@ -209,7 +209,7 @@ class Goal(TypedDict):
 
 
 class Wanted(Goal):
-    """The controller's request to roll a wheel out to one environment."""
+    """The controller sends this to have a wheel rolled out to one environment."""
 
     # The environment:
     name: str
@@ -241,7 +241,7 @@ class Wanted(Goal):
 
 
 class Checks(TypedDict):
-    """What verification is given."""
+    """The controller sends these inputs for verification."""
 
     model: str  # for Lite, in base64
     script: Optional[str]  # the text of tf_verify_script

@@ -1,4 +1,4 @@
-"""What a wheelhouse knows of the hosts that install from it. A build is named ID-CONTENT, as its folder on a host."""
+"""What a wheelhouse knows of the hosts that install from it. A wheel is named ID-CONTENT, as its folder on a host."""
 
 from typing import Dict, Optional
 
@@ -11,11 +11,11 @@ LIVE_FILE = "live.json"
 class LiveEnvironment(TypedDict):
     build: Optional[str]  # None if nothing of tffleet's is live
     version: Optional[str]
-    faults: Dict[str, str]  # by build, what became of it here: "was rolled back", or "failed (CAUSE)"
+    faults: Dict[str, str]  # by wheel, what became of it here: "was rolled back", or "failed (CAUSE)"
 
 
 class LiveHost(TypedDict):
-    """A host as the last run left it."""
+    """Describes a host as the last run left it."""
 
     name: str  # in the inventory
     hostname: str  # as the host calls itself

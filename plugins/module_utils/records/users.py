@@ -18,7 +18,7 @@ class Package(TypedDict):
 
 
 class Breakage(TypedDict):
-    """A user's package whose requirements a build meets, and which does not import with it all the same."""
+    """This user's package does not import with a generation, although that meets its requirements."""
 
     name: str
     version: str
@@ -26,7 +26,10 @@ class Breakage(TypedDict):
 
 
 class ScriptTrial(TypedDict):
-    """What trying a build's scripts gave. It holds for each host whose users have added the same packages."""
+    """Holds what trying a generation's scripts gave.
+
+    It is true of each host whose users have added the same packages.
+    """
 
     scripts: Dict[str, str]  # those that cannot run, with the reason
     added: str  # a digest of the users' packages at the time
@@ -39,7 +42,7 @@ class _PinLater(TypedDict, total=False):
 
 
 class Pin(_PinLater):
-    """A build as a user's venv needs to know it."""
+    """Describes a generation as far as a user's venv needs to know it."""
 
     folder: str
     version: str
@@ -47,24 +50,24 @@ class Pin(_PinLater):
 
 
 class Verdict(TypedDict):
-    """A venv's own judgement of a build."""
+    """Holds a venv's own judgement of a generation."""
 
-    wanted: str  # the folder of the live build, or of its pin
+    wanted: str  # the folder of the live generation, or of its pin
     stamp: int  # of the venv's packages
     build: Pin  # which it gets
-    hidden: List[str]  # its modules that give way to the build's
-    broken: Dict[str, str]  # its packages that the wanted build would break, each with the reason
+    hidden: List[str]  # its modules that give way to the generation's
+    broken: Dict[str, str]  # its packages that the wanted generation would break, each with the reason
 
 
 class Blocker(TypedDict):
-    """A package that keeps its venv from following."""
+    """This package keeps its venv from following rollouts."""
 
     name: str
     reason: str
 
 
 class Venv(TypedDict):
-    """A user's venv, as it describes itself."""
+    """A user's venv describes itself so in the registry."""
 
     path: str
     entry: str  # its file in the registry
@@ -85,11 +88,11 @@ class _UsersLater(TypedDict, total=False):
 
 
 class Users(_UsersLater):
-    offer: Optional[UserSetup]  # None unless all of it is in place, and fits the live build
+    offer: Optional[UserSetup]  # a stored name; None unless all of it is in place, and fits the live generation
     files: List[str]  # this host's modulefile and kernels
-    stale: bool  # launchers, tffleet-venv or the trial of users' packages are not the live build's
+    stale: bool  # launchers, tffleet-venv or the trial of users' packages are not the live generation's
     added: List[Package]  # in the environment's own site-packages
     venvs: List[Venv]  # those that follow rollouts
     installs: Dict[str, Dict[str, str]]  # the versions of each install's packages, by the name of its folder
     broken: Dict[str, List[Breakage]]  # by the same name
-    supplied: List[str]  # the packages that builds have brought here
+    supplied: List[str]  # the packages that generations have brought here

@@ -24,12 +24,12 @@ from .embedded import (
     venv_start,
 )
 
-EMBEDDED = "_tffleet_users"  # the name of the package `resident` in an install
+EMBEDDED = "_tffleet_users"  # the name of the package `embedded` in an install
 _ONEDNN_FILE = "_tffleet_onednn.pth"
 
 
 def turn_on_onednn(folder: str, wanted: bool) -> None:
-    """On most Arm CPUs, a build that has oneDNN uses it only when told to. A user's own value counts."""
+    """On most Arm CPUs, a wheel that has oneDNN uses it only when told to. A user's own value counts."""
     path = os.path.join(site_of(folder), _ONEDNN_FILE)
     if wanted and not read_text(path):
         write_text(path, "import os; os.environ.setdefault('TF_ENABLE_ONEDNN_OPTS', '1')\n")
@@ -38,7 +38,7 @@ def turn_on_onednn(folder: str, wanted: bool) -> None:
 
 
 def embed(folder: str) -> None:
-    """For an install whose contents are not recorded yet."""
+    """Write the embedded files into an install whose contents are not recorded yet."""
     for name, text in embedding_due(folder).items():
         path = os.path.join(site_of(folder), name)
         if text is None:
@@ -48,7 +48,7 @@ def embed(folder: str) -> None:
 
 
 def renew_embedded(folder: str) -> bool:
-    """Returns whether anything changed."""
+    """Bring a whole install's embedded files up to date, and return whether anything changed."""
     due = embedding_due(folder)
     if not due or damage_in(folder):
         return False
@@ -71,7 +71,7 @@ def _separate(folder: str) -> None:
 
 
 def embedding_due(folder: str) -> Dict[str, Optional[str]]:
-    """A text to write, or None to remove, by path in site-packages."""
+    """Return, by path in site-packages, each text to write, or None for a file to remove."""
     site = site_of(folder)
     due: Dict[str, Optional[str]] = {os.path.relpath(path, site): None for path in origins_in(site)}
     due.update({name: text for name, text in _own_files().items() if read_text(os.path.join(site, name)) != text})
@@ -79,13 +79,13 @@ def embedding_due(folder: str) -> Dict[str, Optional[str]]:
 
 
 def origins_in(site: str, name: str = "*") -> List[str]:
-    """With such a file, `pip freeze` prints the path that a wheel once had in place of its version."""
+    """Return the files that make `pip freeze` print the path that a wheel once had, in place of its version."""
     return matching(site, f"{name}-*.dist-info/direct_url.json")
 
 
 @functools.lru_cache(maxsize=None)
 def _own_files() -> Dict[str, str]:
-    """_tffleet.py comes last, since it uses the others."""
+    """Return each embedded file's text by its path. _tffleet.py comes last, since it uses the others."""
     modules = (distributions, pip_guard, registry, scripts, imports, compatibility, venv_builds, venv_maker, venv_start)
     files = {f"{EMBEDDED}/{module.__name__.rpartition('.')[2]}.py": inspect.getsource(module) for module in modules}
     return {f"{EMBEDDED}/__init__.py": "", **files, "_tffleet.py": inspect.getsource(activation)}

@@ -59,7 +59,7 @@ def modulefile_path(folder: str, package: str, environment: str) -> str:
 
 
 def modulefile_text(package: str, environment: str, kind: str, interpreter: Interpreter, kernel: bool) -> str:
-    """Hosts may share the folder, so it says nothing that differs between those with one tf_install_path."""
+    """Hosts may share the modulefile, so it says nothing that differs between those with one tf_install_path."""
     about = f"{package} as built for this machine, environment {environment}"
     commands = [["module-whatis", about], ["conflict", package]]
     own = os.path.dirname(interpreter.path)
@@ -82,7 +82,7 @@ def defaults_beside(modulefile: str) -> Tuple[str, str]:
 
 
 def _prefix_in_modulefile(text: str) -> Optional[str]:
-    """None for a modulefile that tffleet did not write."""
+    """Return the environment that a modulefile is for, or None if tffleet did not write it."""
     try:
         return str(json.loads(text[len(_HEADING) :].partition("\n")[0])) if text.startswith(_HEADING) else None
     except ValueError:
@@ -102,7 +102,7 @@ def kernel_name(environment: str) -> str:
 
 
 def kernel_paths(environment: str, kind: str, interpreter: Interpreter) -> List[str]:
-    """Where any Jupyter on the host looks, as far as this user can write; and where the environment's own does."""
+    """Return where the host's Jupyter looks, as far as this user can write, and where the environment's own does."""
     for_all = kind != "user" and os.access(nearest_existing(os.path.join(_FOR_ALL, "kernels")), os.W_OK)
     folders = [_FOR_ALL if for_all else os.path.expanduser(_FOR_THIS_USER)]
     if kind in OWN_PREFIX:
@@ -131,7 +131,7 @@ def is_in_another_home(path: str) -> bool:
 
 
 def _prefix_in_kernel(text: str) -> Optional[str]:
-    """None for a kernel that tffleet did not write."""
+    """Return the environment that a kernel is for, or None if tffleet did not write it."""
     try:
         return str(json.loads(text)["metadata"]["tffleet"]["prefix"])
     except (ValueError, KeyError, TypeError):
@@ -148,7 +148,7 @@ def own_among(paths: Iterable[str], prefix: str) -> List[str]:
 
 
 def remove_own(paths: Iterable[str], prefix: str) -> None:
-    """With the folders that were made for each, if that leaves them empty."""
+    """Remove the files that are this environment's, and the folders that were made for them and are then empty."""
     for path in own_among(paths, prefix):
         with as_admin_for(path):
             os.unlink(path)
@@ -185,7 +185,7 @@ def _remove_needless_defaults(folder: str) -> None:
 
 
 def obstacle_to(path: str, text: str, interpreter: Interpreter) -> Optional[FleetError]:
-    """What keeps this environment from putting `text` there."""
+    """Return the error, if any, that keeps this environment from putting `text` at the path."""
     setting = "tf_jupyter_kernel" if is_kernel(path) else "tf_modulefiles"
     folder, prefix = nearest_existing(os.path.dirname(path)), _prefix_in(path)
     if not is_kernel(path) and is_misread(path):
@@ -198,7 +198,7 @@ def obstacle_to(path: str, text: str, interpreter: Interpreter) -> Optional[Flee
     elif os.path.lexists(path) and prefix is None and not _is_cut_short(path):
         message, remedy = f"{path} exists, and tffleet did not write it.", "Move it away"
     elif prefix is not None and not _is_for(path, interpreter.prefix) and not _is_of_this_host(prefix):
-        # Taking it over would send another kind of machine to this one's build.
+        # Taking it over would send another kind of machine to this one's generation.
         message = f"{path} is for {prefix}, which is not an environment of this host."
         remedy = "Remove it if no host uses it, give the hosts that share its folder one tf_install_path"
     elif not os.path.isdir(folder) or not os.access(folder, os.W_OK):
@@ -209,7 +209,7 @@ def obstacle_to(path: str, text: str, interpreter: Interpreter) -> Optional[Flee
 
 
 def _prefix_in(path: str) -> Optional[str]:
-    """Of the environment that tffleet wrote this file for."""
+    """Return the prefix of the environment that tffleet wrote this file for."""
     text = text_of(path, 1 << 16)
     return _prefix_in_kernel(text) if is_kernel(path) else _prefix_in_modulefile(text)
 
@@ -220,7 +220,7 @@ def _is_for(path: str, prefix: str) -> bool:
 
 
 def _is_cut_short(path: str) -> bool:
-    """Before it has named its environment, as after a power cut."""
+    """Tell whether a file ends before it has named its environment, as after a power cut."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     return registry.is_damaged(path) if is_kernel(path) else _is_modulefile_cut_short(text_of(path, 1 << 16))

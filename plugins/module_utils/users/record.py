@@ -11,13 +11,13 @@ from .embedded.registry import FORMAT, USERS_FILE, former_names, generations_in
 
 
 class TrialRecord(ScriptTrial):
-    """Of one install's trial."""
+    """Holds what the trial of one install found."""
 
     broken: List[Breakage]
 
 
 class HostFiles(TypedDict):
-    offer: UserSetup
+    offer: UserSetup  # the files were written for this; the key is part of the stored format
     modulefile: Optional[str]
     kernels: List[str]  # the paths of kernel.json
 
@@ -27,7 +27,7 @@ class UsersRecord(TypedDict):
     sites: List[str]
     store: str
     package: str
-    generations: List[Pin]  # the builds that were live and are still there, the live one last
+    generations: List[Pin]  # the generations that were live and are still there, the live one last
     # An earlier tffleet kept them here. Its venvs would take one of them in place of a pin that is gone.
     builds: List[Pin]
     identities: Dict[str, str]  # of the machines that it serves, by host name
@@ -57,6 +57,6 @@ def upgrade_record(stored: Dict[str, Any]) -> UsersRecord:
 
 
 def write_record(interpreter: Interpreter, record: UsersRecord) -> bool:
-    builds = [generation for generation in record["generations"] if os.path.isdir(generation["folder"])]
+    there = [generation for generation in record["generations"] if os.path.isdir(generation["folder"])]
     trials = {folder: findings for folder, findings in record["trials"].items() if os.path.isdir(folder)}
-    return write_json(record_path(interpreter), {**record, "generations": builds, "trials": trials})
+    return write_json(record_path(interpreter), {**record, "generations": there, "trials": trials})

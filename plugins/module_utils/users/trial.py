@@ -28,16 +28,16 @@ _AT_ONCE = 4
 
 class Tried(NamedTuple):
     findings: TrialRecord
-    breaks_more: bool  # than the live build does
+    breaks_more: bool  # than the live generation does
     remarks: List[str]
 
 
 class Trial:
-    """Filled in when `trying_out` ends."""
+    """Holds a trial's results once `trying_out` has ended."""
 
     def __init__(self) -> None:
-        self.broken: List[Breakage] = []  # users' packages that do not import with the build
-        self.breaks_more = False  # than the live build does
+        self.broken: List[Breakage] = []  # users' packages that do not import with the generation
+        self.breaks_more = False  # than the live generation does
         self.remarks: List[str] = []
         self.scripts: Optional[ScriptTrial] = None
 
@@ -50,7 +50,7 @@ def trying_out(
     extras: Sequence[str],
     elsewhere: Optional[ScriptTrial],
 ) -> Iterator[Trial]:
-    """Around a verification, so that the two run side by side."""
+    """Run the trial while the block verifies the generation, and then record what it found."""
     renew_embedded(generation["folder"])
     record, trial = read_record(interpreter), Trial()
     with ThreadPoolExecutor(1) as pool:
@@ -81,7 +81,7 @@ def try_out(
     known: List[Breakage],
     elsewhere: Optional[ScriptTrial] = None,
 ) -> Tried:
-    """Raises if one of `extras` does not import. `known` is what the live build breaks."""
+    """Run a trial, and raise if one of `extras` does not import. `known` is what the live generation breaks."""
     own, added = metadata_in(site_of(generation["folder"])), added_to(interpreter)
     scripts = {name: entry for path in own.values() for name, entry in _scripts_of(path).items()}
     asked = {name: own[name] for name in map(name_in, extras) if name in own}  # a marker may have left one out
@@ -100,7 +100,7 @@ def try_out(
     before = _errors([module for module in theirs if module in errors], None, kind, interpreter)
     broken: Dict[str, Breakage] = {}
     for module, package in theirs.items():
-        # What fails with the live build too is not this one's doing, unless it was that one's.
+        # What fails with the live generation too is not this one's doing, unless it was that one's.
         if module in errors and (module not in before or package["name"] in [old["name"] for old in known]):
             broken[package["name"]] = {"name": package["name"], "version": package["version"], "error": errors[module]}
     left_out = {name: errors[entry] for name, entry in scripts.items() if entry in errors}
@@ -114,12 +114,12 @@ def try_out(
 
 
 def added_to(interpreter: Interpreter) -> List[Package]:
-    """Without a stock TensorFlow, which a switch sets aside."""
+    """Return the packages that users have added, without a stock TensorFlow, which a switch sets aside."""
     return [package for site in interpreter.sites for package in packages_in(site) if not family_of(package["name"])]
 
 
 def _scripts_of(metadata: str) -> Dict[str, str]:
-    """module:function, by the script's name."""
+    """Return a package's scripts as module:function, by name."""
     entries = configparser.RawConfigParser(delimiters="=", strict=False)
     entries.optionxform = str  # type: ignore[assignment, method-assign]
     try:

@@ -56,10 +56,10 @@ def refuse_obstacles(
 
 
 def set_up_users(place: Place, interpreter: Interpreter, live: Generation, setup: Optional[UserSetup] = None) -> bool:
-    """Returns whether anything changed.
+    """Write all that users get beside the live generation, and return whether anything changed.
 
-    Without `setup`, this host's last one is fitted to `live`, as far as nothing is in the way: no modulefile may
-    keep a rollback from ending.
+    Without `setup`, this host's last one is fitted to `live`, as far as nothing is in the way: no modulefile may keep a
+    rollback from ending.
     """
     refuse_obstacles(place, interpreter, live, setup)
     changed = False
@@ -201,7 +201,7 @@ def _is_stale(record: UsersRecord, place: Place, interpreter: Interpreter, live:
 
 
 def _needs_trial(record: UsersRecord, live: Generation, interpreter: Interpreter) -> bool:
-    """Also when users have changed their packages, which may have mended what was broken."""
+    """Tell whether a trial is lacking, or users have changed their packages, which may have mended what was broken."""
     findings = record["trials"].get(live["folder"])
     return findings is None or bool(findings["broken"] and findings["added"] != digest_of(added_to(interpreter)))
 
@@ -215,7 +215,7 @@ def _origins_of_our_pip(interpreter: Interpreter) -> List[str]:
 
 
 def _gets_kernel(setup: UserSetup, interpreter: Interpreter, live: Generation) -> bool:
-    """An earlier build may lack ipykernel."""
+    """Tell whether a kernel is wanted and can run. An earlier generation may lack ipykernel."""
     sites = [site_of(live["folder"]), *interpreter.sites]
     return setup["kernel"] and any("ipykernel" in versions_in(site) for site in sites)
 
@@ -245,7 +245,7 @@ def _texts(entry: HostFiles, place: Place, interpreter: Interpreter, live: Gener
 
 
 def _write_launchers(generation: Optional[Generation], interpreter: Interpreter) -> bool:
-    """Returns whether anything changed."""
+    """Bring the launchers up to date, and return whether anything changed."""
     changes = _launchers_due(generation, interpreter)
     for path, text in changes.items():
         if os.path.lexists(path):

@@ -26,7 +26,7 @@ _Entry = Dict[str, Any]
 
 
 def venvs_in(store: Home) -> List[Venv]:
-    """Another user's venv counts until `present_venvs` finds it deleted."""
+    """Return the registered venvs. Another user's counts until `present_venvs` finds it deleted."""
     entries = _entries(store).items()
     own = {path for path, _ in entries if _owner_of(path) == os.geteuid()}
     return [_venv(path, entry) for path, entry in entries if not (path in own and registry.is_obsolete(path, entry))]
@@ -129,7 +129,7 @@ def _owner_of(path: str) -> Optional[int]:
 
 
 def _owner_finds_obsolete(path: str, entry: _Entry, deadline: float) -> bool:
-    """A process looks, with the rights of the entry's owner. It is left behind if it hangs, and holds no lock."""
+    """Look for the venv in a process with its owner's rights. That is left behind if it hangs, and holds no lock."""
     owner = _owner_of(path)
     if owner is None or time.monotonic() >= deadline:
         return False
@@ -190,7 +190,7 @@ def _shown(text: str) -> str:
 
 
 def _path(text: str) -> str:
-    """A user's Python may have another locale than this one."""
+    """Decode a path that a user's Python wrote, which may have another locale than this one."""
     try:
         return os.fsdecode(text.encode("utf-8", "surrogateescape").decode("utf-8").encode("utf-8"))
     except UnicodeError:
@@ -209,7 +209,7 @@ def upgrade_entry(stored: _Entry) -> _Entry:
 
 
 def _entries(store: Home) -> Dict[str, _Entry]:
-    """A file that is not as a venv writes it is passed over."""
+    """Return the registry's entries by path, without any file that is not as a venv writes it."""
     entries = {path: upgrade_entry(registry.read(path)) for path in matching(registry.folder_in(store.root), "*.json")}
     shape = {
         **dict.fromkeys(("path", "host", "mount", "environment", "build", "judged"), str),

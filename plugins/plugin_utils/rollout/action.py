@@ -73,7 +73,7 @@ class EnvironmentAction(FleetAction):
         return _IN_CHECK_MODE[state] if self.check_mode else state
 
     def warn(self, text: str) -> None:
-        """It names no host, so Ansible prints it once."""
+        """Add a warning. It should name no host, so that Ansible prints it once."""
         self._warnings = (*self._warnings, text)
 
     def report(self, outcomes: Iterable[HostOutcome]) -> dict[str, Any]:
@@ -86,23 +86,23 @@ class EnvironmentAction(FleetAction):
         return {"changed": self.changed, "states": states} | {key: value for key, value in extras.items() if value}
 
     def note_change(self, environment: str, before: Mapping[str, Any] | None, after: Mapping[str, Any] | None) -> None:
-        """For --diff: two builds, each with the dependencies that the wheelhouse knows of."""
+        """Keep for --diff what was live and what will be, each with the dependencies that the wheelhouse knows of."""
         header = f"{self.host}: environment {environment}"
         wheelhouses = [Wheelhouse(name) for name in wheelhouses_of([Run.of(self.host).settings[self.host]])]
 
-        def listing(build: Mapping[str, Any] | None) -> str:
-            if build is None:
+        def listing(wheel: Mapping[str, Any] | None) -> str:
+            if wheel is None:
                 return ""
-            known = next(filter(None, (item.manifest(build["id"] or "stock") for item in wheelhouses)), None)
+            known = next(filter(None, (item.manifest(wheel["id"] or "stock") for item in wheelhouses)), None)
             names = sorted(" ".join(file["name"].split("-")[:2]) for file in (known["dependencies"] if known else ()))
-            lines = [f"{build['package']} {build['version']}", f"build {build['id'] or 'stock'}", *names]
+            lines = [f"{wheel['package']} {wheel['version']}", f"wheel {wheel['id'] or 'stock'}", *names]
             return "".join(f"{line}\n" for line in lines)
 
         change = {"before_header": header, "after_header": header, "before": listing(before), "after": listing(after)}
         self._diffs = {**self._diffs, environment: change}
 
     def attempt(self, failed: HostOutcome, step: Callable[[], HostOutcome]) -> HostOutcome:
-        """The outcome of `step`, or `failed` with the cause of its error."""
+        """Return the outcome of `step`, or `failed` with the cause of its error."""
         error = self._lost
         if error is None:
             try:
@@ -141,13 +141,13 @@ def environment_arguments(name: str, installed: Installed) -> dict[str, str | No
 
 
 def place_arguments(installed: Installed) -> dict[str, str | None]:
-    """The arguments of `place_at`."""
+    """Return the arguments with which a host calls `place_at`."""
     kind, path, store = installed["kind"], installed["path"], installed["store"]
     return {"kind": kind, "path": path, "store": store, "python": installed["interpreter"]}
 
 
 def admin() -> str:
-    """Who runs this, for the record on the host."""
+    """Return who runs this, for the record on the host."""
     with contextlib.suppress(KeyError, OSError):
         return f"{getpass.getuser()}@{socket.gethostname()}"
     return socket.gethostname()

@@ -1,7 +1,7 @@
-"""Lets a build's hosts through: one canary, then the rest, within tf_max_failures.
+"""Lets a wheel's hosts through: one canary, then the rest, within tf_max_failures.
 
 Each host's task is a process of its own, so they agree through files in the run's folder. A host needs one of the
-build's seats while it installs, and a failure uses its seat up. Until a host has passed there is one seat, and then
+wheel's seats while it installs, and a failure uses its seat up. Until a host has passed there is one seat, and then
 there are tf_max_failures + 1. So the limit holds however many forks Ansible has. A host that waits for the canary
 prepares meanwhile.
 """
@@ -18,16 +18,16 @@ from ..problems import HostOutcome
 from ..run import FileMap
 
 _PAUSE = 0.1
-_SECONDS_RESERVED = 10  # the canary may be busy with another build, or wait for a fork that the others hold
-# These say nothing about the build, so another host takes the canary's place.
+_SECONDS_RESERVED = 10  # the canary may be busy with another wheel, or wait for a fork that the others hold
+# These say nothing about the wheel, so another host takes the canary's place.
 _OF_THE_HOST = ("bad-setting", "disk-full", "missing-tool", "unknown-format")
-# A host that ends so has not shown in this run that the build works, so another takes its place too.
+# A host that ends so has not shown in this run that the wheel works, so another takes its place too.
 _UNVERIFIED = (InstallState.OFF, InstallState.HELD, InstallState.CURRENT, InstallState.UPDATED)
 
 
 class CanaryGate:
     def __init__(self, folder: Path, limit: int | None, canary: Callable[[], str | None]) -> None:
-        """`canary` names the host for which the first seat is reserved: "" for any, None if the build needs none."""
+        """`canary` names the host for which the first seat is reserved: "" for any, None if none is needed."""
         self._folder = folder
         self._limit = limit
         self._failures: FileMap[HostOutcome] = FileMap(folder / "failures")
@@ -42,7 +42,10 @@ class CanaryGate:
     def admit(
         self, install: Callable[[], HostOutcome], host: str = "", prepare: Callable[[], object] | None = None
     ) -> HostOutcome | list[HostOutcome]:
-        """The outcome of `install`, or the failures for which it was not called. None holds back its own `host`."""
+        """Return the outcome of `install`, or the failures that kept it from being called.
+
+        A host's own failure does not.
+        """
         while True:
             passed = self._marks["passed"]
             if passed and self._limit is None:

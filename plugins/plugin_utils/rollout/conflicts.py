@@ -41,7 +41,7 @@ class Conflict(NamedTuple):
 
 
 class Contents(NamedTuple):
-    """Of a build."""
+    """Lists the packages of a generation."""
 
     install: str  # the name of its folder
     versions: Mapping[str, str]
@@ -52,49 +52,49 @@ def wanted_contents(manifest: Manifest) -> Contents:
     return Contents(name_for(manifest), {canonical(name[0]): name[1] for name in names})
 
 
-def installed_contents(users: Users, build: Generation | None) -> Contents:
-    """Empty for a stock package."""
-    name = os.path.basename(build["folder"]) if build and build["id"] else ""
+def installed_contents(users: Users, contents: Generation | None) -> Contents:
+    """Return the packages of a generation on the host. Those of a stock package are not known."""
+    name = os.path.basename(contents["folder"]) if contents and contents["id"] else ""
     return Contents(name, users["installs"].get(name, {}))
 
 
 def packages_of(users: Users) -> list[tuple[str | None, list[Package]]]:
-    """The environment's own, and then those of each venv."""
+    """Return the packages that users added to the environment, and then those of each venv."""
     return [(None, users["added"]), *((venv["path"], venv["packages"]) for venv in users["venvs"])]
 
 
 def overriding(venv: str | None, packages: Iterable[Package]) -> set[str]:
-    """Return the packages that are imported even if the build has them too. The environment's own never are."""
+    """Return the packages that are imported even if the wheel has them too. The environment's own never are."""
     return {package["name"] for package in packages if venv and not is_always_exact(package["name"])}
 
 
-def conflicts_with(build: Contents, users: Users, machine: Markers) -> list[Conflict]:
-    if not build.versions:  # of a stock package, only what venvs have found for themselves is known
-        judged = (venv for venv in users["venvs"] if venv.get("judged") == build.install)
-        return [conflict for venv in judged for conflict in _holding_back(venv, build, users, machine)]
-    found = _unmet_in(None, users["added"], build, users, machine)
+def conflicts_with(contents: Contents, users: Users, machine: Markers) -> list[Conflict]:
+    if not contents.versions:  # of a stock package, only what venvs have found for themselves is known
+        judged = (venv for venv in users["venvs"] if venv.get("judged") == contents.install)
+        return [conflict for venv in judged for conflict in _holding_back(venv, contents, users, machine)]
+    found = _unmet_in(None, users["added"], contents, users, machine)
     lasting = {(package["name"], package["version"]) for package in users["added"]}
     lasting = {item for item in lasting if not any(item[0] == conflict.package for conflict in found)}
-    broken = (item for item in users["broken"].get(build.install, []) if (item["name"], item["version"]) in lasting)
+    broken = (item for item in users["broken"].get(contents.install, []) if (item["name"], item["version"]) in lasting)
     found += [Conflict(None, item["name"], None, breakage_text(item)) for item in broken]
-    return found + [conflict for venv in users["venvs"] for conflict in _holding_back(venv, build, users, machine)]
+    return found + [conflict for venv in users["venvs"] for conflict in _holding_back(venv, contents, users, machine)]
 
 
-def _holding_back(venv: Venv, build: Contents, users: Users, machine: Markers) -> list[Conflict]:
-    """A venv that has started since the switch has judged for itself. Otherwise its requirements foretell that."""
-    if venv.get("judged") == build.install:
+def _holding_back(venv: Venv, contents: Contents, users: Users, machine: Markers) -> list[Conflict]:
+    """Return what keeps a venv off a generation. One that has started since the switch has judged that for itself."""
+    if venv.get("judged") == contents.install:
         return [Conflict(venv["path"], item["name"], None, item["reason"]) for item in venv["broken"]]
     had = Contents("", users["installs"].get(venv.get("build", ""), {}))
-    after, before = (_unmet_in(venv["path"], venv["packages"], each, users, machine) for each in (build, had))
+    after, before = (_unmet_in(venv["path"], venv["packages"], each, users, machine) for each in (contents, had))
     known = {conflict[:3] for conflict in before} if had.versions else set()
     return [conflict for conflict in after if conflict[:3] not in known]
 
 
 def _unmet_in(
-    venv: str | None, packages: list[Package], build: Contents, users: Users, machine: Markers
+    venv: str | None, packages: list[Package], contents: Contents, users: Users, machine: Markers
 ) -> list[Conflict]:
     own = overriding(venv, packages)
-    versions = {other: version for name, version in build.versions.items() for other in family_of(name) or [name]}
+    versions = {other: version for name, version in contents.versions.items() for other in family_of(name) or [name]}
     supplied = {*users["supplied"], *(name for install in users["installs"].values() for name in install)}
     lost = supplied - {*versions, *(package["name"] for package in [*users["added"], *packages])}
     versions = {name: version for name, version in versions.items() if name not in own}
@@ -137,7 +137,7 @@ def conflicts_ahead(target: Target, users: Users, machine: Markers) -> list[Conf
                 if name in built and not _can_be_met(bounds[name] & needed.specifier):
                     reason = (
                         f"{package['name']} {package['version']} has requirement {name}{needed.specifier},"
-                        f" but the build will have {name}{bounds[name]}."
+                        f" but the wheel will have {name}{bounds[name]}."
                     )
                     found.append(Conflict(venv, package["name"], name, reason))
     return found
@@ -168,7 +168,7 @@ def _brought(target: Target) -> Iterator[str]:
 
 
 def _can_be_met(specifiers: SpecifierSet) -> bool:
-    """If any version will do, then one will that is at or just above a bound."""
+    """Tell whether any version fits. If one does, then so does one that is at or just above a bound."""
     candidates = ["0"]
     for specifier in specifiers:
         with contextlib.suppress(InvalidVersion):
@@ -189,14 +189,14 @@ def stopped_by_conflicts(
 
     def judged() -> HostOutcome:
         users = installed.get("users")
-        if not action.check_mode:  # a build may have taken hours since the probe
+        if not action.check_mode:  # a wheel may have taken hours since the probe
             environment = environment_arguments(target.name, installed)
             users = action.step("conflicts", home=facts["home"], environment=environment)["users"]
         if not users:
             return free
-        builds = (wanted_contents(manifest), installed_contents(users, installed["live"]))
+        both = (wanted_contents(manifest), installed_contents(users, installed["live"]))
         machine = markers_of(installed["python"], facts["architecture"])
-        after, before = (conflicts_with(build, {**users, "venvs": []}, machine) for build in builds)
+        after, before = (conflicts_with(contents, {**users, "venvs": []}, machine) for contents in both)
         # What failed to import may have been mended since, so the host tries that again.
         new = [conflict for conflict in new_among(after, before) if conflict.dependency or action.check_mode]
         return stopped(free, map(str, new), action.check_mode) if new else free
@@ -212,8 +212,8 @@ def stopped(row: HostOutcome, conflicts: Iterable[str], check_mode: bool = False
         state=InstallState.WOULD_STOP if check_mode else InstallState.STOPPED,
         cause="python-dependency",
         # The message reaches the wheelhouse's pages, so only the conflicts name the packages.
-        message="The live install stays, as this build would break packages that were added to the environment.",
-        remedy="`tffleet rollout --check` names them. Upgrade or remove them, bound the build's with tf_constraints, "
+        message="The live install stays, as this wheel would break packages that were added to the environment.",
+        remedy="`tffleet rollout --check` names them. Upgrade or remove them, bound the wheel's with tf_constraints, "
         "or switch all the same with `-e tf_stop_on_conflicts=false`.",
         details=row.details | {"conflicts": texts},
     )

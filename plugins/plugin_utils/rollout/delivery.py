@@ -26,7 +26,7 @@ def rollout_folder(run: Run) -> Path:
 
 
 def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted) -> dict[str, Any]:
-    """The result of the host's step."""
+    """Have the host roll the wheel out, and return the result of its step."""
     run = Run.of(target.host)
     served: FileMap[bool] = FileMap(rollout_folder(run) / "served")
     tried: FileMap[ScriptTrial] = FileMap(rollout_folder(run) / "tried")
@@ -46,14 +46,14 @@ def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wan
 
 
 def deliver_ahead(action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted) -> bool:
-    """Has the host only unpack the build. Returns whether it did."""
+    """Have the host only unpack the wheel, and return whether it did."""
     with _turn_at_its_place(Run.of(target.host), target):
         return bool(_supplied("unpack_step", action, target, manifest, wanted)["changed"])
 
 
 @contextlib.contextmanager
 def _turn_at_its_place(run: Run, target: Target) -> Iterator[str]:
-    """Of the hosts that share a path, the first is sent the files and the others find them there."""
+    """Let the hosts that share a path go one at a time. The first is sent the files, and the others find them there."""
     installed = run.facts[target.host]["installs"].get(target.name)
     place = digest_of((installed and installed["place"]) or target.host)
     with locked(str(rollout_folder(run) / place)):
@@ -71,7 +71,7 @@ def _supplied(step: str, action: FleetAction, target: Target, manifest: Manifest
     }
     arguments = {"request": request, "url": url and f"{url.rstrip('/')}/builds/{manifest['id']}"}
     result = action.call(step, arguments, target.settings.network_env)
-    # It asks twice if it first needs only the installers, and then finds the build's folder damaged too.
+    # It asks twice if it first needs only the installers, and then finds the wheel's folder damaged too.
     for _ in range(2):
         if "lacking" in result:
             folder = Wheelhouse(target.settings.wheelhouse).folder(manifest["id"])
@@ -84,7 +84,10 @@ def _supplied(step: str, action: FleetAction, target: Target, manifest: Manifest
 
 
 def _pack(folder: Path, manifest: Manifest, lacking: list[str], scratch: Path) -> dict[str, Path]:
-    """Files to send, by their names on the host. Hosts that lack the same wheels share one bundle."""
+    """Return the files to send, by their names on the host.
+
+    Each transfer is a round trip, so small ones share an archive.
+    """
     files = files_of(manifest)
     wheels = {files[path]["sha256"]: folder / path for path in lacking}
     for wheel in wheels.values():

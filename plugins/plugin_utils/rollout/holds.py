@@ -27,13 +27,13 @@ _SERVED = (
 
 @dataclass(frozen=True)
 class StoredHolds:
-    """The wheelhouses' entries when the run began. Only what differs from them is written, as other runs write too."""
+    """Keeps the wheelhouses' entries from when the run began. Only what differs is written, as other runs write too."""
 
     entries: dict[str, Any]
 
 
 def placed_now(run: Run) -> FileMap[tuple[Hold, ...]]:
-    """By `install_key`, all the holds of an environment that this run has rolled back. A release leaves none."""
+    """Return, by `install_key`, the holds of each environment that this run has rolled back. A release leaves none."""
     return FileMap(run.folder / "holds")
 
 
@@ -92,7 +92,7 @@ def _after_installs(run: Run) -> dict[str, tuple[Hold, ...]]:
 
 
 def _missed(run: Run, wheelhouse: str, now: Mapping[str, tuple[Hold, ...]]) -> dict[str, tuple[Hold, ...]]:
-    """The holds of hosts that are off, and were last seen with a build that this rollback has left."""
+    """Return the holds of hosts that are off, and were last seen with a wheel that this rollback has left."""
     left = {(key.partition(" ")[2], holds[0].left.name): holds[:1] for key, holds in now.items() if holds}
     return {
         install_key(host["name"], name): left[name, found["build"] or ""]
@@ -104,7 +104,7 @@ def _missed(run: Run, wheelhouse: str, now: Mapping[str, tuple[Hold, ...]]) -> d
 
 
 def _can_be_released(run: Run, key: str, inventory: Collection[str]) -> bool:
-    """False for an environment that the inventory has lost, whose holds would otherwise never end."""
+    """Tell whether the inventory still has an environment. The holds of one that it has lost would never end."""
     host, _, name = key.partition(" ")
     facts = run.facts.get(host)
     return host in inventory and (facts is None or name in facts["installs"])

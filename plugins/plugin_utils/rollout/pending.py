@@ -22,7 +22,7 @@ class Due(NamedTuple):
 
 
 class Staying(NamedTuple):
-    """An environment that gets nothing from the wheelhouse: held, current, or pinned to what only the host has."""
+    """This environment gets nothing from the wheelhouse: it is held, current, or pinned to what only the host has."""
 
     target: Target
     installed: Installed
@@ -47,8 +47,8 @@ class Staying(NamedTuple):
 
 class RolloutOrder(NamedTuple):
     hosts: list[str]  # the canaries come first, so that they get the first forks
-    canaries: dict[str, str]  # for each build that no host runs yet, the first of its hosts by name
-    proven: set[str]  # the builds that need no canary, since a host of this run has them verified
+    canaries: dict[str, str]  # for each wheel that no host runs yet, the first of its hosts by name
+    proven: set[str]  # the wheels that need no canary, since a host of this run has them verified
 
 
 def _installed_ids(items: Iterable[Due | Staying]) -> list[str]:
@@ -61,7 +61,7 @@ def needs_privilege(installed: Installed | None) -> bool:
 
 
 def settings_of(run: Run, host: str, name: str) -> Settings:
-    """Of an environment as the probe names it, which with several Pythons ends in the version."""
+    """Return an environment's settings. With several Pythons, the probe's name for it ends in the version."""
     own = run.settings[host]
     return own.environments.get(name) or own.environments.get(declared_name(name)) or own.base
 
@@ -71,7 +71,7 @@ def declared_name(name: str) -> str:
 
 
 def chosen(environments: Mapping[str, Installed], names: Collection[str]) -> list[str]:
-    """All, or those of these names or paths. Only a name that none has stands for each of its Pythons."""
+    """Return the environments of these names or paths, or all. A name that none has stands for each of its Pythons."""
     families = set(names) - set(environments)
     return [
         name
@@ -86,7 +86,7 @@ class Pending:
         self._manifest = cache(lambda wheelhouse, wheel_id: Wheelhouse(wheelhouse).manifest(wheel_id))
 
     def open(self, host: str) -> list[Due | Staying]:
-        """The host's targets that are not current and have no outcome yet."""
+        """Return the host's targets that are not current and have no outcome yet."""
         return self._open_among(host, self._servable(host))
 
     def order(self) -> RolloutOrder:
@@ -108,7 +108,7 @@ class Pending:
         return {name: installed for name, installed in installs.items() if installed["kind"] != "none"}
 
     def environments(self, host: str) -> dict[str, Installed]:
-        """Also those that the inventory no longer names."""
+        """Return all of a host's environments, also those that the inventory no longer names."""
         return self.rollbacks(host) | (self._run.facts[host].get("unnamed", {}) if self._run.probed(host) else {})
 
     def _open_among(self, host: str, servable: Iterable[tuple[Due | Staying, bool]]) -> list[Due | Staying]:

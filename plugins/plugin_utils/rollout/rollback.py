@@ -49,11 +49,11 @@ def reason_to_stay(run: Run, host: str, environment: str, names: Collection[str]
     if not leaving or (live and name_of(live) in leaving):
         return None
     versions = " or ".join(sorted({generation["version"] for generation in leaving.values()}))
-    return f"it does not run the build of {versions} that the last change brought{further}"
+    return f"it does not run the wheel of {versions} that the last change brought{further}"
 
 
 def _generations_to_leave(run: Run, names: Collection[str]) -> dict[str, Generation]:
-    """The first host to ask reads the facts of all."""
+    """Return the generations of the last change. Only the first host to ask reads the facts of all."""
     found: FileMap[dict[str, Generation]] = FileMap(run.folder / "leaving")
     key = digest_of(sorted(names))
     with locked(str(run.folder / "leaving.lock")):
@@ -66,7 +66,7 @@ def _generations_to_leave(run: Run, names: Collection[str]) -> dict[str, Generat
 
 
 def _absent_with(run: Run, target: Target) -> str | None:
-    """A host that is off, or in another batch of a role, and was last seen with the build that this target lacks."""
+    """Return a host that is off, or in another batch of a role, and was last seen with this target's wheel."""
     if not (run.is_alone or any(run.absences)):
         return None
     with contextlib.suppress(FleetError, OSError):
@@ -94,7 +94,7 @@ def in_wheelhouse(setting: str, short_id: str) -> Manifest | None:
 
 
 class Switch(NamedTuple):
-    """An environment's last install. A rollback may have undone it since."""
+    """Describes an environment's last install. A rollback may have undone it since."""
 
     environment: str
     before: Generation
@@ -121,9 +121,9 @@ class Switch(NamedTuple):
 
 
 def generations_to_leave(environments: Iterable[tuple[str, Installed]]) -> dict[str, Generation]:
-    """Return the builds of the last change by their names, or none if no environment has a change to undo.
+    """Return the wheels of the last change by their names, or none if no environment has a change to undo.
 
-    A build counts from when it first went live, so that a host which catches up does not make an old build the last.
+    A wheel counts from when it first went live, so that a host which catches up does not make an old wheel the last.
     """
     switches = list(filter(None, (_last_switch(name, installed) for name, installed in environments)))
     first = {name_of(switch.after): switch for switch in sorted(switches, key=lambda item: item.at, reverse=True)}
@@ -131,7 +131,7 @@ def generations_to_leave(environments: Iterable[tuple[str, Installed]]) -> dict[
         return {}
     last = max(first.values(), key=lambda switch: switch.at)
     together = {name: switch.after for name, switch in first.items() if switch.belongs_with(last)}
-    # A host that has just got the build which the others return to stays on it.
+    # A host that has just got the wheel which the others return to stays on it.
     goals = {name_of(switch.before) for switch in switches if name_of(switch.after) in together}
     return {name: generation for name, generation in together.items() if name not in goals} or together
 

@@ -84,7 +84,7 @@ def _is_rolled_back(installed: Installed) -> bool:
 
 
 def history_rows(details: Mapping[str, Any]) -> Iterator[list[str]]:
-    """The latest event first; then the generations that no event tells of."""
+    """Yield a row for each event, the latest first, and then for each generation that no event tells of."""
     generations = details["generations"]
     for past in reversed(details["history"]):
         kept = [item for item in generations if item["id"] == past["id"] and past["action"] != Action.UNINSTALLED]

@@ -16,7 +16,7 @@ from ..wheelhouse.store import pip_line
 
 
 def environment_path(target: Target, facts: Facts) -> str:
-    """The environment that users activate, or the site-packages folder of a `user` or `system` target."""
+    """Return the environment that users activate, or the site-packages folder of a `user` or `system` target."""
     installed = facts["installs"].get(target.name)
     if installed:
         return installed["path"]
@@ -134,7 +134,10 @@ def user_setup_of(target: Target) -> UserSetup:
 
 
 def lacks_user_setup(target: Target, installed: Installed) -> bool:
-    """Whether a modulefile or a kernel is not as the settings ask. Where nothing is live there is nothing to offer."""
+    """Tell whether a modulefile or a kernel is not as the settings ask.
+
+    Where nothing is live there is nothing to set up.
+    """
     users, setup = installed.get("users"), user_setup_of(target)
     if not (installed["live"] and users) or users["offer"] == setup:
         return False
@@ -142,7 +145,7 @@ def lacks_user_setup(target: Target, installed: Installed) -> bool:
 
 
 def needs_user_setup(target: Target, installed: Installed) -> bool:
-    """What no setting asks for, such as tffleet-venv in an install that lacks it, is no reason to ask for root."""
+    """Tell whether the setup for users is to be renewed. What no setting asks for is no reason to ask for root."""
     users = installed.get("users")
     unasked = bool(users and users["stale"] and installed["writable"])
     return target.settings.switch and not installed["error"] and (unasked or lacks_user_setup(target, installed))

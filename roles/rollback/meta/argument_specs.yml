@@ -7,10 +7,10 @@ argument_specs:
       - Works from the C(tf_*) settings, or from the plan if the role C(plan) has run. Registers C(rollback_result).
     options:
       rollback_to:
-        description: The id of a generation on the host or of a build in the wheelhouse. By default C(tffleet_to).
+        description: The id of a generation on the host or of a wheel in the wheelhouse. By default C(tffleet_to).
         type: str
       rollback_hold:
-        description: Keep the build that is left off the host. By default C(tffleet_hold), or false.
+        description: Keep the wheel that is left off the host. By default C(tffleet_hold), or false.
         type: bool
       rollback_environments:
         description:

@@ -8,10 +8,10 @@
     - inventory_hostname in query('tffleet.tensorflow.planned', 'updaters')
     - lookup('tffleet.tensorflow.planned', 'lacks', 'python-venv')
 
-- name: Put the updated builds in the wheelhouse
+- name: Put the updated wheels in the wheelhouse
   tffleet.tensorflow.update:
 
-- name: Plan with the ids of these builds
+- name: Plan with the ids of these wheels
   tffleet.tensorflow.plan:
     purpose: again
     output: "{{ tffleet_output | default('') }}"

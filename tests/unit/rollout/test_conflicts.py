@@ -53,7 +53,7 @@ def test_a_failed_import_counts_until_the_package_is_changed():
         broken = {"new": [{"name": "pandas", "version": version, "error": "ValueError."}]}
         return list(map(str, conflicts_with(BUILD, users(broken=broken), MACHINE)))
 
-    assert (found("1.5"), found("1.4")) == (["pandas 1.5 does not import with this build: ValueError."], [])
+    assert (found("1.5"), found("1.4")) == (["pandas 1.5 does not import with this wheel: ValueError."], [])
 
 
 def test_only_a_package_that_works_now_is_newly_broken():
@@ -85,7 +85,7 @@ def test_before_there_is_a_wheel_only_certain_conflicts_are_named(settings, requ
 def test_a_wheel_file_tells_what_it_will_bring(tmp_path):
     wheel = package(tmp_path, "tensorflow", "2.19.1", ["numpy>=2", "numpy<1; extra == 'old'"])
     (conflict,) = conflicts_ahead(target(wheel=str(wheel)), users("numpy<2"), MACHINE)
-    assert str(conflict).startswith("pandas 1.5 has requirement numpy<2, but the build will have numpy")
+    assert str(conflict).startswith("pandas 1.5 has requirement numpy<2, but the wheel will have numpy")
     assert conflicts_ahead(target(wheel=str(wheel)), users("numpy>=1.26"), MACHINE) == []
 
 

@@ -32,7 +32,7 @@ class Array(object):
 
     def rows(self):
         # type: () -> List[List[Any]]
-        """The values, cut along the last axis."""
+        """Return the values, cut along the last axis."""
         width = self.shape[-1]
         return [self.values[start : start + width] for start in range(0, len(self.values), width)]
 
@@ -42,7 +42,10 @@ class Array(object):
 
 
 class Case(object):
-    """One operation on given operands. `answer` takes the operands, and `options` say more of the operation."""
+    """A case is one operation on given operands.
+
+    `answer` takes the operands, and `options` say more of the operation.
+    """
 
     def __init__(self, operation, types, operands, answer, **options):
         # type: (str, Iterable[str], List[Array], Callable[..., Iterable[Any]], Any) -> None
@@ -58,7 +61,7 @@ class Case(object):
 
     def types(self):
         # type: () -> List[str]
-        """Those that hold the operands and the answer."""
+        """Return the types that hold the operands and the answer."""
         if not set(self._types) & set(INTEGERS):
             return self._types
         values = set(self.right).union(*(operand.values for operand in self.operands))
@@ -66,7 +69,10 @@ class Case(object):
 
     def mismatch(self, name, got, slack=0.0):
         # type: (str, List[Any], float) -> Optional[str]
-        """What is wrong with `got`, the result in the type `name`. `slack` is the rounding of a quantized result."""
+        """Say what is wrong with `got`, the result in the type `name`.
+
+        `slack` is the rounding of a quantized result.
+        """
         what = "%s of %s" % (self.operation, name)
         what += "".join(", %s %s" % item for item in sorted(self.options.items()))
         if len(got) != len(self.right):
@@ -91,7 +97,7 @@ def _holds(name, values):
 
 def numbers(shape, low, high, unit=1, seed=1):
     # type: (Sequence[int], int, int, float, int) -> Array
-    """Multiples of `unit`, from `low` to `high` of them, in an order that is the same in every Python."""
+    """Return multiples of `unit`, from `low` to `high` of them, in an order that is the same in every Python."""
     size, state, values = 1, 12345 * seed, []
     for extent in shape:
         size *= extent
@@ -216,7 +222,7 @@ def _product(left, right):
 
 def _windows(image, size, stride):
     # type: (Array, int, int) -> List[List[List[Any]]]
-    """Each window's pixels. The image is square, and has its channels last."""
+    """Return each window's pixels. The image is square, and has its channels last."""
     pixels, width = image.rows(), image.shape[2]
     corners = range(0, width - size + 1, stride)
     cells = [y * width + x for y in range(size) for x in range(size)]
@@ -259,13 +265,13 @@ def _layers():
 
 def common_cases():
     # type: () -> List[Case]
-    """The cases for both TensorFlow and Lite. Each adds its own way of quantizing."""
+    """Return the cases for both TensorFlow and Lite. Each adds its own way of quantizing."""
     return [case for group in (_casts, _elementwise, _reductions, _layers) for case in group()]
 
 
 def flat(value):
     # type: (Any) -> List[Any]
-    """The numbers of a result. NumPy leaves a bfloat16 as an object, and a quantized number as a tuple."""
+    """Return the numbers of a result. NumPy leaves a bfloat16 as an object, and a quantized number as a tuple."""
     values = [value.tolist() if hasattr(value, "tolist") else value]
     while values and isinstance(values[0], (list, tuple)):
         values = [item for part in values for item in part]

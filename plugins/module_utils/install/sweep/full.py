@@ -33,7 +33,7 @@ _NO_KERNEL = ("TypeError", "NotFoundError", "InvalidArgumentError", "Unimplement
 
 def results(tf, series):
     # type: (Any, Tuple[int, ...]) -> Iterator[Tuple[str, str, Optional[str]]]
-    """The operation, the type and what is wrong, for each case that this release has a kernel for."""
+    """Yield the operation, the type and what is wrong, for each case that this release has a kernel for."""
     with _only_the_cpu(tf):
         for case in list(_quantizing()) + common_cases():
             path = _CALLS.get(case.operation, (case.operation,))[0]

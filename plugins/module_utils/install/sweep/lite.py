@@ -61,7 +61,7 @@ _ZERO = {"qint8": 0, "quint8": 128, "qint16": 0}
 
 def results(module):
     # type: (Any) -> Iterator[Tuple[str, str, Optional[str]]]
-    """The operation, the type and what is wrong, for each case that this release has a kernel for."""
+    """Yield the operation, the type and what is wrong, for each case that this release has a kernel for."""
     # XNNPACK takes over many operators. Lite's own kernels serve the models that it declines.
     own = getattr(getattr(module, "OpResolverType", None), "BUILTIN_WITHOUT_DEFAULT_DELEGATES", None)
     ways = [{}] + ([{"experimental_op_resolver_type": own}] if own else [])  # type: List[Dict[str, Any]]
@@ -86,7 +86,7 @@ def results(module):
 
 def _tensor(name, shape, values):
     # type: (str, List[int], List[Any]) -> Tensor
-    """A quantized one gets the smallest power of two as its scale that lets it hold the values."""
+    """A quantized tensor gets the smallest power of two as its scale that lets it hold the values."""
     if name not in _ZERO:
         return Tensor(name, shape)
     steps = 32767 if name == "qint16" else 127
@@ -123,7 +123,7 @@ def _inputs(case, name):
 
 def _shape(case):
     # type: (Case) -> List[int]
-    """Of the result."""
+    """Return the shape of the case's result."""
     shape, weights = case.operands[0].shape, case.operands[-1].shape
     if "axis" in case.options:
         return [extent for axis, extent in enumerate(shape) if axis != case.options["axis"]]

@@ -20,7 +20,7 @@ TYPES = {
 
 
 class Tensor(object):
-    """A quantized one has a scale and a zero point, and a constant one has values."""
+    """A quantized tensor has a scale and a zero point, and a constant one has values."""
 
     def __init__(self, name, shape, quantization=None, values=None):  # noqa: ANN204
         # type: (str, Sequence[int], Optional[Tuple[float, int]], Optional[List[Any]]) -> None
@@ -29,7 +29,7 @@ class Tensor(object):
 
 def model_of(code, options, inputs, output):
     # type: (int, Tuple[int, Dict[int, Any]], List[Tensor], Tensor) -> bytes
-    """`options` are the number of the operator's kind of options, and their table."""
+    """Return a model of one operator. `options` are the number of its kind of options, and their table."""
     tensors, buffers = [], [{}]  # type: List[Dict[int, Any]], List[Dict[int, Any]]
     for tensor in inputs + [output]:
         number, letter = TYPES[tensor.type]

@@ -1,4 +1,4 @@
-"""Puts one build on a starting interpreter's path. Each install holds a copy of this file, as _tffleet.py.
+"""Puts one generation on a starting interpreter's path. Each install holds a copy of this file, as _tffleet.py.
 
 It runs at every start of the target's Python, which may be 2.7, so it imports next to nothing.
 """
@@ -40,7 +40,7 @@ def activate(folder, shadowed, libraries):
 
 def take_over_venv():
     # type: () -> None
-    """A venv that an earlier tffleet made is starting. Today's code chooses its build instead, and upgrades it."""
+    """A venv that an earlier tffleet made is starting. Today's code chooses its generation instead, and upgrades it."""
     today = __import__("_tffleet_users.venv_start").venv_start
     sys.path.pop()
     vars(sys.modules["_tffleet_venv.venv_start"])["_announce"] = lambda *arguments: None
@@ -60,7 +60,7 @@ def hold(folder):
 
 
 class PipWatcher(object):
-    """Tells pip, when it starts, which versions the build has settled."""
+    """Tells pip, when it starts, which versions the generation has settled."""
 
     def __init__(self, folder):
         # type: (str) -> None
@@ -154,11 +154,11 @@ def show_to_xla(paths):
 
 def run_script():
     # type: () -> None
-    """Run the active build's console script that the first argument names."""
+    """Run the active generation's console script that the first argument names."""
     del sys.argv[0]
     found = [path for path in (os.path.join(folder, "bin", sys.argv[0]) for folder in _active) if os.path.exists(path)]
     if not found:
-        sys.exit("%s is not part of the live TensorFlow build." % sys.argv[0])
+        sys.exit("%s is not part of the live TensorFlow wheel." % sys.argv[0])
     with open(found[0], "rb") as file:
         start = file.read(512)
     if not (start.startswith(b"#!") and b"python" in start):
@@ -177,7 +177,7 @@ def run_script():
 
 def show_to_jupyter(folder):
     # type: (str) -> None
-    """Jupyter expects the files of its packages in the prefix, and they are in the build."""
+    """Jupyter expects the files of its packages in the prefix, and they are in the generation."""
     for name, path in (("JUPYTER_PATH", folder + "/share/jupyter"), ("JUPYTER_CONFIG_PATH", folder + "/etc/jupyter")):
         if path not in os.environ.get(name, "").split(os.pathsep):
             os.environ[name] = os.pathsep.join(filter(None, [os.environ.get(name), path]))

@@ -1,4 +1,4 @@
-"""Judges whether a venv's own packages work on top of a build. It runs as the venv's user, never as an admin."""
+"""Judges whether a venv's own packages work on top of a generation. It runs as the venv's user, never as an admin."""
 
 import contextlib
 import json
@@ -18,7 +18,7 @@ if MYPY:
     from ...records.users import Package, Pin
 
 _TIME_LIMIT = 900
-# Without `site`, and with the `packaging` of the build's pip. In the user's own process that pip would be in the way.
+# Without `site`, and with the `packaging` of the install's pip. In the user's own process that would be in the way.
 _INSPECT = f"""
 import json, sys
 installer, parent, *sites = sys.argv[1:]
@@ -43,8 +43,8 @@ def unmet(
                 yield name, f"{label} requires {name}, which is not installed."
 
 
-def inspect_requirements(parse: Callable[[str], Any], build: str, own: str, *environment: str) -> Dict[str, Any]:
-    """Return the venv's copies that must give way to the build's, and the requirements that the build fails."""
+def inspect_requirements(parse: Callable[[str], Any], generation: str, own: str, *environment: str) -> Dict[str, Any]:
+    """Return the venv's copies that must give way to the generation's, and the requirements that it fails."""
 
     def applying(texts: Iterable[str]) -> Iterator[Any]:
         for text in texts:
@@ -53,7 +53,7 @@ def inspect_requirements(parse: Callable[[str], Any], build: str, own: str, *env
                 if not requirement.marker or requirement.marker.evaluate({"extra": ""}):
                     yield requirement
 
-    built, needs, packages = versions_in(build), needs_of(build), packages_in(own)
+    built, needs, packages = versions_in(generation), needs_of(generation), packages_in(own)
     versions = {other: version for name, version in built.items() for other in family_of(name) or [name]}
 
     def gives_way(package: "Package") -> bool:
@@ -77,18 +77,20 @@ def inspect_requirements(parse: Callable[[str], Any], build: str, own: str, *env
 
 
 class Judge:
-    """Compares builds for one venv. `sites` are the venv's site-packages, and then the environment's."""
+    """Compares generations for one venv. `sites` are the venv's site-packages, and then the environment's."""
 
     def __init__(self, python: str, sites: Sequence[str]) -> None:
         self._python, self._sites = python, sites
         self._inspected: Dict[str, Dict[str, Any]] = {}
 
-    def hidden_modules(self, build: "Pin") -> List[str]:
-        """Return the modules that must come from the build, although the venv has them too."""
-        paths, needs = metadata_in(self._sites[0]), needs_of(site_of(build))
+    def hidden_modules(self, generation: "Pin") -> List[str]:
+        """Return the modules that must come from the generation, although the venv has them too."""
+        paths, needs = metadata_in(self._sites[0]), needs_of(site_of(generation))
         if not any(name in needs or family_of(name) for name in paths):
             return []
-        names = {module for name in self._inspect(build)["hidden"] for module in imports.all_modules_of(paths[name])}
+        names = {
+            module for name in self._inspect(generation)["hidden"] for module in imports.all_modules_of(paths[name])
+        }
         return sorted(name for name in names if not any(name[:end] in names for end in _dots_in(name)))
 
     def broken_by(self, new: "Pin", old: "Pin") -> Dict[str, str]:
@@ -102,7 +104,7 @@ class Judge:
         if broken:
             return broken
         if os.isatty(2):
-            sys.stderr.write("tffleet: The admins have changed the build. Trying this venv's packages on it, once.\n")
+            sys.stderr.write("tffleet: The admins have changed the wheel. Trying this venv's packages on it, once.\n")
         paths, hidden = metadata_in(self._sites[0]), self._inspect(new)["hidden"]
         tried = (package for package in reliant if package["name"] not in hidden)
         owners = {module: package for package in tried for module in imports.modules_of(paths[package["name"]])}
@@ -111,19 +113,19 @@ class Judge:
         failed = ((owners[module], error) for module, error in errors.items() if module not in before)
         return {item["name"]: breakage_text(item["name"], item["version"], error) for item, error in failed}
 
-    def _inspect(self, build: "Pin") -> Dict[str, Any]:
-        folder = build["folder"]
+    def _inspect(self, generation: "Pin") -> Dict[str, Any]:
+        folder = generation["folder"]
         if folder not in self._inspected:
-            installer = build.get("installer") or os.path.join(folder, "installer")
-            places = [installer, os.path.dirname(os.path.dirname(__file__)), site_of(build)]
+            installer = generation.get("installer") or os.path.join(folder, "installer")
+            places = [installer, os.path.dirname(os.path.dirname(__file__)), site_of(generation)]
             status, output = self._run(["-S", "-c", _INSPECT, *places, *self._sites])
             if status != 0:
                 raise OSError(f"The requirements could not be checked against {folder}.")
             self._inspected[folder] = json.loads(output)
         return self._inspected[folder]
 
-    def _import(self, names: List[str], build: "Pin") -> Dict[str, str]:
-        trial = json.dumps({"build": build, "hidden": self.hidden_modules(build)})
+    def _import(self, names: List[str], generation: "Pin") -> Dict[str, str]:
+        trial = json.dumps({"build": generation, "hidden": self.hidden_modules(generation)})
         return imports.failures(names, lambda order: self._run(["-c", imports.PROGRAM, order], trial))
 
     def _run(self, arguments: List[str], trial: Optional[str] = None) -> Tuple[int, str]:
@@ -144,7 +146,7 @@ class Judge:
 
 
 def breakage_text(name: str, version: str, error: str) -> str:
-    return f"{name} {version} does not import with this build: {error}"
+    return f"{name} {version} does not import with this wheel: {error}"
 
 
 def _dots_in(name: str) -> List[int]:

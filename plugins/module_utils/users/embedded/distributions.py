@@ -35,19 +35,19 @@ def name_in(requirement):
 
 def relies_on(package, supplied):
     # type: (Package, Iterable[str]) -> bool
-    """Tell whether a package requires TensorFlow, or another of the packages that a build supplies."""
+    """Tell whether a package requires TensorFlow, or another of the packages that a generation supplies."""
     return any(family_of(name) or name in supplied for name in map(name_in, package["requires"]))
 
 
 def family_of(name):
     # type: (str) -> List[str]
-    """The usual name comes first."""
+    """Return the distributions that are imported by the same name as this one, the usual one first."""
     return next((names.split() for names in FAMILIES.values() if name in names.split()), [])
 
 
 def metadata_in(site):
     # type: (str) -> Dict[str, str]
-    """The path of each package's metadata, by its canonical name."""
+    """Return the path of each package's metadata, by its canonical name."""
     entries = sorted(os.listdir(site)) if os.path.isdir(site) else []
     found = (re.match(r"(\w[^-]*)-.+\.(dist|egg)-info$", entry) for entry in entries)
     return {canonical(match.group(1)): os.path.join(site, match.group()) for match in found if match}
@@ -69,9 +69,9 @@ def packages_in(site):
 
 def needs_of(site):
     # type: (str) -> Dict[str, Optional[List[str]]]
-    """Return the packages of a build that TensorFlow itself needs, each with the requirements that bound it.
+    """Return the packages of a generation that TensorFlow itself needs, each with the requirements that bound it.
 
-    None means that only the build's own copy will do, as with all compiled code. Stated bounds are often too wide
+    None means that only the generation's own copy will do, as with all compiled code. Stated bounds are often too wide
     for that.
     """
     paths = metadata_in(site)
@@ -107,7 +107,7 @@ def lines_of(path):
 
 def _requirements(metadata):
     # type: (str) -> List[str]
-    """Without those of extras, since nothing records which extras a user asked for."""
+    """Return a package's requirements without those of extras, since nothing records which extras a user asked for."""
     egg = metadata.endswith(".egg-info")
     lines = lines_of(os.path.join(metadata, "requires.txt" if egg else "METADATA")) + [""]  # noqa: RUF005
     lines = lines[: lines.index("")]

@@ -1,8 +1,8 @@
 """Makes pip resolve against what Python will import.
 
-In a user's venv, what TensorFlow itself needs is fixed. In the environment the build comes first on the path, so all of
-it is. pip gets these as constraints. They go on its command line: a pip.conf would serve only venvs, and a user's own
-constraints replace it.
+In a user's venv, what TensorFlow itself needs is fixed. In the environment the generation comes first on the path, so
+all of it is. pip gets these as constraints. They go on its command line: a pip.conf would serve only venvs, and a
+user's own constraints replace it.
 """
 
 # ruff: noqa: ANN001, ANN201, ANN202
@@ -25,10 +25,10 @@ if MYPY:
 _COMMANDS = ("install", "check", "uninstall", "download", "wheel", "show", "help", "config", "index", "search", "cache")
 _IN_A_VENV = (
     "This host's TensorFlow itself needs %s, and might not work otherwise. Choose a version of your package that fits,"
-    " which pip does if you name none, or ask an admin for another build."
+    " which pip does if you name none, or ask an admin for another wheel."
 )
 _IN_THE_ENVIRONMENT = (
-    "This host's TensorFlow build has %s, and the environment imports no other. To have another version, make a venv"
+    "This host's TensorFlow wheel has %s, and the environment imports no other. To have another version, make a venv"
     " with `tffleet-venv FOLDER`."
 )
 _ELSEWHERE = re.compile(r"-[UIqv]*t|--(target|prefix|root)(=|$)")
@@ -36,7 +36,7 @@ _ELSEWHERE = re.compile(r"-[UIqv]*t|--(target|prefix|root)(=|$)")
 
 def guard(folder):
     # type: (str) -> None
-    """Call when pip is being imported, before it reads its arguments. `folder` is the build's site-packages."""
+    """Call when pip is being imported, before it reads its arguments. `folder` is the generation's site-packages."""
     words = sys.argv[1:]
     command = next((word for word in words if word in _COMMANDS), None)
     is_pip = re.search(r"(^|/)pip[\d.]*(/__main__\.pyc?)?$", sys.argv[0])
@@ -96,7 +96,7 @@ def _is_for_another_place(words):
 
 def _alias(folder, scratch):
     # type: (str, str) -> Dict[str, str]
-    """Let a build called tensorflow-cpu meet a requirement of tensorflow, for this run of pip."""
+    """Let a generation called tensorflow-cpu meet a requirement of tensorflow, for this run of pip."""
     paths, versions = metadata_in(folder), versions_in(folder)
     for name in paths:
         for usual in set(family_of(name)[:1]) - set(paths):
@@ -112,7 +112,7 @@ def _alias(folder, scratch):
 
 def _rivals(folder, versions):
     # type: (str, Dict[str, str]) -> Set[Tuple[str, str, str, str]]
-    """Other copies of the build's packages: where, name, version, and the build's name for it."""
+    """Return other copies of the generation's packages, each as its folder, name, version, and our name for it."""
     return {
         (place, name, version, own)
         for place in set(sys.path + [site.USER_SITE or ""]) - {folder, ""}  # noqa: RUF005
@@ -129,7 +129,7 @@ def _report(folder, versions, before):
         hidden = place in sys.path[sys.path.index(folder) :] or place.startswith(vars(sys).get("tffleet_venv", "-"))
         effect = "will not be imported, as it lies behind" if hidden else "may hide"
         _say(
-            "WARNING: %s %s %s the %s %s of this host's TensorFlow build. Remove it with: TFFLEET_BYPASS=1 %s -m pip"
+            "WARNING: %s %s %s the %s %s of this host's TensorFlow wheel. Remove it with: TFFLEET_BYPASS=1 %s -m pip"
             " uninstall %s" % (name, version, effect, own, versions[own], sys.executable, name)
         )
 

@@ -1,7 +1,7 @@
 """Where users' venvs make themselves known: a folder in the store that anyone may add to, with a file for each.
 
-Admins do not enter users' homes. So the file says all that they need: the build that the venv has, and its packages.
-Only admins can list the folder, and a file's name cannot be guessed.
+Admins do not enter users' homes. So the file says all that they need: the generation that the venv has, and its
+packages. Only admins can list the folder, and a file's name cannot be guessed.
 """
 
 # This runs at every start of a user's Python, so it does without `typing`.
@@ -20,7 +20,7 @@ if MYPY:
 FORMAT = 1
 SETTINGS_FILE = "tffleet-venv.json"  # in a user's venv
 USERS_FILE = "tffleet-users.json"  # in an environment's site-packages
-TRIAL = "TFFLEET_VENV_TRIAL"  # this variable gives a venv the build to try
+TRIAL = "TFFLEET_VENV_TRIAL"  # this variable gives a venv the generation to try
 _LARGEST = 1 << 22
 
 
@@ -64,7 +64,10 @@ def record_in(site):
 
 def generations_in(record):
     # type: (Mapping[str, Any]) -> List[Pin]
-    """Return the builds that were live and are still there, the live one last. An earlier tffleet wrote `builds`."""
+    """Return the generations that were live and are still there, the live one last.
+
+    An earlier tffleet wrote `generations`.
+    """
     return list(record.get("builds") or record.get("generations", []))
 
 
@@ -100,7 +103,7 @@ def serves_this_host(record):
 
 def read(path):
     # type: (str) -> Dict[str, Any]
-    """Empty for all but a whole file of a format that is known."""
+    """Return a file's contents, or nothing unless it is whole and of a known format."""
     try:
         value = _load(path)
     except (OSError, ValueError, RecursionError):
@@ -110,7 +113,7 @@ def read(path):
 
 def is_damaged(path):
     # type: (str) -> bool
-    """Emptied or cut short. A file of a newer format is not."""
+    """Tell whether a file was emptied or cut short. One of a newer format is not damaged."""
     try:
         _load(path)
     except ValueError:

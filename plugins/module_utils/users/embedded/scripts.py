@@ -1,4 +1,4 @@
-"""The launchers in a `bin` folder. A launcher names no build, so the pointer alone switches them."""
+"""The launchers in a `bin` folder. A launcher names no generation, so the pointer alone switches them."""
 
 import os
 import shlex
@@ -14,7 +14,7 @@ def launcher(python: str, argument: str, program: str = "import _tffleet; _tffle
 
 
 def launcher_changes(folder: str, names: Set[str], text_of: Callable[[str], str]) -> Dict[str, Optional[str]]:
-    """What leaves launchers for just these names: a text to write, or None to remove, by path.
+    """Return, by path, the text to write or None to remove, so that just these names have launchers.
 
     Users' own programs stay as they are. A launcher that was cut short or is out of date is written again.
     """

@@ -1,4 +1,4 @@
-"""Decides which build a venv gets on this machine: its pin, the live one, or the one it has if that would break it."""
+"""Decides which generation a venv gets here: its pin, the live one, or the one it has if that would break it."""
 
 # This runs at every start of a user's Python, so it does without `typing`.
 # ruff: noqa: ANN001, ANN201, ANN202
@@ -20,7 +20,7 @@ _REMEMBERED = 16  # a shared home serves several kinds of machine
 
 def environment_here(environments):
     # type: (List[Dict[str, Any]]) -> Optional[Dict[str, Any]]
-    """Of several that this machine can see, prefer one that tffleet installed for it."""
+    """Return the environment that this machine can see. Of several, prefer one that tffleet installed for it."""
     seen = [environment for environment in environments if os.path.isdir(environment["sites"][0])]
     own = [item for item in seen if len(seen) > 1 and registry.serves_this_host(registry.record_in(item["sites"][0]))]
     return next(iter(own + seen), None)
@@ -28,36 +28,39 @@ def environment_here(environments):
 
 def pin_here(pins):
     # type: (List[Pin]) -> Optional[Pin]
-    """A machine on which a pin was made gets only that one. Any other gets a pinned build that it has too."""
+    """A machine on which a pin was made gets only that one. Any other gets a pinned generation that it has too."""
     own = [pin for pin in pins if pin.get("host") == os.uname().nodename]
     return next(filter(is_there, own or pins), None)
 
 
-def is_there(build):
+def is_there(generation):
     # type: (Pin) -> bool
-    return "site" in build or os.path.isfile(os.path.join(site_of(build), "_tffleet.py"))
+    return "site" in generation or os.path.isfile(os.path.join(site_of(generation), "_tffleet.py"))
 
 
-def site_of(build):
+def site_of(generation):
     # type: (Pin) -> str
-    return build.get("site") or os.path.join(build["folder"], "site-packages")
+    return generation.get("site") or os.path.join(generation["folder"], "site-packages")
 
 
-def builds_for(sites, record):
+def generations_for(sites, record):
     # type: (List[str], Dict[str, Any]) -> List[Pin]
     """Return what a venv that follows rollouts may get, the live one last. That may be a stock package."""
-    builds = registry.generations_in(record)
+    generations = registry.generations_in(record)
     if os.path.exists(os.path.join(sites[0], "tffleet.pth")):
-        return builds if builds and is_there(builds[-1]) else []
-    builds = list(filter(is_there, builds))
+        return generations if generations and is_there(generations[-1]) else []
+    generations = list(filter(is_there, generations))
     from .distributions import canonical, family_of, versions_in
 
-    for site in sites if builds else ():
+    for site in sites if generations else ():
         for name, version in versions_in(site).items():
             if canonical(record["package"]) in family_of(name):
-                folder, pip = os.path.join(site, f"{name}=={version}"), os.path.join(builds[-1]["folder"], "installer")
+                folder, pip = (
+                    os.path.join(site, f"{name}=={version}"),
+                    os.path.join(generations[-1]["folder"], "installer"),
+                )
                 return [
-                    *builds,
+                    *generations,
                     {"folder": folder, "version": version, "libraries": [], "site": site, "installer": pip},
                 ]
     return []
@@ -69,16 +72,16 @@ def stamp_of(site):
     return zlib.crc32(os.fsencode("/".join(sorted(name for name in os.listdir(site) if name.endswith("-info")))))
 
 
-def verdict_on(venv, sites, builds, hint=None):
+def verdict_on(venv, sites, generations, hint=None):
     # type: (str, List[str], List[Pin], Optional[str]) -> Verdict
-    """Choose among `builds`, of which the last is the wanted one. `sites` begin with the venv's own.
+    """Choose among `generations`, of which the last is the wanted one. `sites` begin with the venv's own.
 
-    The verdict is kept until the wanted build or the venv's packages change. `hint` is the folder of the build that
-    the venv had before it kept verdicts.
+    The verdict is kept until the wanted generation or the venv's packages change. `hint` is the folder of the
+    generation that the venv had before it kept verdicts.
     """
-    path, wanted, stamp = os.path.join(venv, VERDICTS_FILE), builds[-1], stamp_of(sites[0])
+    path, wanted, stamp = os.path.join(venv, VERDICTS_FILE), generations[-1], stamp_of(sites[0])
     past = registry.read(path).get("verdicts", [])  # type: List[Verdict]
-    known = {build["folder"]: build for build in builds}
+    known = {generation["folder"]: generation for generation in generations}
     last = next((old for old in past if old["build"]["folder"] in known and is_there(old["build"])), None)
     if last and (last["wanted"], last["stamp"]) == (wanted["folder"], stamp):
         last["build"] = known[last["build"]["folder"]]  # its libraries may have moved
@@ -86,7 +89,7 @@ def verdict_on(venv, sites, builds, hint=None):
     had = known.get(last["build"]["folder"] if last else hint or "")
     verdict = {"wanted": wanted["folder"], "stamp": stamp, "build": had or wanted, "hidden": [], "broken": {}}  # type: Verdict
     try:
-        _judge(verdict, venv, sites, wanted, [had] if had else builds[::-1])
+        _judge(verdict, venv, sites, wanted, [had] if had else generations[::-1])
     except OSError:  # with no verdict the venv stays where it is, and the next start tries again
         return verdict
     others = [old for old in past if old["build"]["folder"] not in known]
@@ -99,17 +102,17 @@ def _judge(verdict, venv, sites, wanted, fallbacks):
     from .compatibility import Judge
 
     judge, chosen = Judge(os.path.join(venv, "bin", "python"), sites), wanted
-    for build in (build for build in fallbacks if build != wanted and is_there(build)):
-        verdict["broken"] = judge.broken_by(wanted, build)
+    for generation in (generation for generation in fallbacks if generation != wanted and is_there(generation)):
+        verdict["broken"] = judge.broken_by(wanted, generation)
         if verdict["broken"]:
-            chosen = build
+            chosen = generation
             break
     verdict["build"], verdict["hidden"] = chosen, judge.hidden_modules(chosen)
 
 
 def expire_verdicts(venv):
     # type: (str) -> None
-    """Make the next start judge again, from the build that the venv has."""
+    """Make the next start judge again, from the generation that the venv has."""
     path = os.path.join(venv, VERDICTS_FILE)
     verdicts = [dict(old, stamp=-1) for old in registry.read(path).get("verdicts", [])]
     registry.write(path, json.dumps({"format": registry.FORMAT, "verdicts": verdicts}))

@@ -37,7 +37,7 @@ def main() -> None:
     )
     parser.add_argument("folder", metavar="FOLDER")
     parser.add_argument(
-        "--pin", action="store_true", help="stay on the build that is live now, or that the venv is held back on"
+        "--pin", action="store_true", help="stay on the wheel that is live now, or that the venv is held back on"
     )
     arguments = parser.parse_args(sys.argv[2:])
     try:
@@ -48,9 +48,9 @@ def main() -> None:
 
 def make(site: str, venv: str, pin: bool) -> str:
     record = registry.record_in(site)
-    builds = registry.generations_in(record)
+    generations = registry.generations_in(record)
     folder = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    if not builds or builds[-1]["folder"] != folder:
+    if not generations or generations[-1]["folder"] != folder:
         raise RefusedError("A rollout is under way or was interrupted. Try again, or ask an admin to repeat it.")
     earlier, python = _earlier_settings(venv), os.path.join(venv, "bin", "python")
     lines = _leave_earlier_python(venv, earlier) if earlier and earlier["python"] != PYTHON else []
@@ -65,19 +65,19 @@ def make(site: str, venv: str, pin: bool) -> str:
     shutil.rmtree(os.path.join(own_site(venv), "_tffleet_venv"), ignore_errors=True)
     expire_verdicts(venv)
     sites = [own_site(venv), *record["sites"]]
-    verdict = verdict_on(venv, sites, builds[-1:] if pin and known["version"] else builds)
-    build = verdict["build"]
-    _write_settings(venv, _settings(known, record, build if pin else None))
+    verdict = verdict_on(venv, sites, generations[-1:] if pin and known["version"] else generations)
+    generation = verdict["build"]
+    _write_settings(venv, _settings(known, record, generation if pin else None))
     _run([python, "-c", ""], bypass=False)  # its start registers it
     _forget_own_deleted_venvs(registry.entry_path(record["store"], venv, known["id"]))
     entry = registry.read(registry.entry_path(record["store"], venv, known["id"]))
     unseen = f"You cannot write to {registry.folder_in(record['store'])}, so admins do not see this venv"
-    if pin and (entry.get("pin") or {}).get("folder") != build["folder"]:
+    if pin and (entry.get("pin") or {}).get("folder") != generation["folder"]:
         _write_settings(venv, unchanged)
         now = "keeps its earlier pin" if unchanged["version"] else "follows rollouts"
-        raise RefusedError(f"Nothing was pinned. {unseen}, and could remove its build. {venv} {now}.")
-    how = "stays on this build of" if pin else "follows rollouts, and now has"
-    lines.append(notice(venv, record, verdict, pin) or f"{venv} {how} {record['package']} {build['version']}.")
+        raise RefusedError(f"Nothing was pinned. {unseen}, and could remove its wheel. {venv} {now}.")
+    how = "stays on this wheel of" if pin else "follows rollouts, and now has"
+    lines.append(notice(venv, record, verdict, pin) or f"{venv} {how} {record['package']} {generation['version']}.")
     lines += ["To use it:", f"  source {shlex.quote(os.path.join(venv, 'bin', 'activate'))}"]
     return "\n".join(lines if entry else [*lines, f"{unseen}."])
 
@@ -102,7 +102,7 @@ def _leave_earlier_python(venv: str, earlier: Dict[str, Any]) -> List[str]:
     """Ready a venv for its environment's new Python, and return what to tell. Its old packages stay on the disk."""
     old, records = earlier["python"], [registry.record_in(item["sites"][0]) for item in earlier["environments"]]
     if earlier["version"] or not any(record.get("successor") for record in records):
-        how = "pinned to a build for" if earlier["version"] else "for"
+        how = "pinned to a wheel for" if earlier["version"] else "for"
         raise RefusedError(f"{venv} is {how} {old}, and this environment has {PYTHON}. Name a new folder.")
     for link in filter(os.path.islink, glob.glob(os.path.join(glob.escape(venv), "bin", "python*"))):
         os.unlink(link)
@@ -113,7 +113,7 @@ def _leave_earlier_python(venv: str, earlier: Dict[str, Any]) -> List[str]:
 
 
 def _settings(earlier: Dict[str, Any], record: Dict[str, Any], pin: Optional["Pin"]) -> Dict[str, Any]:
-    """What other machines need stays: their environments, and their pins of builds that this machine lacks."""
+    """Return a venv's new settings. They keep other machines' environments, and their pins that this machine lacks."""
     version, host = pin and pin["version"], os.uname().nodename
     known = [item if pin else {**item, "pins": []} for item in earlier["environments"]]
     pins = [old for item in known if item["sites"] == record["sites"] for old in item["pins"]]

@@ -13,7 +13,7 @@ import sys
 from importlib.machinery import PathFinder
 
 from . import registry
-from .venv_builds import builds_for, environment_here, pin_here, site_of, stamp_of, verdict_on
+from .venv_builds import environment_here, generations_for, pin_here, site_of, stamp_of, verdict_on
 
 MYPY = False
 if MYPY:
@@ -43,23 +43,24 @@ def start():
         _explain_absence(venv, settings)
         return
     if os.environ.get(registry.TRIAL):
-        _put_on_path(environment["sites"], **json.loads(os.environ[registry.TRIAL]))
+        trial = json.loads(os.environ[registry.TRIAL])
+        _put_on_path(environment["sites"], trial["build"], trial["hidden"])
         return
     is_owner = os.stat(own_site(venv)).st_uid == os.geteuid()  # else a colleague is using it
     if is_owner and __package__ != PACKAGE:
         _renew(venv, settings)
     record = registry.record_in(environment["sites"][0])
-    builds = [pin] if pin else builds_for(environment["sites"], record)
-    if not builds:  # no build is left to choose, or the environment's record is damaged
+    generations = [pin] if pin else generations_for(environment["sites"], record)
+    if not generations:  # no generation is left to choose, or the environment's record is damaged
         for path in environment["sites"]:
             site.addsitedir(path)
         return
     first_stamp = registry.read(registry.first_entry_path(environment["store"], venv)).get("stamp")
     hint = os.path.dirname(first_stamp[1] or "") if first_stamp else None
-    verdict = verdict_on(venv, [own_site(venv), *environment["sites"]], builds, hint)
-    # pip could not replace a package with one for the live build while it resolves against the earlier one.
+    verdict = verdict_on(venv, [own_site(venv), *environment["sites"]], generations, hint)
+    # pip could not replace a package with one for the live generation while it resolves against the earlier one.
     is_mending = bool(verdict["broken"]) and _is_installing(list(verdict["broken"]))
-    _put_on_path(environment["sites"], builds[-1] if is_mending else verdict["build"], verdict["hidden"])
+    _put_on_path(environment["sites"], generations[-1] if is_mending else verdict["build"], verdict["hidden"])
     if not is_mending:
         _tell(notice(venv, record, verdict, bool(pin)), settings["package"])
     if is_owner and "id" in settings:
@@ -67,15 +68,18 @@ def start():
         atexit.register(_start_again_if_changed, venv, verdict["stamp"])  # this process may be pip
 
 
-def _put_on_path(sites, build, hidden):
+def _put_on_path(sites, generation, hidden):
     # type: (List[str], Pin, List[str]) -> None
-    """The order is: the user's packages, the build, the environment's. The `hidden` modules come from the build."""
-    folder = site_of(build)
+    """The order is: the user's packages, the generation, the environment's.
+
+    The `hidden` modules come from the generation.
+    """
+    folder = site_of(generation)
     if hidden:
-        sys.meta_path.insert(0, FromBuild(folder, hidden))
-    if "site" not in build:
+        sys.meta_path.insert(0, FromGeneration(folder, hidden))
+    if "site" not in generation:
         sys.path.append(folder)
-        __import__("_tffleet").activate(folder, sites, build["libraries"])
+        __import__("_tffleet").activate(folder, sites, generation["libraries"])
     os.environ[_BYPASS] = "1"
     try:
         for path in sites:
@@ -101,17 +105,17 @@ def notice(venv, record, verdict, is_pinned):
         return None
     from shlex import quote
 
-    stays = f"The venv {venv} stays on its build of {record['package']} {verdict['build']['version']}"
+    stays = f"The venv {venv} stays on its wheel of {record['package']} {verdict['build']['version']}"
     if record.get("successor"):
         return (
             f"{stays}, as the environment has moved on to Python {record['successor']['python']}. To follow it, type:\n"
             f"  {quote(record['successor']['maker'])} {quote(venv)}"
         )
     if not verdict["broken"]:
-        return f"{stays}, as its packages could not be tried on the live build. The next start tries again."
+        return f"{stays}, as its packages could not be tried on the live wheel. The next start tries again."
     reasons, names = " ".join(verdict["broken"].values()), " ".join(sorted(verdict["broken"]))
     return (
-        f"{stays}, as the admins' live build would break it. With that build, {reasons} "
+        f"{stays}, as the admins' live wheel would break it. With that wheel, {reasons} "
         "It follows again once you have upgraded or uninstalled that:\n"
         f"  {quote(os.path.join(venv, 'bin', 'python'))} -m pip install --upgrade {names}"
     )
@@ -129,10 +133,10 @@ def _tell(text, package):
 
 def _announce(venv, settings, environment, record, verdict):
     # type: (str, Dict[str, Any], Dict[str, Any], Dict[str, Any], Verdict) -> None
-    """Keep the registry and the launchers true. Both change only with the venv's packages or its build."""
-    store, build, is_pinned = environment["store"], verdict["build"], bool(settings["version"])
+    """Keep the registry and the launchers true. Both change only with the venv's packages or its generation."""
+    store, generation, is_pinned = environment["store"], verdict["build"], bool(settings["version"])
     path, readers = registry.entry_path(store, venv, settings["id"]), registry.readers_in(store)
-    stamp = [verdict["stamp"], build["folder"], verdict["wanted"], is_pinned, readers]
+    stamp = [verdict["stamp"], generation["folder"], verdict["wanted"], is_pinned, readers]
     if registry.read(path).get("stamp") == stamp:
         return
     from .distributions import packages_in
@@ -144,9 +148,9 @@ def _announce(venv, settings, environment, record, verdict):
         "machine": registry.machine_identity(),
         "mount": registry.mount_of(venv),
         "environment": environment["sites"][0],
-        "pin": build if is_pinned else None,
+        "pin": generation if is_pinned else None,
         "packages": packages_in(own_site(venv)),
-        "build": build["folder"],
+        "build": generation["folder"],
         "judged": verdict["wanted"],
         "broken": [{"name": name, "reason": reason} for name, reason in sorted(verdict["broken"].items())],
         "stamp": stamp,
@@ -154,7 +158,7 @@ def _announce(venv, settings, environment, record, verdict):
     try:
         if registry.try_to_write(path, json.dumps(entry), readers[0]):
             registry.remove(registry.first_entry_path(store, venv))
-        _renew_launchers(venv, record, build["folder"])
+        _renew_launchers(venv, record, generation["folder"])
     except OSError:
         pass  # no reason to keep an interpreter from starting
 
@@ -194,7 +198,10 @@ def install_in(venv):
 
 def _renew(venv, settings):
     # type: (str, Dict[str, Any]) -> None
-    """Upgrade a venv that an earlier tffleet made. Until that succeeds, the build's copy of this code serves it."""
+    """Upgrade a venv that an earlier tffleet made.
+
+    Until that succeeds, the generation's copy of this code serves it.
+    """
     renewed = {"id": registry.new_id(), **settings}
     try:
         registry.write(os.path.join(venv, registry.SETTINGS_FILE), json.dumps(renewed))
@@ -206,22 +213,22 @@ def _renew(venv, settings):
 
 def _explain_absence(venv, settings):
     # type: (str, Dict[str, Any]) -> None
-    remedy = f"To use the build that is live here, run this machine's `tffleet-venv {venv}`."
+    remedy = f"To use the wheel that is live here, run this machine's `tffleet-venv {venv}`."
     if not settings:
         reason = f"cannot read its {registry.SETTINGS_FILE}"
     elif settings["version"]:
-        reason = f"lacks the build of {settings['package']} {settings['version']} that it is pinned to"
+        reason = f"lacks the wheel of {settings['package']} {settings['version']} that it is pinned to"
         pins = [pin for environment in settings["environments"] for pin in environment["pins"]]
         ids = " or ".join(sorted({os.path.basename(pin["folder"])[:12] for pin in pins}))
-        remedy = f"Ask an admin to stage the build {ids}. {remedy} With --pin, that one becomes its pin here."
+        remedy = f"Ask an admin to stage the wheel {ids}. {remedy} With --pin, that one becomes its pin here."
     else:
         reason = "lacks its environment"
     packages = [settings["package"]] if settings else ["tensorflow", "tflite_runtime"]
     sys.meta_path.insert(0, Explainer(venv, packages, f"{reason}. {remedy}"))
 
 
-class FromBuild:
-    """Finds in the build the modules that TensorFlow needs exactly as they are there."""
+class FromGeneration:
+    """Finds in the generation the modules that TensorFlow needs exactly as they are there."""
 
     def __init__(self, folder, names):
         # type: (str, List[str]) -> None
