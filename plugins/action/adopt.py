@@ -6,7 +6,7 @@ from ..module_utils.errors import FleetError
 from ..module_utils.storage import digest_of
 from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.planning.plan import Adoption
-from ..plugin_utils.problems import on_controller
+from ..plugin_utils.problems import WheelState, on_controller
 from ..plugin_utils.recipe.target import Target
 from ..plugin_utils.rollout.action import stamp
 from ..plugin_utils.run import Assignments, Run
@@ -50,6 +50,6 @@ def _awaits_build(run: Run, target: Target) -> bool:
     if not target.build:
         return False
     outcome = run.build_outcomes.get(target.build)
-    return bool(outcome and outcome.state != "built") or not Wheelhouse(target.settings.wheelhouse).manifest(
+    return bool(outcome and outcome.state != WheelState.BUILT) or not Wheelhouse(target.settings.wheelhouse).manifest(
         target.build
     )

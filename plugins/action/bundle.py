@@ -12,7 +12,7 @@ from ..plugin_utils.inventory.load import load_settings
 from ..plugin_utils.planning.plan import Order
 from ..plugin_utils.planning.stored_facts import FactStore
 from ..plugin_utils.planning.survey import Purpose, probe_arguments, read_survey
-from ..plugin_utils.problems import BuildOutcome
+from ..plugin_utils.problems import BuildOutcome, WheelState
 from ..plugin_utils.recipe.model import Recipe
 from ..plugin_utils.run import Assignments, NamedCompilers, Run, write_output
 from ..plugin_utils.settings.model import HostSettings
@@ -74,7 +74,7 @@ class ActionModule(FleetAction):
         result = self.step("bundle", **arguments)
         fetch = Link(self, order["options"]["reconnect_timeout"]).fetch
         Bundle(run.get(Gathering).folder).add(recipe.inputs, result["packed"], result["paths"], fetch)
-        run.build_outcomes[order["id"]] = BuildOutcome(order["id"], "gathered")
+        run.build_outcomes[order["id"]] = BuildOutcome(order["id"], WheelState.GATHERED)
         return {"changed": True}
 
     def _finish(self, output: str | None) -> dict[str, Any]:

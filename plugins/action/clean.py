@@ -7,6 +7,7 @@ from ..module_utils.clean.cleanup import Cleaned, Cleanup
 from ..module_utils.clean.wheelhouse import clean_wheelhouse, record_claim
 from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import build_home_of
+from ..module_utils.records.install import InstallState
 from ..plugin_utils.clean import Keep, claim_of, report_lines, report_of, to_keep, venv_needs
 from ..plugin_utils.internals.action import FleetAction, required, say
 from ..plugin_utils.inventory.load import load_settings
@@ -72,7 +73,7 @@ class ActionModule(FleetAction):
         try:
             result = self._ask(arguments)
         except FleetError as error:
-            self._run.record(HostOutcome(host, "", None, "failed", error.cause, error.message, error.remedy))
+            self._run.record(HostOutcome(host, "", None, InstallState.FAILED, error.cause, error.message, error.remedy))
             return {"changed": False}
         # A live wheel whose folder is gone will be repaired from the wheelhouse.
         live = {installed["id"] for installed in facts["installs"].values() if installed["id"]}

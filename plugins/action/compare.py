@@ -6,6 +6,7 @@ from typing import Any
 
 from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import Facts
+from ..module_utils.records.install import InstallState
 from ..plugin_utils.comparison.choice import samples, stock_requirement, verdict
 from ..plugin_utils.cpu.target import target_cpu
 from ..plugin_utils.problems import HostOutcome
@@ -31,7 +32,7 @@ class ActionModule(EnvironmentAction):
         options = {"rounds": arguments["rounds"], "stock": arguments.get("stock")}
         return self.report(
             self.attempt(
-                HostOutcome(host, target.name, target.id, "not compared"),
+                HostOutcome(host, target.name, target.id, InstallState.NOT_COMPARED),
                 partial(self._compare, target, run.facts[host], options),
             )
             for target in samples(run).get(host, [])
@@ -60,5 +61,5 @@ class ActionModule(EnvironmentAction):
         write_comparison(Wheelhouse(target.settings.wheelhouse), comparison)
         details = {"comparison": comparison}
         return HostOutcome(
-            target.host, target.name, live["id"], "compared", message=verdict(comparison), details=details
+            target.host, target.name, live["id"], InstallState.COMPARED, message=verdict(comparison), details=details
         )

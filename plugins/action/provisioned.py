@@ -2,6 +2,7 @@ from typing import Any
 
 from ..plugin_utils.internals.action import ControllerAction, say
 from ..plugin_utils.planning.survey import Purpose
+from ..plugin_utils.problems import ToolState
 from ..plugin_utils.provision import provisioned_tools
 from ..plugin_utils.reporting.text import tool_lines
 from ..plugin_utils.run import Assignments, Run
@@ -16,7 +17,7 @@ class ActionModule(ControllerAction):
         if "key" in order:
             run.provisioned[order["key"]] = tools
             if run.get(Assignments).purpose is not Purpose.PROVISION:
-                tools = [item for item in tools if item.state != "ready"]
+                tools = [item for item in tools if item.state != ToolState.READY]
         for line in tool_lines(tools):
             say(line)
         toolchain = arguments["tools"].get("toolchain") or {}

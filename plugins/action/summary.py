@@ -1,5 +1,6 @@
 from typing import Any
 
+from ..module_utils.records.install import InstallState
 from ..plugin_utils.internals.action import ControllerAction, say
 from ..plugin_utils.reporting.last_tries import note_told
 from ..plugin_utils.reporting.summary import Summariser, remember
@@ -20,12 +21,12 @@ class ActionModule(ControllerAction):
             note_told(run, summary.hosts, summary.purpose)
         if summary.purpose not in ("plan", "provision") and (run.is_alone or not of_host):
             say(*summary_lines(summary))
-        due = [row for row in summary.hosts if row.state in ("would build", "would install")]
+        due = [row for row in summary.hosts if row.state in (InstallState.WOULD_BUILD, InstallState.WOULD_INSTALL)]
         if not of_host:
             for host, failure in failures.items():
                 run.failures[host] = failure
             run.put(Closed())
-            return {"changed": any(row.state == "would build" for row in due)}
+            return {"changed": any(row.state == InstallState.WOULD_BUILD for row in due)}
         for row in due:
             run.promised[row.id or ""] = True
         run.leave(self.host)

@@ -6,6 +6,7 @@ from ansible.errors import AnsibleConnectionFailure
 
 from ..module_utils.clean.wheelhouse import record_claim
 from ..module_utils.errors import FleetError
+from ..module_utils.records.install import InstallState
 from ..module_utils.records.manifest import Manifest, content_of, files_of
 from ..module_utils.wheelhouse import folder_of, remove_stored_secrets, update_holds
 from ..plugin_utils.clean import claim_of
@@ -73,7 +74,7 @@ class ActionModule(FleetAction):
                 raise
             # The hosts go on, and the run fails at its end: otherwise wheels would go missing night after night.
             message = f"tf_wheelhouse: a wheel could not be copied to or from {setting}. {error.message}"
-            run.record(HostOutcome(self.host, "", None, "not shared", error.cause, message, error.remedy))
+            run.record(HostOutcome(self.host, "", None, InstallState.NOT_SHARED, error.cause, message, error.remedy))
         if not self.check_mode:
             # Before any host is changed, so that no `clean` takes what it is about to run.
             claim = claim_of(self.scope.sources, run.get(Plan).targets, run.facts.read_all())

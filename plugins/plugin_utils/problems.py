@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ..module_utils.errors import FleetError
+from ..module_utils.records.base import StrEnum
+from ..module_utils.records.install import InstallState
 from ..module_utils.redaction import redacted
 
 
@@ -40,10 +42,25 @@ def overridden(problems: Iterable[Problem], skip_checks: Collection[str], host: 
     ]
 
 
+class WheelState(StrEnum):
+    """These are the states in which a run finds or leaves a wheel. BuildState is a builder's own view of a build."""
+
+    CACHED = "cached"  # it was in the wheelhouse before the run
+    PENDING = "pending"
+    RUNNING = "running"
+    BUILT = "built"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    GATHERED = "gathered"  # its downloads are in a bundle
+    # Only the report has these.
+    ADOPTED = "adopted"
+    UNTRIED = "not in the wheelhouse"
+
+
 @dataclass(frozen=True)
 class BuildOutcome:
     id: str
-    state: str  # built, running, failed or cancelled
+    state: WheelState
     cause: str | None = None
     message: str = ""
     remedy: str = ""
@@ -51,7 +68,7 @@ class BuildOutcome:
 
     def on(self, builder: str) -> "BuildOutcome":
         """Return the outcome with a failure's message naming the builder that it happened on."""
-        return replace(self, message=f"On {builder}: {self.message}") if self.state == "failed" else self
+        return replace(self, message=f"On {builder}: {self.message}") if self.state == WheelState.FAILED else self
 
 
 @dataclass(frozen=True)
@@ -59,7 +76,7 @@ class HostOutcome:
     host: str
     environment: str
     id: str | None
-    state: str  # a word or two for the summary: installed, staged, rolled back, held back, failed
+    state: InstallState
     cause: str | None = None  # set when this outcome fails the run
     message: str = ""
     remedy: str = ""
@@ -97,9 +114,15 @@ def library(name: str) -> Any:
         raise FleetError("missing-tool", message, "Install the collection's meta/ee-requirements.txt.") from error
 
 
+class ToolState(StrEnum):
+    ADDED = "added"
+    WOULD_ADD = "would add"
+    READY = "ready"
+
+
 @dataclass(frozen=True)
 class ProvisionedTool:
     host: str
     what: str
     where: str
-    state: Literal["added", "would add", "ready"]
+    state: ToolState

@@ -14,7 +14,7 @@ from .cuda.choice import cuda_for_role, providers_for
 from .instructions.checks import system_packages_for
 from .instructions.compose import instructions_for
 from .preflight.transport import tool_transport_problems
-from .problems import ProvisionedTool, refuse
+from .problems import ProvisionedTool, ToolState, refuse
 from .recipe.model import Recipe
 from .recipe.python import python_for
 from .release.known import release_for
@@ -90,9 +90,8 @@ def provisioned_tools(
     home, toolchain = Home(order["home"]), tools.get("toolchain") or {}
 
     def row(what: str, where: str, is_new: bool) -> ProvisionedTool:
-        return ProvisionedTool(
-            order["builder"], what, where, "ready" if not is_new else "would add" if check_mode else "added"
-        )
+        added = ToolState.WOULD_ADD if check_mode else ToolState.ADDED
+        return ProvisionedTool(order["builder"], what, where, added if is_new else ToolState.READY)
 
     rows = [row(" ".join(packages["installed"]), "system packages", True)] if packages.get("installed") else []
     if "checkout" in source:

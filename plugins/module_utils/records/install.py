@@ -45,6 +45,7 @@ class InstallState(StrEnum):
     RELEASED = "released"
     UNINSTALLED = "uninstalled"
     LISTED = "listed"
+    COMPARED = "compared"
     # It would do this, but runs in check mode.
     WOULD_INSTALL = "would install"
     WOULD_UPDATE = "would update"
@@ -54,6 +55,7 @@ class InstallState(StrEnum):
     WOULD_HOLD = "would hold"
     WOULD_RELEASE = "would release"
     WOULD_UNINSTALL = "would uninstall"
+    WOULD_BUILD = "would build"
     # It had nothing to do.
     CURRENT = "current"
     NOT_TO_INSTALL = "not to install"
@@ -69,6 +71,11 @@ class InstallState(StrEnum):
     STOPPED = "stopped"  # by tf_stop_on_conflicts
     HELD_BACK = "held back"  # as the wheel failed on other hosts
     NOT_ROLLED_BACK = "not rolled back"
+    REFUSED = "refused"  # by the plan
+    NOT_ADOPTED = "not adopted"
+    NOT_EQUIPPED = "not equipped"  # with what the wheel needs to run
+    NOT_SHARED = "not shared"  # the wheelhouse on a host could not be written
+    NOT_COMPARED = "not compared"
     # Only `status` finds these.
     OUTDATED = "outdated"
     DRIFTED = "drifted"

@@ -17,7 +17,7 @@ from ...module_utils.storage import has_sha256, link_or_copy
 from ..internals.action import say
 from ..internals.link import Link
 from ..planning.plan import Order
-from ..problems import BuildOutcome, on_controller
+from ..problems import BuildOutcome, WheelState, on_controller
 from ..wheelhouse.store import Wheelhouse
 from .progress import ProgressPrinter, gap_after
 
@@ -66,10 +66,12 @@ class Collector:
         """Act on one answer to a poll, and return the build's outcome, or None while it goes on."""
         build_id, status = order["id"], answer["status"]
         if status is None:
-            return BuildOutcome(build_id, "failed", "unknown", f"{order['builder']} has no such build.", _AGAIN)
+            return BuildOutcome(
+                build_id, WheelState.FAILED, "unknown", f"{order['builder']} has no such build.", _AGAIN
+            )
         self._printer.update(order, status)
         if status["state"] in ACTIVE:
-            return None if self._wait else BuildOutcome(build_id, "running")
+            return None if self._wait else BuildOutcome(build_id, WheelState.RUNNING)
         try:
             if status["state"] == BuildState.INTERRUPTED and self._resumes[build_id] < _MOST_RESUMES:
                 self._resume(order)
@@ -97,19 +99,21 @@ class Collector:
 def outcome_of(status: BuildStatus) -> BuildOutcome:
     build_id = status["id"]
     if status["state"] == BuildState.DONE:
-        return BuildOutcome(build_id, "built")
+        return BuildOutcome(build_id, WheelState.BUILT)
     if status["state"] == BuildState.CANCELLED:
-        return BuildOutcome(build_id, "cancelled", "cancelled", "Someone cancelled it.", _AGAIN)
+        return BuildOutcome(build_id, WheelState.CANCELLED, "cancelled", "Someone cancelled it.", _AGAIN)
     if not status["findings"]:
-        return BuildOutcome(build_id, "failed", "unknown", "Something on the builder keeps killing its runner.", _AGAIN)
+        return BuildOutcome(
+            build_id, WheelState.FAILED, "unknown", "Something on the builder keeps killing its runner.", _AGAIN
+        )
     first, *others = status["findings"]
     also = (f"Also {other['cause']}: {other['line']}\n  {other['remedy']}" for other in others)
     message = "\n".join([first["line"], *also])
-    return BuildOutcome(build_id, "failed", first["cause"], message, first["remedy"])
+    return BuildOutcome(build_id, WheelState.FAILED, first["cause"], message, first["remedy"])
 
 
 def _failed(build_id: str, error: FleetError) -> BuildOutcome:
-    return BuildOutcome(build_id, "failed", error.cause, error.message, error.remedy)
+    return BuildOutcome(build_id, WheelState.FAILED, error.cause, error.message, error.remedy)
 
 
 def fetch_result(wheelhouse: Wheelhouse, manifest: Manifest, folder: BuildFolder, fetch: Fetch) -> bool:

@@ -33,7 +33,8 @@ class FleetAction(ActionBase):
         self.host = str(self.variables.get("inventory_hostname"))
         self.check_mode, self.diff_mode = bool(self._task.check_mode), bool(self._task.diff)
         try:
-            return self.work(validated(type(self).__module__.rpartition(".")[2], plain(self._task.args)))
+            result = self.work(validated(type(self).__module__.rpartition(".")[2], plain(self._task.args)))
+            return dict(plain(result))  # Ansible takes no enum in a result
         except FleetError as error:
             return error.as_result()
         except OSError as error:

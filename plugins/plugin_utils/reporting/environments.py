@@ -12,7 +12,7 @@ from ...module_utils.environment.generations import STOCK, name_of
 from ...module_utils.environment.layout import OWN_PREFIX
 from ...module_utils.environment.stock import import_name
 from ...module_utils.records.facts import Facts
-from ...module_utils.records.install import Installed
+from ...module_utils.records.install import Installed, InstallState
 from ...module_utils.records.live import LiveEnvironment, LiveHost
 from ...module_utils.records.manifest import Manifest, name_for
 from ...module_utils.storage import digest_of
@@ -36,7 +36,11 @@ from ..wheelhouse.store import Wheelhouse
 from ..wording import folded
 
 _ROLLED_BACK = "was rolled back"
-_WHEN_DONE = {"would install": "installed", "would roll back": "rolled back", "would uninstall": "uninstalled"}
+_WHEN_DONE = {
+    InstallState.WOULD_INSTALL: InstallState.INSTALLED,
+    InstallState.WOULD_ROLL_BACK: InstallState.ROLLED_BACK,
+    InstallState.WOULD_UNINSTALL: InstallState.UNINSTALLED,
+}
 # These say nothing about a wheel.
 _OF_THE_HOST = ("unreachable", "disk-full", "cancelled", "bad-setting", "download-failed", "missing-tool")
 
@@ -82,31 +86,58 @@ def live_after(installed: Installed | None, outcome: HostOutcome | None, manifes
     if outcome is None:
         return {"build": build, "version": version, "faults": faults}
     manifest = manifests(outcome.id) if outcome.id else None
-    if outcome.state == "uninstalled":
+    if outcome.state == InstallState.UNINSTALLED:
         return {"build": None, "version": None, "faults": {}}
-    if outcome.state == "broken" and build:
+    if outcome.state == InstallState.BROKEN and build:
         faults[build] = f"failed ({outcome.cause})"
-    elif outcome.state == "failed" and manifest and outcome.cause not in _OF_THE_HOST:
+    elif outcome.state == InstallState.FAILED and manifest and outcome.cause not in _OF_THE_HOST:
         faults[name_for(manifest)] = f"failed ({outcome.cause})"
-    elif outcome.state == "installed" or (outcome.state == "rolled back" and "drift" not in outcome.details):
-        if outcome.state == "rolled back" and build:
+    elif outcome.state == InstallState.INSTALLED or (
+        outcome.state == InstallState.ROLLED_BACK and "drift" not in outcome.details
+    ):
+        if outcome.state == InstallState.ROLLED_BACK and build:
             faults[build] = _ROLLED_BACK
         at_hand = (installed["previous"], installed["staged"], *installed.get("earlier", [])) if installed else ()
         known = [(name_of(old), old["version"]) for old in at_hand if old and old["id"] and old["id"] == outcome.id]
         stored = [(name_for(manifest), manifest["version"])] if manifest else []
-        choices = stored + known if outcome.state == "installed" else known + stored
+        choices = stored + known if outcome.state == InstallState.INSTALLED else known + stored
         build, version = choices[0] if choices else (None, outcome.details.get("version"))
         faults.pop(build or "", None)
     return {"build": build, "version": version, "faults": faults}
 
 
 # The states in which a row is about the wanted build, though the probe may have found another.
-_OF_WANTED = ("installed", "repaired", "verified", "staged", "would install", "would stage")
-_AHEAD = ("pending", "would build", "would install")
-_IN_USE = ("installed", "repaired", "verified", "current", "updated")
+_OF_WANTED = (
+    InstallState.INSTALLED,
+    InstallState.REPAIRED,
+    InstallState.VERIFIED,
+    InstallState.STAGED,
+    InstallState.WOULD_INSTALL,
+    InstallState.WOULD_STAGE,
+)
+_AHEAD = (InstallState.PENDING, InstallState.WOULD_BUILD, InstallState.WOULD_INSTALL)
+_IN_USE = (
+    InstallState.INSTALLED,
+    InstallState.REPAIRED,
+    InstallState.VERIFIED,
+    InstallState.CURRENT,
+    InstallState.UPDATED,
+)
+_OF_ROLLBACKS = (
+    InstallState.ROLLED_BACK,
+    InstallState.WOULD_ROLL_BACK,
+    InstallState.ALREADY_ROLLED_BACK,
+    InstallState.NOT_ROLLED_BACK,
+)
 _PURPOSES = ("module", "activate", "python", "venv", "kernel")
-_STAYS = "That venv stays on the build that it has, and tells its owner what to type."
-_SETTLED = ("stopped", "would stop", "uninstalled", "would uninstall", "listed")
+_STAYS = "That venv stays on the wheel that it has, and tells its owner what to type."
+_SETTLED = (
+    InstallState.STOPPED,
+    InstallState.WOULD_STOP,
+    InstallState.UNINSTALLED,
+    InstallState.WOULD_UNINSTALL,
+    InstallState.LISTED,
+)
 
 
 def commands_for_users(row: HostOutcome, target: Target, facts: Facts, manifest: Manifest | None) -> dict[str, str]:
@@ -168,7 +199,7 @@ def conflicts_of(row: HostOutcome, facts: Facts, target: Target | None, manifest
     machine = markers_of(installed["python"], facts["architecture"])
     if row.state in _OF_WANTED and manifest:
         build = wanted_contents(manifest)
-    elif "roll" in row.state and row.id != installed["id"]:
+    elif row.state in _OF_ROLLBACKS and row.id != installed["id"]:
         name = next((name for name in users["installs"] if name.startswith(f"{row.id}-")), "")
         build = Contents(name, users["installs"].get(name, {}))
     else:

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from ...module_utils.errors import FleetError
-from ...module_utils.records.status import ACTIVE, BuildStatus
+from ...module_utils.records.status import ACTIVE, BuildState, BuildStatus
 from ...module_utils.storage import read_entries, update_entries
 from ..build.collector import outcome_of
 from ..planning.plan import Plan
 from ..planning.survey import Survey
-from ..problems import HostOutcome
+from ..problems import HostOutcome, WheelState
 from ..run import FileMap, Run
 from ..settings.model import Settings
 from ..wheelhouse.failures import FailedBuild, read_failures
@@ -71,7 +71,7 @@ def find_last_tries(plan: Plan, survey: Survey) -> dict[str, LastTry]:
 def last_try(statuses: Mapping[str, BuildStatus], failure: FailedBuild | None, noted: LastTry | None) -> LastTry | None:
     """Return the last try of a build without a wheel. A run met `failure` itself, and an earlier run found `noted`."""
     states = {status["state"] for status in statuses.values()}
-    if "done" in states:
+    if BuildState.DONE in states:
         return None
     last = _on_builders(statuses)
     if states & set(ACTIVE):
@@ -80,7 +80,7 @@ def last_try(statuses: Mapping[str, BuildStatus], failure: FailedBuild | None, n
     if last:  # `build` has queued again whatever it has told of, so this failure is new to it
         return replace(last, told=tuple(name for name in _with_told(last, noted).told if name != "build"))
     for builder, status in statuses.items():
-        if status["state"] == "interrupted":
+        if status["state"] == BuildState.INTERRUPTED:
             message = f"On {builder}: it was interrupted while {status['step']}, and has stood still since."
             return LastTry("unknown", message, _RESUME, "", told=("build",))
     if failure and not states:
@@ -90,7 +90,7 @@ def last_try(statuses: Mapping[str, BuildStatus], failure: FailedBuild | None, n
 
 def _on_builders(statuses: Mapping[str, BuildStatus]) -> LastTry | None:
     for builder, status in statuses.items():
-        if status["state"] == "failed":
+        if status["state"] == BuildState.FAILED:
             outcome = outcome_of(status).on(builder)
             error = FleetError(outcome.cause or "unknown", outcome.message, outcome.remedy)  # made fit to show
             return LastTry(error.cause, error.message, error.remedy, f"{builder} {status['elapsed']}")
@@ -119,7 +119,7 @@ def note_told(run: Run, rows: Iterable[HostOutcome], command: str) -> None:
             entry = {name: getattr(last, name) for name in ("cause", "message", "remedy", "stamp")}
             changes[run.settings[row.host].base.wheelhouse][key] = entry | {"told": sorted({*last.told, command})}
     for key, outcome in run.build_outcomes.read_all().items():
-        if outcome.state != "running" and (order := run.orders.get(key)):
+        if outcome.state != WheelState.RUNNING and (order := run.orders.get(key)):
             changes[order["wheelhouse"]][key] = None
     for setting, entries in changes.items():
         with contextlib.suppress(FleetError, OSError):  # then it is told again

@@ -9,11 +9,12 @@ from functools import partial
 from typing import Any
 
 from ...module_utils.errors import FleetError
+from ...module_utils.records.install import InstallState
 from ...module_utils.records.manifest import Manifest
 from ...module_utils.records.status import ACTIVE
 from ...module_utils.redaction import redacted
 from ..planning.adoption import version_of
-from ..problems import BuildOutcome, HostOutcome, Problem, ProvisionedTool
+from ..problems import BuildOutcome, HostOutcome, Problem, ProvisionedTool, WheelState
 from ..recipe.target import Target
 from ..rollout.wanted import environment_path, is_current
 from ..run import Assignments, FileMap, Run
@@ -25,13 +26,14 @@ from .environments import commands_for_users, conflicts_of, live_for_summary
 from .last_tries import last_tries, with_last_try
 
 SUMMARY_FORMAT = 1
+_WITHOUT_HOLD = (InstallState.RELEASED, InstallState.WOULD_RELEASE, InstallState.UNINSTALLED)
 _NOT_BUILT = "its wheel is not built yet; `tffleet build` starts that or waits for it"
 
 
 @dataclass(frozen=True)
 class Wheel:
     id: str
-    state: str  # cached, pending, or a BuildOutcome's
+    state: WheelState
     path: str | None
     duration: float | None
     cause: str | None = None
@@ -75,7 +77,7 @@ def _without_wheel(row: HostOutcome, wheel: Wheel | None) -> HostOutcome:
         return row
     log = f" The whole log is {wheel.log}." if wheel.log else ""
     message = f"Build {wheel.id}: {wheel.message}{log}"
-    return replace(row, state="no wheel", cause=wheel.cause, message=message, remedy=wheel.remedy)
+    return replace(row, state=InstallState.NO_WHEEL, cause=wheel.cause, message=message, remedy=wheel.remedy)
 
 
 class Summariser:
@@ -103,25 +105,25 @@ class Summariser:
 
     def _unserved(self, rows: list[HostOutcome]) -> Iterator[HostOutcome]:
         """Yield the failures of the builds that are wanted only by hosts that are off."""
-        off = {row.host for row in rows if row.state == "off" and not row.environment}
+        off = {row.host for row in rows if row.state == InstallState.OFF and not row.environment}
         for key, order in self._run.orders.read_all().items() if off and self._purpose == "build" else ():
             if off.issuperset(order["hosts"]):
                 for host in order["hosts"]:
-                    row = HostOutcome(host, "", key, "no wheel")
+                    row = HostOutcome(host, "", key, InstallState.NO_WHEEL)
                     row = self._with_last_try(_without_wheel(row, self._wheel(order["wheelhouse"], key)), key)
                     yield from [row] if row.cause else []
 
     def _with_last_try(self, row: HostOutcome, key: str | None) -> HostOutcome:
         """Add a failed last try to a row of `build` or `rollout`. The action `status` does this for its own rows."""
         outcome = self._run.build_outcomes.get(key) if key else None
-        if not key or self._purpose not in ("build", "rollout") or (outcome and outcome.state != "running"):
+        if not key or self._purpose not in ("build", "rollout") or (outcome and outcome.state != WheelState.RUNNING):
             return row
         last = last_tries(self._run).get(key)
         row = with_last_try(row, key, last, self._purpose)
         if last and "failed_build" in row.details:
-            if outcome or (row.state == "pending" and not last.is_stalled):
+            if outcome or (row.state == InstallState.PENDING and not last.is_stalled):
                 return replace(row, message=f"{row.message}\nIt is being tried again.")
-            return replace(row, state="no wheel") if row.state == "pending" else row
+            return replace(row, state=InstallState.NO_WHEEL) if row.state == InstallState.PENDING else row
         return row
 
     def _building(self, hosts: list[str]) -> list[dict[str, Any]]:
@@ -137,7 +139,7 @@ class Summariser:
         for problem in problems:
             fatal = problem.severity == "error"
             if fatal or problem.cause == "unreachable":
-                state = "off" if problem.cause == "unreachable" else "refused"
+                state = InstallState.OFF if problem.cause == "unreachable" else InstallState.REFUSED
                 cause = problem.cause if fatal else None
                 row = HostOutcome(host, problem.environment or "", None, state, cause, problem.message, problem.remedy)
                 yield replace(row, details=self._live(row, None))
@@ -169,10 +171,10 @@ class Summariser:
         if target is None:
             return {**found, "hold": None}
         switches = target.settings.switch and target.settings.install != "none"
-        if row.state in ("would build", "would install") and not manifests(target.id):
+        if row.state in (InstallState.WOULD_BUILD, InstallState.WOULD_INSTALL) and not manifests(target.id):
             known = {key: manifests(key) for key in (target.id, target.build) if key}
             found = {"live": target.id, "version": version_of(target, known)} if switches else found
-        is_held = target.binding_holds and row.state not in ("released", "would release", "uninstalled")
+        is_held = target.binding_holds and row.state not in _WITHOUT_HOLD
         return {**found, "hold": target.binding_holds.holds[0].shown() if target.binding_holds and is_held else None}
 
     def _needs_no_compile(self, target: Target) -> bool:
@@ -184,33 +186,43 @@ class Summariser:
         return bool((target.settings.wheel and not target.settings.pin) or is_made or is_done)
 
     def _unrecorded(self, target: Target, wheel: Wheel | None) -> HostOutcome:
-        row = HostOutcome(target.host, target.name, target.id, "pending")
+        row = HostOutcome(target.host, target.name, target.id, InstallState.PENDING)
         if own := self._run.build_outcomes.get(f"{target.build or target.id}@{target.host}"):
-            return replace(row, state="not equipped", cause=own.cause, message=own.message, remedy=own.remedy)
+            return replace(
+                row, state=InstallState.NOT_EQUIPPED, cause=own.cause, message=own.message, remedy=own.remedy
+            )
         if wheel and wheel.cause:
             return _without_wheel(row, wheel)
         manifest = self._manifest(target.settings.wheelhouse, target.id)
-        if manifest is None or (wheel and wheel.state == "running"):
+        if manifest is None or (wheel and wheel.state == WheelState.RUNNING):
             if self._check_mode and self._purpose in ("build", "rollout") and self._needs_no_compile(target):
-                state = "would install" if target.settings.switch else "would stage"
-                return replace(row, state="not to install" if target.settings.install == "none" else state)
+                state = InstallState.WOULD_INSTALL if target.settings.switch else InstallState.WOULD_STAGE
+                return replace(row, state=InstallState.NOT_TO_INSTALL if target.settings.install == "none" else state)
             if self._check_mode and self._purpose == "build":
-                return replace(row, state="would build")
+                return replace(row, state=InstallState.WOULD_BUILD)
             if target.binding_holds:  # the wheel was known to be held only once it had been adopted
                 return replace(row, message=f"the next run adds its packages; {target.binding_holds.note}")
             return replace(row, message=_NOT_BUILT) if self._purpose == "rollout" else row
         updated = self._run.updated.get(target.id or "") if self._check_mode else None
         if isinstance(updated, Updated) and updated.changes and target.settings.install != "none":
-            return replace(row, id=updated.after, state="would install" if target.settings.switch else "would stage")
+            return replace(
+                row,
+                id=updated.after,
+                state=InstallState.WOULD_INSTALL if target.settings.switch else InstallState.WOULD_STAGE,
+            )
         if target.settings.install == "none":
-            return replace(row, state="not to install")
-        return replace(row, state="current") if is_current(target, self._run.facts[target.host], manifest) else row
+            return replace(row, state=InstallState.NOT_TO_INSTALL)
+        return (
+            replace(row, state=InstallState.CURRENT)
+            if is_current(target, self._run.facts[target.host], manifest)
+            else row
+        )
 
     def _wheel(self, wheelhouse: str, build_id: str | None) -> Wheel | None:
         if build_id and build_id not in self._wheels:
             manifest = self._manifest(wheelhouse, build_id)
             outcome = self._run.build_outcomes.get(build_id) or BuildOutcome(
-                build_id, "cached" if manifest else "pending"
+                build_id, WheelState.CACHED if manifest else WheelState.PENDING
             )
             folder = Wheelhouse(wheelhouse).folder(build_id)
             self._wheels[build_id] = Wheel(
@@ -228,7 +240,14 @@ class Summariser:
 
 
 # These say nothing of an install, or repeat what the plan or the build has to say.
-_UNTRIED = ("off", "pending", "no wheel", "not equipped", "not shared", "refused")
+_UNTRIED = (
+    InstallState.OFF,
+    InstallState.PENDING,
+    InstallState.NO_WHEEL,
+    InstallState.NOT_EQUIPPED,
+    InstallState.NOT_SHARED,
+    InstallState.REFUSED,
+)
 
 
 def failed_steps(run: Run) -> FileMap[str]:
@@ -256,7 +275,7 @@ def remember(run: Run, summary: Summary) -> None:
 
 
 def _build(run: Run, wheel: Wheel) -> FailedBuild | None:
-    if wheel.state != "failed":
+    if wheel.state != WheelState.FAILED:
         return None
     order = run.orders.get(wheel.id)
     builder = order["builder"] if order else None
@@ -268,10 +287,14 @@ def _installs(row: HostOutcome, own: HostSettings, unadopted: set[str]) -> Itera
 
     `unadopted` has failed adoptions' messages.
     """
-    if row.state == "refused" and any(message in row.message for message in unadopted):
+    if row.state == InstallState.REFUSED and any(message in row.message for message in unadopted):
         for name, settings in own.environments.items():
             if (settings.wheel or settings.extras or settings.constraints) and row.environment in ("", name):
-                failure: FailedInstall = {**_failure(row), "state": "not adopted", "wanted": request_digest(settings)}
+                failure: FailedInstall = {
+                    **_failure(row),
+                    "state": InstallState.NOT_ADOPTED,
+                    "wanted": request_digest(settings),
+                }
                 yield install_key(row.host, name), failure
     elif row.state not in _UNTRIED:
         failure = {**_failure(row), "state": row.state, "wanted": row.id or ""}

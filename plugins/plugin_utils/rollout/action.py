@@ -55,7 +55,7 @@ class EnvironmentAction(FleetAction):
         environments: Mapping[str, Installed],
         names: Collection[str],
         privileged: bool | None,
-        failure: str,
+        failure: InstallState,
         serve: Callable[[HostOutcome, Installed], HostOutcome],
     ) -> dict[str, Any]:
         """Serve the environments that `names` choose and whose need for root is `privileged`, if that matters."""
@@ -79,8 +79,8 @@ class EnvironmentAction(FleetAction):
     def report(self, outcomes: Iterable[HostOutcome]) -> dict[str, Any]:
         run, states = Run.of(self.host), {}
         for outcome in outcomes:
-            states[outcome.environment] = state = str(outcome.state)  # Ansible takes no enum in a result
-            run.record(replace(outcome, state=state))
+            states[outcome.environment] = outcome.state
+            run.record(outcome)
         done = [self._diffs[name] for name in states if name in self._diffs and states[name] not in _UNCHANGED]
         extras = {"diff": done, "warnings": list(self._warnings)}
         return {"changed": self.changed, "states": states} | {key: value for key, value in extras.items() if value}

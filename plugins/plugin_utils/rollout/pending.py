@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...module_utils.environment.generations import is_short_for, name_of
 from ...module_utils.records.install import Installed
 from ...module_utils.records.manifest import Manifest, name_for
+from ..problems import WheelState
 from ..recipe.target import Target
 from ..run import Run
 from ..settings.model import Settings
@@ -119,7 +120,7 @@ class Pending:
         facts = self._run.facts.get(host)
         for target in self._run.targets.get(host) or []:
             built = self._run.build_outcomes.get(target.build or target.id or "") if target.id else None
-            if not facts or (built and built.state != "built"):
+            if not facts or (built and built.state != WheelState.BUILT):
                 continue
             manifest = self._manifest(target.settings.wheelhouse, target.id) if target.id else None
             installed = facts["installs"].get(target.name) if target.settings.install != "none" else None

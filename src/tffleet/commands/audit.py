@@ -56,7 +56,7 @@ def packages(name: str | None, fleet: Fleet, output: Output) -> Status:
 @environment_option
 @output_options
 def sbom(subject: str | None, fleet: Fleet, names: tuple[str, ...], output: Output) -> Status:
-    """Print the CycloneDX bill of materials of a host, or of a build in the wheelhouse."""
+    """Print the CycloneDX bill of materials of a host, or of a wheel in the wheelhouse."""
     from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.audit.sbom import sbom_of  # slow to import
 
     survey = stored_survey(fleet, {})

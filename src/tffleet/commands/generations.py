@@ -77,7 +77,7 @@ def history(fleet: Fleet, names: tuple[str, ...], output: Output) -> Status:
 
 @click.command()
 @fleet_options
-@click.option("--to", metavar="ID", help="A generation on the host, a build in the wheelhouse, or `stock`.")
+@click.option("--to", metavar="ID", help="A generation on the host, a wheel in the wheelhouse, or `stock`.")
 @click.option("--hold", is_flag=True, help="Hold the wheel that is left even where `tf_hold_rollbacks` is false.")
 @environment_option
 @output_options

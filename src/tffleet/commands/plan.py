@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.install import InstallState
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.redaction import redacted
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.plan import Plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
@@ -92,7 +93,9 @@ def facts(fleet: Fleet, offline: bool, output: Output) -> Status:
     summary, survey = ({}, stored_survey(fleet)) if offline else probed_survey("plan", fleet)
     print_json(json.loads(json.dumps(dict(survey.facts)), object_hook=_public), output)
     alike: dict[tuple[str | None, str, str], list[str]] = defaultdict(list)
-    told = {row["host"]: row for row in summary.get("hosts", ()) if row["state"] in ("off", "refused")}
+    told = {
+        row["host"]: row for row in summary.get("hosts", ()) if row["state"] in (InstallState.OFF, InstallState.REFUSED)
+    }
     for host in (host for host in survey.hosts if host not in survey.facts):
         row = told.get(host)
         alike[(row["cause"], row["message"], row["remedy"]) if row else _NOT_STORED[offline]].append(host)

@@ -8,6 +8,7 @@ import click
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.clean import by_kind, total_line
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.updates import package_names
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import WheelState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded, readable
 from tffleet.display.console import print_json, print_note, print_table
 from tffleet.display.plan import print_problems
@@ -111,7 +112,7 @@ def cancel(build_id: str | None, fleet: Fleet, output: Output) -> Status:
 @click.option("--stock", metavar="REQUIREMENT", help="The wheel to compare with. By default PyPI's.")
 @output_options
 def compare(fleet: Fleet, rounds: int, stock: str | None, output: Output) -> Status:
-    """Time each installed build against the stock wheel."""
+    """Time each installed wheel against the stock wheel."""
     return summarised("compare", fleet, output, {"tffleet_rounds": rounds, "tffleet_stock": stock or ""})
 
 
@@ -158,6 +159,6 @@ def bundle(folder: str, host: str, fleet: Fleet, output: Output) -> Status:
         print_table(["Hosts", "Build", "State"], rows)
         print_note("bundle", "cyan", f"{report['folder']} holds {readable(report['bytes'])}")
         print_problems(report["problems"])
-    if any(build["state"] == "failed" for build in report["builds"]):
+    if any(build["state"] == WheelState.FAILED for build in report["builds"]):
         return Status.FAILED
     return Status.REFUSED if any(problem["severity"] == "error" for problem in report["problems"]) else Status.OK

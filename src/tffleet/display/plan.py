@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import WAITING_FOR_SLURM
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import WAITING_FOR_SLURM, BuildState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import (
     hold_lines,
     hours_lines,
@@ -37,7 +37,7 @@ def print_plan(plan: Mapping[str, Any], errors: bool = True) -> None:
             print_note(
                 "changed", "cyan", f"{folded(build['hosts'])}: the new build differs in {', '.join(build['changed'])}."
             )
-        if build["state"] == "queued" and WAITING_FOR_SLURM in build["reason"]:
+        if build["state"] == BuildState.QUEUED and WAITING_FOR_SLURM in build["reason"]:
             print_note("queued", "cyan", f"{folded(build['hosts'])}: {build['reason']}.")
     for label, text in hours_lines(plan["builds"], plan.get("hours")):
         print_note(label, "cyan", text)

@@ -13,7 +13,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import WAITING_FOR_SLURM
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import WAITING_FOR_SLURM, BuildState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress import (
     ProgressPrinter,
     gap_after,
@@ -75,7 +75,7 @@ class Lines:
     def show(self, steps: list[Step], builds: list[Any], now: float) -> None:
         for build in builds:
             self._ticker.update(build, build)
-        if any(build["state"] in ("queued", "running") for build in builds):
+        if any(build["state"] in (BuildState.QUEUED, BuildState.RUNNING) for build in builds):
             return  # the builds' own lines say that the run lives
         for step in steps:
             elapsed = now - step.since
@@ -116,11 +116,11 @@ def _spoken(step: Step, now: float) -> str:
 
 def _bar(build: Any, width: int) -> list[RenderableType]:
     state = build["state"]
-    done, total = (1, 1) if state == "done" else (build["done"] or 0, build["total"])
-    in_slurm = state == "queued" and build["step"].startswith(WAITING_FOR_SLURM)
-    step = build["step"] if state == "running" or in_slurm else state
-    growing = state == "running" and build.get("growing")  # a share of such a total would say nothing
-    paused = state == "running" and build.get("resumes")
+    done, total = (1, 1) if state == BuildState.DONE else (build["done"] or 0, build["total"])
+    in_slurm = state == BuildState.QUEUED and build["step"].startswith(WAITING_FOR_SLURM)
+    step = build["step"] if state == BuildState.RUNNING or in_slurm else state
+    growing = state == BuildState.RUNNING and build.get("growing")  # a share of such a total would say nothing
+    paused = state == BuildState.RUNNING and build.get("resumes")
     room = max(width // 5, len(step) if paused or in_slurm else 0)  # their ends say until when, or why
     return [
         _line(build["id"][:ID_SHOWN], "cyan"),
@@ -131,7 +131,11 @@ def _bar(build: Any, width: int) -> list[RenderableType]:
         _line(f"{build['done']:,}/{build['total']:,}{'+' if growing else ''}" if build["total"] else ""),
         _line(duration(build["elapsed"])),
         _line(time_left(build).replace("about ", "~")),
-        _line(step, "yellow" if paused else "red" if state in ("failed", "cancelled") else "", limit=room),
+        _line(
+            step,
+            "yellow" if paused else "red" if state in (BuildState.FAILED, BuildState.CANCELLED) else "",
+            limit=room,
+        ),
         _line(f"for {folded(build['hosts'])}" if width >= 120 else "", "dim", limit=width // 6),
     ]
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.install import InstallState
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import ToolState, WheelState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.environments import (
     grouped_commands,
     grouped_conflicts,
@@ -23,13 +25,21 @@ from tffleet.statuses import Status
 
 Row = Mapping[str, Any]
 _SPARE = ("Last change", "Version", "Previous", "Path")
-_GOOD = ("current", "installed", "repaired", "updated", "not to install")
+_GOOD = (
+    InstallState.CURRENT,
+    InstallState.INSTALLED,
+    InstallState.REPAIRED,
+    InstallState.UPDATED,
+    InstallState.NOT_TO_INSTALL,
+)
 
 
 def print_summary(summary: Row, playbook: str, check: bool = False) -> None:
     if playbook != "provision":
         _print_hosts(summary["hosts"], _status_columns if playbook == "status" else _outcome_columns)
-    due = [item for item in summary["equipment"] if playbook == "provision" or (check and item["state"] != "ready")]
+    due = [
+        item for item in summary["equipment"] if playbook == "provision" or (check and item["state"] != ToolState.READY)
+    ]
     print_table(
         ["Host", "State", "What", "Where"], [[item[key] for key in ("host", "state", "what", "where")] for item in due]
     )
@@ -75,7 +85,9 @@ def _outcome_columns(row: Row) -> dict[str, Cell]:
 def _status_columns(row: Row) -> dict[str, Cell]:
     works: dict[bool | None, Cell] = {True: ("yes", "green"), False: ("no", "red"), None: ""}
     wanted, last = row.get("wanted", row["id"]), row.get("last")
-    explained = "drift" not in row or row.get("fault") or row["state"] in ("held", "not in inventory")
+    explained = (
+        "drift" not in row or row.get("fault") or row["state"] in (InstallState.HELD, InstallState.NOT_IN_INVENTORY)
+    )
     return {
         "Works": works[row.get("works")],
         "Version": row.get("version") or "",
@@ -94,9 +106,9 @@ def _note(row: Row, text: str) -> str:
 
 
 def _print_wheel(wheel: Row) -> None:
-    if wheel["state"] == "running":
+    if wheel["state"] == WheelState.RUNNING:
         print_note("running", "cyan", f"build {wheel['id']}: `tffleet build` attaches to it.")
-    elif wheel["state"] == "built" and wheel["duration"]:
+    elif wheel["state"] == WheelState.BUILT and wheel["duration"]:
         print_note("built", "green", f"{_short(wheel['id'])} in {duration(wheel['duration'])}")
     if wheel["path"]:
         print_note("wheel", "cyan", wheel["path"])
@@ -108,8 +120,8 @@ def _short(build_id: str | None) -> str:
 
 def status_of(summary: Row) -> Status:
     states = {row["state"] for row in summary["hosts"] if row["cause"]}
-    if states - {"off", "refused"}:
+    if states - {InstallState.OFF, InstallState.REFUSED}:
         return Status.FAILED
-    if "refused" in states:
+    if InstallState.REFUSED in states:
         return Status.REFUSED
     return Status.HOSTS_OFF if states else Status.OK

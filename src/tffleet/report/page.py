@@ -10,11 +10,14 @@ from typing import Any, TypeVar
 
 import jinja2
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.install import InstallState
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import WheelState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.environments import is_of_venv
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.monitoring import FAULTS
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.state import Row
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.tasks import (
     URGENCY,
+    TaskState,
     command_for,
     rank,
 )
@@ -26,11 +29,14 @@ from tffleet.display.console import duration, printable
 from tffleet.display.plan import ID_SHOWN
 
 # The looks differ in shape as well as in colour. Any other state is idle.
-_LOOKS = {
-    "good": ("current", "not to install", "built", "adopted"),
-    "behind": ("outdated", "rolled back", "not installed", "staged", "building", "pending"),
-    "drifted": ("drifted", "conflict"),
-    "bad": (*FAULTS, "failed"),
+_LOOKS: dict[str, tuple[str, ...]] = {
+    "good": (InstallState.CURRENT, InstallState.NOT_TO_INSTALL, WheelState.BUILT, WheelState.ADOPTED),
+    "behind": (
+        *(TaskState.OUTDATED, TaskState.ROLLED_BACK, TaskState.NOT_INSTALLED, TaskState.STAGED, TaskState.BUILDING),
+        InstallState.PENDING,
+    ),
+    "drifted": (TaskState.DRIFTED, TaskState.CONFLICT),
+    "bad": (*FAULTS, WheelState.FAILED),
 }
 _TONES = {state: tone for tone, states in _LOOKS.items() for state in states}
 _Key = TypeVar("_Key")
@@ -47,7 +53,7 @@ def render(report: Row, title: str) -> str:
     for task in report["tasks"]:
         for host in task["hosts"]:
             tasks[host].append(task)
-    absent = [row | {"state": "off"} for machine in machines for row in machine["last_known"]]
+    absent = [row | {"state": InstallState.OFF} for machine in machines for row in machine["last_known"]]
     marked = (row | {"state": _state_shown(row, tasks[row["host"]])} for row in report["hosts"])
     rows = sorted([*marked, *absent], key=lambda row: (rank(row["state"]), _natural(row["host"])))
     environments = _grouped(report["hosts"], lambda row: row["host"])
@@ -138,7 +144,7 @@ def _moment(moment: str) -> str:
 
 
 # Each means just itself, also in a fleet where nothing has it.
-VOCABULARY = (*URGENCY, "current", "held", "cuda", "gpu", "avx", "mkl")
+VOCABULARY = (*URGENCY, InstallState.CURRENT, InstallState.HELD, "cuda", "gpu", "avx", "mkl")
 
 
 def host_terms(machine: Row, environments: Sequence[Row], tasks: Sequence[Row], builds: Mapping[str, Row]) -> list[str]:

@@ -8,22 +8,23 @@ from enum import IntEnum
 from typing import Any
 
 from ....module_utils.errors import printable
+from ....module_utils.records.install import InstallState
 from ....module_utils.redaction import redacted
 from ....module_utils.storage import write_text
 from ...problems import library
 from ...wording import folded
 from .state import UNDER_WAY, Row
-from .tasks import URGENCY, rank
+from .tasks import URGENCY, TaskState, rank
 
 CHECK_FORMAT = 1
-FAULTS = ("broken", "install failed", "build failed", "refused")
-_HOST_STATES = ("current", "held", "not to install", *URGENCY)
+FAULTS = (TaskState.BROKEN, TaskState.INSTALL_FAILED, TaskState.BUILD_FAILED, TaskState.REFUSED)
+_HOST_STATES = (InstallState.CURRENT, InstallState.HELD, InstallState.NOT_TO_INSTALL, *URGENCY)
 _NAMES_SHOWN = 80  # characters for the hosts of one state; NRPE passes on only the first kilobyte
 _HELP = {
     "hosts_needing_attention": "Hosts for which the report has something to do.",
     "builds_failed": "Builds that a host wants and whose last try failed.",
     "builds_running": "Builds that are running or queued.",
-    "conflicts": "Users' packages that a build breaks, counted on each host.",
+    "conflicts": "Users' packages that a wheel breaks, counted on each host.",
 }
 
 
@@ -78,7 +79,7 @@ def verdict_of(report: Row) -> Verdict:
         level, text = Level.OK, f"{total}, and none needs attention"
     counts = {
         "hosts_needing_attention": len(due),
-        "builds_failed": len({task["build"] for task in report["tasks"] if task["state"] == "build failed"}),
+        "builds_failed": len({task["build"] for task in report["tasks"] if task["state"] == TaskState.BUILD_FAILED}),
         "builds_running": sum(build["state"] in UNDER_WAY for build in builds),
         "conflicts": sum(len(row["conflicts"] or ()) for row in report["hosts"]),
     }

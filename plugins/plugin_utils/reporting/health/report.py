@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 from typing import Any
 
 from ....module_utils.records.facts import Facts
+from ....module_utils.records.install import InstallState
 from ....module_utils.redaction import public
 from ...planning.plan import Plan
 from ...planning.planner import make_plan
@@ -68,7 +69,7 @@ def report_of(
 
 def _refusals(rows: Sequence[Row], plan: Plan, survey: Survey) -> list[Row]:
     planned = (vars(item) for item in plan.problems if item.severity == "error" and item.host in survey.facts)
-    found = [*(row for row in rows if row["state"] == "refused"), *planned]
+    found = [*(row for row in rows if row["state"] == InstallState.REFUSED), *planned]
     distinct = {(row["host"], row["cause"], row["message"]): row for row in found}
     return [{**row, "environment": row.get("environment") or ""} for row in distinct.values()]
 

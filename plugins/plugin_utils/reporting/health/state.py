@@ -11,13 +11,16 @@ from ....module_utils.errors import FleetError
 from ....module_utils.files import last_lines
 from ....module_utils.home import Home
 from ....module_utils.records.facts import Facts, build_home_of
+from ....module_utils.records.install import InstallState
 from ....module_utils.records.live import LiveHost
+from ....module_utils.records.status import BuildState
 from ....module_utils.wheelhouse import read_live
 from ...build.collector import outcome_of
 from ...cpu.target import target_cpu
 from ...planning.plan import Plan
 from ...planning.planner import make_plan
 from ...planning.survey import Purpose, Survey
+from ...problems import WheelState
 from ...recipe.target import Target
 from ...wheelhouse.failures import (
     FailedBuild,
@@ -99,13 +102,13 @@ def _requested(row: Row, target: Target | None, past: Past) -> Row:
         "compiled": not (settings.wheel or settings.pin) and target.build in (None, target.id, target.root),
         "extras": target.build is not None,
         "switch": settings.switch,
-        "failure": None if row["state"] == "current" else next(unresolved, None),
+        "failure": None if row["state"] == InstallState.CURRENT else next(unresolved, None),
     }
 
 
 def last_known(rows: Sequence[Row], survey: Survey, past: Past) -> list[Row]:
     """Return the environments of the hosts that are off, with what each last ran and what it is to run."""
-    off = {row["host"] for row in rows if row["state"] == "off"} - survey.facts.keys()
+    off = {row["host"] for row in rows if row["state"] == InstallState.OFF} - survey.facts.keys()
     facts = {host: past.facts[host] for host in survey.hosts if host in off and host in past.facts}
     known: dict[tuple[str, str], Row] = defaultdict(lambda: {"installed": None, "version": None, "wanted": None})
     for target in make_plan(replace(survey, hosts=list(facts), facts=facts, absences={}), Purpose.STATUS).targets:
@@ -145,11 +148,10 @@ def machine_of(host: str, survey: Survey, past: Past) -> Row:
     return row
 
 
-IN_WHEELHOUSE = ("built", "adopted")
-UNDER_WAY = ("running", "queued")
-UNTRIED = "not in the wheelhouse"
+IN_WHEELHOUSE = (WheelState.BUILT, WheelState.ADOPTED)
+UNDER_WAY = (BuildState.RUNNING, BuildState.QUEUED)
 # Of several builders' tries, the first of these has the last word.
-_PRECEDENCE = (*UNDER_WAY, "done", "interrupted", "failed", "cancelled")
+_PRECEDENCE = (*UNDER_WAY, BuildState.DONE, BuildState.INTERRUPTED, BuildState.FAILED, BuildState.CANCELLED)
 
 
 def builds_of(hosts: Sequence[Row], plan: Plan, survey: Survey, past: Past) -> dict[str, Row]:
@@ -159,7 +161,7 @@ def builds_of(hosts: Sequence[Row], plan: Plan, survey: Survey, past: Past) -> d
         for key, status in facts["builds"].items():
             tries.setdefault(key, []).append({**status, "id": key, "builder": builder, "home": build_home_of(facts)})
     ids = {key for host in hosts for key in (host["wanted"], host["installed"]) if key} | survey.manifests.keys()
-    ids |= {key for key, own in tries.items() if any(status["state"] != "done" for status in own)}
+    ids |= {key for key, own in tries.items() if any(status["state"] != BuildState.DONE for status in own)}
     return {key: _build(key, hosts, plan, survey, past, tries.get(key, [])) for key in sorted(ids)}
 
 
@@ -168,7 +170,10 @@ def _build(key: str, hosts: Sequence[Row], plan: Plan, survey: Survey, past: Pas
     built = describe(manifest, survey.manifests)["built"] if manifest else None
     status = min(tries, key=lambda status: [*_PRECEDENCE, status["state"]].index(status["state"]), default={})
     failure = _failure(status, past.builds.get(key))
-    state = "built" if built else "adopted" if manifest else "failed" if failure else status.get("state", UNTRIED)
+    if manifest:
+        state = WheelState.BUILT if built else WheelState.ADOPTED
+    else:
+        state = WheelState.FAILED if failure else status.get("state", WheelState.UNTRIED)
     log, tail = _log(key, status, past)
     return {
         "id": key,
@@ -203,7 +208,7 @@ def _failure(status: Any, remembered: Any) -> Row | None:
         queued = _progress(status if remembered["step"] is None else {})
         known = {name: remembered[name] for name in ("builder", "at", "cause", "message", "remedy")}
         return queued | known | {"step": remembered["step"] or queued["step"]}
-    if state != "failed":
+    if state != BuildState.FAILED:
         return None
     outcome = outcome_of(status)
     told = {"cause": outcome.cause, "message": outcome.message, "remedy": outcome.remedy}
@@ -212,7 +217,7 @@ def _failure(status: Any, remembered: Any) -> Row | None:
 
 def _was_tried_again(status: Any, remembered: Any) -> bool:
     """Tell whether a try that this controller did not see, such as another admin's, has failed in another way."""
-    if remembered["step"] is not None or status.get("state") != "failed":
+    if remembered["step"] is not None or status.get("state") != BuildState.FAILED:
         return False
     return outcome_of(status).message.partition("\n")[0] not in remembered["message"]
 

@@ -5,23 +5,44 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ....module_utils.records.base import StrEnum
+from ....module_utils.records.install import InstallState
+from ....module_utils.records.status import BuildState
 from ...wording import folded
 from ..environments import is_of_venv
 from .state import IN_WHEELHOUSE, UNDER_WAY, Row
 
-# The most urgent first: what users cannot run, what stands in the way, and then what is merely due.
-URGENCY = (
-    *("broken", "install failed", "build failed", "refused", "drifted", "conflict"),
-    *("not installed", "outdated", "rolled back", "staged", "building", "not in inventory", "off"),
-)
-_SETTLED = ("current", "not to install")
+_SETTLED = (InstallState.CURRENT, InstallState.NOT_TO_INSTALL)
 _ID_SHOWN = 12
+
+
+class TaskState(StrEnum):
+    """These are the reasons for a task, the most urgent first. Most are also an environment's InstallState."""
+
+    # Users cannot run TensorFlow, or something stands in the way.
+    BROKEN = "broken"
+    INSTALL_FAILED = "install failed"
+    BUILD_FAILED = "build failed"
+    REFUSED = "refused"
+    DRIFTED = "drifted"
+    CONFLICT = "conflict"
+    # Something is merely due.
+    NOT_INSTALLED = "not installed"
+    OUTDATED = "outdated"
+    ROLLED_BACK = "rolled back"
+    STAGED = "staged"
+    BUILDING = "building"
+    NOT_IN_INVENTORY = "not in inventory"
+    OFF = "off"
+
+
+URGENCY = tuple(TaskState)
 
 
 class Need(NamedTuple):
     """Environments with equal needs share a task."""
 
-    state: str
+    state: TaskState | InstallState
     title: str
     remedy: str
     action: str  # the command, without the hosts and how to reach them
@@ -67,26 +88,29 @@ def _task(need: Need, members: list[tuple[Row, str]], options: str) -> Row:
 
 
 def _refused(refusal: Row) -> Need:
-    return Need("refused", "The plan refuses to build or install", refusal["remedy"], "plan", refusal["cause"])
+    return Need(TaskState.REFUSED, "The plan refuses to build or install", refusal["remedy"], "plan", refusal["cause"])
 
 
 def _needs(row: Row, build: Row | None, blocked: bool) -> Iterator[tuple[Need, str]]:
     """Yield what an environment needs. `blocked` says that the plan refuses it, so that no command would help yet."""
     state, failure = row["state"], row["failure"]
-    to_compile = row["compiled"] and build is not None and build["state"] not in (*IN_WHEELHOUSE, "done")
+    to_compile = row["compiled"] and build is not None and build["state"] not in (*IN_WHEELHOUSE, BuildState.DONE)
     command = "build" if to_compile else "rollout"
-    if state == "off" and row["cause"]:  # without a cause it is optional
-        yield Need("off", "No answer", row["remedy"], "status", row["cause"]), row["message"]
+    if state == InstallState.OFF and row["cause"]:  # without a cause it is optional
+        yield Need(TaskState.OFF, "No answer", row["remedy"], "status", row["cause"]), row["message"]
     if row["fault"]:
         remedy = "The command replaces it. Compute again what users have quantized with it."
         remedy = "End the hold with tffleet release. " * bool(row["hold"]) + remedy
-        yield Need("broken", "TensorFlow computes wrong numbers", remedy, command, "verification-failed"), row["fault"]
-    elif state == "broken":
+        yield (
+            Need(TaskState.BROKEN, "TensorFlow computes wrong numbers", remedy, command, "verification-failed"),
+            row["fault"],
+        )
+    elif state == InstallState.BROKEN:
         yield _broken(row, command)
     yield from _conflicts(row["conflicts"] or [])
-    if blocked or state in ("off", "refused", "held", *_SETTLED):
+    if blocked or state in (InstallState.OFF, InstallState.REFUSED, InstallState.HELD, *_SETTLED):
         return
-    if state == "not in inventory":
+    if state == InstallState.NOT_IN_INVENTORY:
         remedy = "To keep it, name it in tf_environments again. If nobody needs it, the command removes it."
         action = f"uninstall {shlex.quote(row['environment'])}"
         yield Need(state, "An environment that the inventory no longer names", remedy, action), ""
@@ -94,61 +118,61 @@ def _needs(row: Row, build: Row | None, blocked: bool) -> Iterator[tuple[Need, s
         yield waiting
     elif failure:
         yield _failed_install(failure, command)
-    elif state != "broken" and not row["fault"]:
+    elif state != InstallState.BROKEN and not row["fault"]:
         yield _due(row, command, _supply(row, build, command))
 
 
 def _conflicts(conflicts: Sequence[str]) -> Iterator[tuple[Need, str]]:
     """The page may be on the web, so it says nothing of what is in a user's venv."""
     if own := [text for text in conflicts if not is_of_venv(text)]:
-        remedy = "Upgrade or remove them in the environment, or bound the build's packages with tf_constraints."
-        yield Need("conflict", "The build breaks packages in the environment", remedy, "status"), " ".join(own)
+        remedy = "Upgrade or remove them in the environment, or bound the wheel's dependencies with tf_constraints."
+        yield Need(TaskState.CONFLICT, "The wheel breaks packages in the environment", remedy, "status"), " ".join(own)
     if any(map(is_of_venv, conflicts)):
         remedy = (
-            "Each still works, on an earlier build, and tells its owner what to type. The command names them. "
+            "Each still works, on an earlier wheel, and tells its owner what to type. The command names them. "
             "If one was deleted, tffleet clean finds that out."
         )
-        yield Need("conflict", "Users' venvs do not follow the live build", remedy, "status"), ""
+        yield Need(TaskState.CONFLICT, "Users' venvs do not follow the live wheel", remedy, "status"), ""
 
 
 def _broken(row: Row, command: str) -> tuple[Need, str]:
     """Describe a broken install. What has changed on the host explains it better than the import's own error."""
     if row["drift"]:
         remedy = "The install has changed since it was verified. Installing again repairs it."
-        return Need("broken", "TensorFlow does not work", remedy, command), "; ".join(row["drift"])
-    return Need("broken", "TensorFlow does not work", row["remedy"], command, row["cause"]), row["message"]
+        return Need(TaskState.BROKEN, "TensorFlow does not work", remedy, command), "; ".join(row["drift"])
+    return Need(TaskState.BROKEN, "TensorFlow does not work", row["remedy"], command, row["cause"]), row["message"]
 
 
 def _waiting(build: Row) -> tuple[Need, str] | None:
     failure, key = build["failure"], build["id"]
     if failure:
-        need = Need("build failed", "The build failed", failure["remedy"], "build", failure["cause"], key)
+        need = Need(TaskState.BUILD_FAILED, "The build failed", failure["remedy"], "build", failure["cause"], key)
         return need, failure["message"]
     if build["state"] in UNDER_WAY:
         title = "The build is paused" if build["progress"]["resumes"] else "The wheel is being built"
         remedy = "The builder goes on by itself. The command waits for the wheel and installs it."
-        return Need("building", title, remedy, "build", build=key), ""
+        return Need(TaskState.BUILDING, title, remedy, "build", build=key), ""
     if build["progress"]:
         remedy = "What was compiled is kept, and the command goes on from there."
-        return Need("build failed", f"The build was {build['state']}", remedy, "build", build=key), ""
+        return Need(TaskState.BUILD_FAILED, f"The build was {build['state']}", remedy, "build", build=key), ""
     return None
 
 
 def _failed_install(failure: Row, command: str) -> tuple[Need, str]:
     titles = {
-        "not adopted": "The wheel could not be adopted",
-        "stopped": "Not switched, as it would break users' packages",
-        "held back": "Held back, as the install failed elsewhere",
+        InstallState.NOT_ADOPTED: "The wheel could not be adopted",
+        InstallState.STOPPED: "Not switched, as it would break users' packages",
+        InstallState.HELD_BACK: "Held back, as the install failed elsewhere",
     }
     title = titles.get(failure["state"], "The install failed")
-    return Need("install failed", title, failure["remedy"], command, failure["cause"]), failure["message"]
+    return Need(TaskState.INSTALL_FAILED, title, failure["remedy"], command, failure["cause"]), failure["message"]
 
 
 def _supply(row: Row, build: Row | None, command: str) -> str:
     """Say how far the wanted wheel is from being at hand."""
     if command == "build":
         return "The wheel has yet to be built."
-    if build and build["state"] == "done":
+    if build and build["state"] == BuildState.DONE:
         return "The wheel is finished on its builder, and has yet to be collected."
     if not build or build["state"] not in IN_WHEELHOUSE:
         lacking = "The packages that go with the wheel have" if row["extras"] else "The wheel has"
@@ -158,21 +182,21 @@ def _supply(row: Row, build: Row | None, command: str) -> str:
 
 def _due(row: Row, command: str, supply: str) -> tuple[Need, str]:
     state = row["state"]
-    if state == "drifted":
+    if state == InstallState.DRIFTED:
         remedy = f"It still works. The command verifies or repairs it. {supply}"
         return Need(state, "Changed since it was verified", remedy, command), "; ".join(row["drift"])
     if row["staged"] and row["staged"] == row["wanted"]:
         command += "" if row["switch"] else " -e tf_switch=true"
-        return Need("staged", "Staged, and not yet switched to", "The command makes it live.", command), ""
-    if state == "rolled back":
+        return Need(TaskState.STAGED, "Staged, and not yet switched to", "The command makes it live.", command), ""
+    if state == InstallState.ROLLED_BACK:
         remedy = (
-            "The inventory still asks for the build that was left, and the command installs that again. "
+            "The inventory still asks for the wheel that was left, and the command installs that again. "
             "To stay as it is, change the inventory or run tffleet rollback --hold."
         )
         return Need(state, "Rolled back", remedy, command), ""
     supply += " The command installs it."
-    if state == "outdated":
-        return Need(state, "Another build is installed than the inventory asks for", supply, command), ""
-    if state in ("not installed", "pending"):
-        return Need("not installed", "Nothing is installed", supply, command), ""
+    if state == InstallState.OUTDATED:
+        return Need(state, "Another wheel is installed than the inventory asks for", supply, command), ""
+    if state in (InstallState.NOT_INSTALLED, InstallState.PENDING):
+        return Need(TaskState.NOT_INSTALLED, "Nothing is installed", supply, command), ""
     return Need(state, state.capitalize(), row["remedy"] or "", "status", row["cause"]), row["message"] or ""
