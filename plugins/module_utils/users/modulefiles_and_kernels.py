@@ -43,8 +43,8 @@ if {$theirs ne {} && ([catch {module-info command} command] || $command ne "avai
     }
 }
 """
-_FOR_ALL = "/usr/local/share/jupyter"
-_FOR_THIS_USER = "~/.local/share/jupyter"
+_JUPYTER_FOR_ALL = "/usr/local/share/jupyter"
+_JUPYTER_FOR_USER = "~/.local/share/jupyter"
 _PROFILES = "/etc/profile.d"
 
 
@@ -103,8 +103,8 @@ def kernel_name(environment: str) -> str:
 
 def kernel_paths(environment: str, kind: str, interpreter: Interpreter) -> List[str]:
     """Return where the host's Jupyter looks, as far as this user can write, and where the environment's own does."""
-    for_all = kind != "user" and os.access(nearest_existing(os.path.join(_FOR_ALL, "kernels")), os.W_OK)
-    folders = [_FOR_ALL if for_all else os.path.expanduser(_FOR_THIS_USER)]
+    for_all = kind != "user" and os.access(nearest_existing(os.path.join(_JUPYTER_FOR_ALL, "kernels")), os.W_OK)
+    folders = [_JUPYTER_FOR_ALL if for_all else os.path.expanduser(_JUPYTER_FOR_USER)]
     if kind in OWN_PREFIX:
         folders.append(os.path.join(interpreter.prefix, "share", "jupyter"))
     return [os.path.join(folder, "kernels", kernel_name(environment), "kernel.json") for folder in folders]
@@ -127,7 +127,7 @@ def is_kernel(path: str) -> bool:
 
 
 def is_in_another_home(path: str) -> bool:
-    return f"{_FOR_THIS_USER[1:]}/kernels/" in path and not path.startswith(os.path.expanduser(_FOR_THIS_USER))
+    return f"{_JUPYTER_FOR_USER[1:]}/kernels/" in path and not path.startswith(os.path.expanduser(_JUPYTER_FOR_USER))
 
 
 def _prefix_in_kernel(text: str) -> Optional[str]:
