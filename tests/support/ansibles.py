@@ -20,7 +20,7 @@ def environment(end):
     def make(folder):
         run([interpreter, "-m", "venv", "--without-pip", folder])
         packages = [f"ansible-core=={core}.*", "hypothesis", "pytest", "pytest-xdist", "--editable", REPOSITORY]
-        run([sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "--no-compile", *packages])
+        run([interpreter, "-m", "pip", "--python", folder / "bin/python", "install", "--no-compile", *packages])
         shutil.copy(bytecode.sitecustomize(), folder / f"lib/python{python}/site-packages")
 
     key = (REPOSITORY, python, *((REPOSITORY / name).read_text() for name in ("pyproject.toml", "galaxy.yml")))

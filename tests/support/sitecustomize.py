@@ -6,6 +6,7 @@ venv compiles its pip anew. The same code runs with this cache as without it.
 
 import _imp
 import builtins
+import gc
 import marshal
 import os
 import sys
@@ -54,3 +55,4 @@ def _stored(name, make):
 
 if FOLDER:
     builtins.compile = cached_compile
+    gc.set_threshold(100_000)  # Ansible and pip make little garbage, and end soon

@@ -97,8 +97,8 @@ def live_after(installed: Installed | None, outcome: HostOutcome | None, manifes
     ):
         if outcome.state == InstallState.ROLLED_BACK and build:
             faults[build] = _ROLLED_BACK
-        at_hand = (installed["previous"], installed["staged"], *installed.get("earlier", [])) if installed else ()
-        known = [(name_of(old), old["version"]) for old in at_hand if old and old["id"] and old["id"] == outcome.id]
+        on_host = (installed["previous"], installed["staged"], *installed.get("earlier", [])) if installed else ()
+        known = [(name_of(old), old["version"]) for old in on_host if old and old["id"] and old["id"] == outcome.id]
         stored = [(name_for(manifest), manifest["version"])] if manifest else []
         choices = stored + known if outcome.state == InstallState.INSTALLED else known + stored
         build, version = choices[0] if choices else (None, outcome.details.get("version"))

@@ -14,6 +14,7 @@ from ...module_utils.records.manifest import Manifest
 from ...module_utils.records.status import ACTIVE
 from ...module_utils.redaction import redacted
 from ..planning.adoption import version_of
+from ..planning.survey import Purpose
 from ..problems import BuildOutcome, HostOutcome, Problem, ProvisionedTool, WheelState
 from ..recipe.target import Target
 from ..rollout.wanted import environment_path, is_current
@@ -44,7 +45,7 @@ class Wheel:
 
 @dataclass(frozen=True)
 class Summary:
-    purpose: str
+    purpose: Purpose
     wheels: list[Wheel]
     hosts: list[HostOutcome]
     tools: list[ProvisionedTool]
@@ -84,7 +85,7 @@ class Summariser:
     def __init__(self, run: Run, check_mode: bool) -> None:
         self._run = run
         purpose = run.get(Assignments).purpose
-        self._purpose = "status" if purpose == "rollback" else purpose
+        self._purpose = Purpose.STATUS if purpose == Purpose.ROLLBACK else purpose
         self._check_mode = check_mode
         self._manifests: dict[tuple[str, str], Manifest | None] = {}
         self._wheels: dict[str, Wheel] = {}
@@ -99,14 +100,14 @@ class Summariser:
             for key in self._run.build_outcomes:
                 if "@" not in key and (order := self._run.orders.get(key)):
                     self._wheel(order["wheelhouse"], key)
-        building = self._building(hosts) if self._purpose == "status" else []
+        building = self._building(hosts) if self._purpose == Purpose.STATUS else []
         updates = [done for done in self._run.updated.read_all().values() if isinstance(done, Updated)]
         return Summary(self._purpose, list(self._wheels.values()), rows, list(tools), building, updates)
 
     def _unserved(self, rows: list[HostOutcome]) -> Iterator[HostOutcome]:
         """Yield the failures of the builds that are wanted only by hosts that are off."""
         off = {row.host for row in rows if row.state == InstallState.OFF and not row.environment}
-        for key, order in self._run.orders.read_all().items() if off and self._purpose == "build" else ():
+        for key, order in self._run.orders.read_all().items() if off and self._purpose == Purpose.BUILD else ():
             if off.issuperset(order["hosts"]):
                 for host in order["hosts"]:
                     row = HostOutcome(host, "", key, InstallState.NO_WHEEL)
@@ -116,7 +117,7 @@ class Summariser:
     def _with_last_try(self, row: HostOutcome, key: str | None) -> HostOutcome:
         """Add a failed last try to a row of `build` or `rollout`. The action `status` does this for its own rows."""
         outcome = self._run.build_outcomes.get(key) if key else None
-        if not key or self._purpose not in ("build", "rollout") or (outcome and outcome.state != WheelState.RUNNING):
+        if not key or not self._purpose.installs or (outcome and outcome.state != WheelState.RUNNING):
             return row
         last = last_tries(self._run).get(key)
         row = with_last_try(row, key, last, self._purpose)
@@ -182,7 +183,7 @@ class Summariser:
         key, setting = target.build or target.id or "", target.settings.wheelhouse
         shared = self._run.shared.get(setting)
         is_made = self._manifest(setting, key) or (shared and key in shared.manifests)
-        is_done = self._purpose == "rollout" and (key in self._run.orders or key in self._run.promised)
+        is_done = self._purpose == Purpose.ROLLOUT and (key in self._run.orders or key in self._run.promised)
         return bool((target.settings.wheel and not target.settings.pin) or is_made or is_done)
 
     def _unrecorded(self, target: Target, wheel: Wheel | None) -> HostOutcome:
@@ -195,14 +196,14 @@ class Summariser:
             return _without_wheel(row, wheel)
         manifest = self._manifest(target.settings.wheelhouse, target.id)
         if manifest is None or (wheel and wheel.state == WheelState.RUNNING):
-            if self._check_mode and self._purpose in ("build", "rollout") and self._needs_no_compile(target):
+            if self._check_mode and self._purpose.installs and self._needs_no_compile(target):
                 state = InstallState.WOULD_INSTALL if target.settings.switch else InstallState.WOULD_STAGE
                 return replace(row, state=InstallState.NOT_TO_INSTALL if target.settings.install == "none" else state)
-            if self._check_mode and self._purpose == "build":
+            if self._check_mode and self._purpose == Purpose.BUILD:
                 return replace(row, state=InstallState.WOULD_BUILD)
             if target.binding_holds:  # the wheel was known to be held only once it had been adopted
                 return replace(row, message=f"the next run adds its packages; {target.binding_holds.note}")
-            return replace(row, message=_NOT_BUILT) if self._purpose == "rollout" else row
+            return replace(row, message=_NOT_BUILT) if self._purpose == Purpose.ROLLOUT else row
         updated = self._run.updated.get(target.id or "") if self._check_mode else None
         if isinstance(updated, Updated) and updated.changes and target.settings.install != "none":
             return replace(
@@ -256,7 +257,7 @@ def failed_steps(run: Run) -> FileMap[str]:
 
 
 def remember(run: Run, summary: Summary) -> None:
-    if summary.purpose not in ("build", "provision", "rollout"):
+    if summary.purpose not in (Purpose.BUILD, Purpose.PROVISION, Purpose.ROLLOUT):
         return
     builds: dict[str, dict[str, FailedBuild | None]] = defaultdict(dict)
     installs: dict[str, dict[str, FailedInstall | None]] = defaultdict(dict)
@@ -266,7 +267,7 @@ def remember(run: Run, summary: Summary) -> None:
         own = run.settings[row.host]
         if row.id and row.id in tried:
             builds[own.base.wheelhouse][row.id] = tried[row.id]
-        if summary.purpose != "provision":
+        if summary.purpose != Purpose.PROVISION:
             installs[own.base.wheelhouse].update(_installs(row, own, unadopted))
     for setting in {*builds, *installs}:
         # The run has told its failures already. A full disk must not add one of its own.

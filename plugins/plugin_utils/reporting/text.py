@@ -101,7 +101,7 @@ def summary_lines(summary: Summary) -> list[str]:
     lines += [f"update: {line}" for line in update_lines(summary.to_json()["updates"])]
     rows = summary.to_json()["hosts"]
     lines += [f"conflict: {where}: {text}" for where, text in grouped_conflicts(rows)]
-    for where, commands in grouped_commands(rows) if summary.purpose in ("build", "rollout") else []:
+    for where, commands in grouped_commands(rows) if summary.purpose.installs else []:
         lines += [f"On {where}, users type:", *command_lines(commands)]
     return lines
 

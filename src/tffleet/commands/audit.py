@@ -33,8 +33,8 @@ def packages(name: str | None, fleet: Fleet, output: Output) -> Status:
 
     NAME may have bounds, as in 'urllib3<2.6'. Without it, every package is listed.
     """
-    wish = parse_requirement(name)
-    written = watched("packages", fleet, {"tffleet_package": str(wish)} if wish else {})
+    requirement = parse_requirement(name)
+    written = watched("packages", fleet, {"tffleet_package": str(requirement)} if requirement else {})
     rows, summary = written["packages"], written["summary"]
     silent = [row["host"] for row in summary["hosts"] if row["host"] not in written["answered"]]
     silent = list(dict.fromkeys(silent))
@@ -43,7 +43,7 @@ def packages(name: str | None, fleet: Fleet, output: Output) -> Status:
     else:
         print_table(HEADINGS, table_of(rows))
         if not rows:
-            click.echo(f"No host that answered has {wish or 'an install'}.")
+            click.echo(f"No host that answered has {requirement or 'an install'}.")
         if silent:
             click.echo(f"Nothing is known of {folded(silent)}.")
         print_failures(summary)

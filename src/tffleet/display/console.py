@@ -17,6 +17,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import p
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.redaction import public
 from tffleet.options import Output
 
+_ID_SHOWN = 8
 Cell = str | tuple[str, str]  # text, or text and its colour
 
 
@@ -61,3 +62,7 @@ def _wrapped(line: str) -> str:
     width = min(shutil.get_terminal_size().columns, 120)
     text = textwrap.fill(glued, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
     return text.replace("\0", " ")
+
+
+def short_id(wheel_id: str | None) -> str:
+    return (wheel_id or "")[:_ID_SHOWN]

@@ -16,9 +16,8 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text 
     stock_lines,
 )
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded, in_hours
-from tffleet.display.console import Cell, print_note, print_table, printable
+from tffleet.display.console import Cell, print_note, print_table, printable, short_id
 
-ID_SHOWN = 8
 _COLOURS = {"error": "red", "warning": "yellow"}
 
 
@@ -67,7 +66,7 @@ def _build_row(build: Mapping[str, Any], stock: Mapping[str, bool | None], refus
         build["cpu"] or "",
         ", ".join(build["features"]),
         ("fails", "red") if False in verdicts else "runs" if verdicts == {True} else "",
-        build["id"][:ID_SHOWN],
+        short_id(build["id"]),
         build["builder"] or "",
         ("refused", "red") if refused.issuperset(build["hosts"]) else _state(build),
     ]
@@ -97,7 +96,7 @@ def _state(build: Mapping[str, Any]) -> Cell:
 def _adoption_row(adoption: Mapping[str, Any]) -> list[Cell]:
     state: Cell = ("cached", "green") if adoption["cached"] else "to adopt"
     wheel = adoption["wheel"].rpartition("/")[2]
-    return [folded(adoption["hosts"]), wheel, "", "", "", (adoption["id"] or "")[:ID_SHOWN], "", state]
+    return [folded(adoption["hosts"]), wheel, "", "", "", short_id(adoption["id"]), "", state]
 
 
 def print_explanation(explanation: Mapping[str, Any]) -> None:

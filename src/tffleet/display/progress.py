@@ -20,8 +20,8 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.progress 
     time_left,
 )
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
-from tffleet.display.console import duration, printable
-from tffleet.display.plan import ID_SHOWN, print_plan
+from tffleet.display.console import duration, printable, short_id
+from tffleet.display.plan import print_plan
 from tffleet.options import Fleet
 from tffleet.passwords import ask_passwords
 from tffleet.playbook import Folder, Step, run_playbook
@@ -123,7 +123,7 @@ def _bar(build: Any, width: int) -> list[RenderableType]:
     paused = state == BuildState.RUNNING and build.get("resumes")
     room = max(width // 5, len(step) if paused or in_slurm else 0)  # their ends say until when, or why
     return [
-        _line(build["id"][:ID_SHOWN], "cyan"),
+        _line(short_id(build["id"]), "cyan"),
         _line(f"on {build['builder']}", limit=width // 5),
         ProgressBar(
             None if growing else total or 1, done, width=width // 5, complete_style="cyan", finished_style="green"

@@ -19,8 +19,8 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text 
     update_lines,
 )
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wording import folded
-from tffleet.display.console import Cell, duration, print_note, print_table, printable
-from tffleet.display.plan import ID_SHOWN, print_problems
+from tffleet.display.console import Cell, duration, print_note, print_table, printable, short_id
+from tffleet.display.plan import print_problems
 from tffleet.statuses import Status
 
 Row = Mapping[str, Any]
@@ -47,7 +47,7 @@ def print_summary(summary: Row, playbook: str, check: bool = False) -> None:
         for wheel in summary["wheels"]:
             _print_wheel(wheel)
     for build in summary.get("building", []):
-        text = f"build {_short(build['id'])} on {build['builder']}: {build['step']}"
+        text = f"build {short_id(build['id'])} on {build['builder']}: {build['step']}"
         print_note("paused" if build["resumes"] else build["state"], "cyan", text)
     for line in update_lines(summary.get("updates", [])):
         print_note("would update" if check else "update", "cyan", line)
@@ -79,7 +79,7 @@ def _print_hosts(rows: list[Row], columns_of: Callable[[Row], dict[str, Cell]]) 
 
 def _outcome_columns(row: Row) -> dict[str, Cell]:
     live = build_in_words(None if row.get("live") == row["id"] else row.get("live"), row.get("version"))
-    return {"Id": _short(row["id"]), "Path": row.get("path") or "", "Note": _note(row, row["message"]), "Live": live}
+    return {"Id": short_id(row["id"]), "Path": row.get("path") or "", "Note": _note(row, row["message"]), "Live": live}
 
 
 def _status_columns(row: Row) -> dict[str, Cell]:
@@ -91,10 +91,10 @@ def _status_columns(row: Row) -> dict[str, Cell]:
     return {
         "Works": works[row.get("works")],
         "Version": row.get("version") or "",
-        "Installed": _short(row.get("installed")) or ("stock" if row.get("version") else ""),
-        "Wanted": "" if wanted == row.get("installed") else _short(wanted),
-        "Staged": _short(row.get("staged")),
-        "Previous": _short(row.get("previous")),
+        "Installed": short_id(row.get("installed")) or ("stock" if row.get("version") else ""),
+        "Wanted": "" if wanted == row.get("installed") else short_id(wanted),
+        "Staged": short_id(row.get("staged")),
+        "Previous": short_id(row.get("previous")),
         "Last change": f"{last['action']} {last['at'][:10]} by {last['by']}" if last else "",
         "Note": _note(row, row["message"] if explained else "; ".join(row["drift"])),
     }
@@ -109,13 +109,9 @@ def _print_wheel(wheel: Row) -> None:
     if wheel["state"] == WheelState.RUNNING:
         print_note("running", "cyan", f"build {wheel['id']}: `tffleet build` attaches to it.")
     elif wheel["state"] == WheelState.BUILT and wheel["duration"]:
-        print_note("built", "green", f"{_short(wheel['id'])} in {duration(wheel['duration'])}")
+        print_note("built", "green", f"{short_id(wheel['id'])} in {duration(wheel['duration'])}")
     if wheel["path"]:
         print_note("wheel", "cyan", wheel["path"])
-
-
-def _short(build_id: str | None) -> str:
-    return (build_id or "")[:ID_SHOWN]
 
 
 def status_of(summary: Row) -> Status:

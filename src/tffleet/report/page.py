@@ -25,8 +25,7 @@ from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.fron
     TEMPLATES,
     page_environment,
 )
-from tffleet.display.console import duration, printable
-from tffleet.display.plan import ID_SHOWN
+from tffleet.display.console import duration, printable, short_id
 
 # The looks differ in shape as well as in colour. Any other state is idle.
 _LOOKS: dict[str, tuple[str, ...]] = {
@@ -44,7 +43,7 @@ _Key = TypeVar("_Key")
 
 def render(report: Row, title: str) -> str:
     environment = page_environment(jinja2.FileSystemLoader([Path(__file__).parent / "templates", TEMPLATES]))
-    environment.filters |= {"duration": duration, "short": _short, "tone": _tone, "moment": _moment, "pace": _pace}
+    environment.filters |= {"duration": duration, "short": short_id, "tone": _tone, "moment": _moment, "pace": _pace}
     environment.filters["passages"] = _passages
     environment.tests["of_venv"] = is_of_venv
     machines = sorted(report["machines"], key=lambda machine: _natural(machine["host"]))
@@ -133,10 +132,6 @@ def _natural(name: str) -> list[Any]:
 
 def _tone(state: str) -> str:
     return _TONES.get(state, "idle")
-
-
-def _short(build_id: str | None) -> str:
-    return (build_id or "")[:ID_SHOWN]
 
 
 def _moment(moment: str) -> str:

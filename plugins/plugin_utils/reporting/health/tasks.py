@@ -169,7 +169,7 @@ def _failed_install(failure: Row, command: str) -> tuple[Need, str]:
 
 
 def _supply(row: Row, build: Row | None, command: str) -> str:
-    """Say how far the wanted wheel is from being at hand."""
+    """Say how far the wanted wheel is from being in the wheelhouse."""
     if command == "build":
         return "The wheel has yet to be built."
     if build and build["state"] == BuildState.DONE:
