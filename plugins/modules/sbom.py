@@ -6,7 +6,7 @@ description:
 author: The tffleet maintainers
 options:
   of:
-    description: A host, or the start of a build's id. By default the play's only host.
+    description: A host, or the start of a wheel's id. By default the play's only host.
     type: str
   environments:
     description: The names or paths of the host's environments. By default, all that it has.

@@ -20,6 +20,7 @@ from cyclonedx.output.json import JsonV1Dot6
 from packageurl import PackageURL
 from packaging.utils import canonicalize_name
 
+from ...module_utils.environment.generations import is_short_for
 from ...module_utils.errors import FleetError
 from ...module_utils.records.install import Installed
 from ...module_utils.records.manifest import (
@@ -29,6 +30,7 @@ from ...module_utils.records.manifest import (
     Provenance,
     WheelFile,
     build_of,
+    name_for,
     update_of,
 )
 from ..planning.survey import Survey, wheelhouses_of
@@ -47,22 +49,22 @@ _LONGEST_LICENCE = 80  # a longer field is the licence's whole text
 def sbom_of(subject: str | None, environments: Sequence[str], survey: Survey) -> dict[str, Any]:
     """Describe `subject`, which is a host or the start of a wheel's id. Without one, describe the only host."""
     if not subject and len(survey.hosts) != 1:
-        raise FleetError("bad-setting", "An SBOM is of one host or one build.", "Name a host, or a build's id.")
+        raise FleetError("bad-setting", "An SBOM is of one host or one wheel.", "Name a host, or a wheel's id.")
     subject = subject or survey.hosts[0]
     sbom = _Sbom(survey)
     if subject in survey.hosts:
         sbom.add_host(subject, environments)
     else:
-        sbom.add_build(find_build(subject, survey.described))
+        sbom.add_wheel(_find_wheel(subject, survey.described))
     document: dict[str, Any] = json.loads(JsonV1Dot6(sbom.bom).output_as_string())
     return document
 
 
-def find_build(start: str, manifests: Mapping[str, Manifest]) -> Manifest:
-    found = [manifest for key, manifest in manifests.items() if key.startswith(start)]
+def _find_wheel(short_id: str, manifests: Mapping[str, Manifest]) -> Manifest:
+    found = [manifest for manifest in manifests.values() if is_short_for(short_id, name_for(manifest))]
     if len(found) != 1:
-        what = f"fits {len(found)} builds" if found else "is neither a host nor a build in the wheelhouse"
-        raise FleetError("bad-setting", f"{start!r} {what}.", "Name a host, or take an id from `tffleet history`.")
+        what = f"fits {len(found)} wheels" if found else "is neither a host nor a wheel in the wheelhouse"
+        raise FleetError("bad-setting", f"{short_id!r} {what}.", "Name a host, or take an id from `tffleet history`.")
     return found[0]
 
 
@@ -73,7 +75,7 @@ class _Sbom:
         self._components: dict[str | None, Component] = {}
         self.bom.metadata.tools.components.add(Component(name="tffleet", type=ComponentType.APPLICATION))
 
-    def add_build(self, manifest: Manifest) -> None:
+    def add_wheel(self, manifest: Manifest) -> None:
         name = f"build {manifest['id']}"
         root = Component(name=name, bom_ref=name, type=ComponentType.APPLICATION, properties=_history(manifest))
         self.bom.metadata.component = root

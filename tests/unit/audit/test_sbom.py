@@ -123,7 +123,7 @@ def test_a_host_has_what_is_live_and_nothing_of_its_users_venvs(site, built):
     for subject, names in (("pc1", ["three"]), ("pc2", [])):
         with pytest.raises(FleetError, match="bad-setting"):
             sbom_of(subject, names, survey)
-    with pytest.raises(FleetError, match="one host or one build"):
+    with pytest.raises(FleetError, match="one host or one wheel"):
         sbom_of(None, [], replace(survey, hosts=["pc1", "pc2"]))
 
 
