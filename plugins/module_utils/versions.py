@@ -3,6 +3,8 @@
 import re
 from typing import Optional, Tuple
 
+FIRST_HERMETIC_PYTHON = "2.14"  # from this release of TensorFlow, Bazel brings its own Python
+
 
 def numbers(version: str) -> Tuple[int, ...]:
     found = re.match(r"\d+(\.\d+)*", version)

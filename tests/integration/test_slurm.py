@@ -110,7 +110,12 @@ class Build:
         toolchain["compiler"]["assembler"] = None
         job = {"format": 1, "id": self.name, "home": self.home, "package": "tensorflow", "recipe": {}}
         job |= {"toolchain": toolchain | {"cuda": [], "path": ["/usr/bin"], "environment": {}}, "configure_env": {}}
-        job |= {"origin": {"kind": "git", "patches": []}, "bazel_flags": [], "targets": ["//tensorflow:wheel"]}
+        job |= {
+            "origin": {"kind": "git", "patches": []},
+            "bazel_flags": [],
+            "version": "2.12.0",
+            "targets": ["//tensorflow:wheel"],
+        }
         argv = ["python3", "-c", CALL, self.host.fleet.public, action, json.dumps([job, OPTIONS | options])]
         return json.loads(self.host.run(argv).stdout)
 

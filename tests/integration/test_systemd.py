@@ -43,7 +43,7 @@ def folder(tmp_path):
         "environment": {},
     }
     job = {"format": 1, "id": "a1", "home": home.root, "package": "tensorflow", "toolchain": toolchain}
-    job |= {"configure_env": {}, "bazel_flags": [], "targets": ["//:all"]}
+    job |= {"configure_env": {}, "bazel_flags": [], "version": "2.12.0", "targets": ["//:all"]}
     job |= {"recipe": {}, "origin": {"kind": "git", "patches": []}}
     write_text(made.answers, "")
     write_options(made, job)

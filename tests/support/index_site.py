@@ -8,7 +8,7 @@ import uuid
 import zipfile
 from dataclasses import replace
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import files_of, upgrade_manifest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import digest_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels import result
 from ansible_collections.tffleet.tensorflow.plugins.modules import adopt
@@ -83,7 +83,7 @@ class Site:
         with self.wheelhouse.receiving(manifest) as incoming:
             for path, wheel in zip(files_of(manifest), wheels, strict=True):
                 shutil.copyfile(wheel, incoming / path)
-        return manifest
+        return upgrade_manifest(manifest)
 
     def _resolver(self):
         folder = self.folder / uuid.uuid4().hex

@@ -18,7 +18,7 @@ from ..process import attempt
 from ..records.job import Job, bazel_version, cross_target, stored_job
 from ..records.status import Options
 from ..storage import remove_files, write_text
-from ..versions import numbers
+from ..versions import FIRST_HERMETIC_PYTHON, numbers
 from .bazelrc import Flag, spelled
 
 _TREE = "https://github.com/tensorflow/tensorflow/blob/"
@@ -42,7 +42,8 @@ class Case(NamedTuple):
 
     wanted: bool
     remote_executor: bool
-    bazel: str  # it stands for the release's era
+    release: str  # TensorFlow's version
+    bazel: str
     package: str
     debian: bool  # whether that is the source
     patched: bool
@@ -138,8 +139,9 @@ def _can_precompile(case: Case) -> bool:
 
 
 def _is_hermetic(case: Case) -> bool:
-    """From 2.14 Bazel brings its own Python, so no action needs the builder's except to start that one."""
-    return any(option.startswith("--repo_env=TF_PYTHON_VERSION=") for option in case.options)
+    """Tell whether Bazel brings its own Python, so that no action needs the builder's except to start that one."""
+    is_debians_lite = case.debian and case.package == "tflite_runtime"  # its WORKSPACE names the builder's
+    return numbers(case.release) >= numbers(FIRST_HERMETIC_PYTHON) and not is_debians_lite
 
 
 def _can_share_between_pythons(case: Case) -> bool:
@@ -217,6 +219,7 @@ def savings_of(job: Job, options: Options) -> List[Saving]:
         Case(
             wanted=options["savings"],
             remote_executor=bool(options["remote_executor"]),
+            release=job["version"],
             bazel=bazel_version(job),
             package=job["package"],
             debian=job["origin"]["kind"] == "debian",

@@ -82,6 +82,7 @@ def savings_in(instructions: Instructions, wanted: bool, remote_executor: bool) 
     case = Case(
         wanted=wanted,
         remote_executor=remote_executor,
+        release=str(instructions.context.release.version),
         bazel=instructions.bazel,
         package=recipe.settings.package,
         debian=recipe.settings.source == "debian",

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...module_utils.diagnosis.rows import Fix, When
 from ...module_utils.records.source import Edit
+from ...module_utils.versions import FIRST_HERMETIC_PYTHON
 
 
 class Row(NamedTuple):
@@ -182,7 +183,7 @@ LITE_TARGET = "2.3-"
 PREFIXED_CAPABILITIES = "2.3-"  # configure takes sm_61 and compute_61
 OLD_WHEEL = "2.11-2.13"  # wheel 0.40 refuses the way that it writes a requirement
 NEEDS_PTXAS = "2.4-"  # XLA no longer falls back on the driver. From 2.11 it compiles Keras's optimizers too
-HERMETIC_PYTHON = "2.14-"
+HERMETIC_PYTHON = f"{FIRST_HERMETIC_PYTHON}-"
 WHEEL_TARGET = "2.17-"
 WHEEL_TYPES = "2.19-"  # ML_WHEEL_TYPE decides whether the wheel is named as a release
 VERSION_WITHOUT_SUFFIX = "2.20-"  # the tree of a release candidate does not say that it is one

@@ -48,6 +48,7 @@ def host_bazelrc(job, options, folder):
         ({"version": "1.15.0", **EXECUTOR}, "7.3.1", {"-fPIC", "Python 2"}),
         ({"version": "1.12.0"}, "7.3.1", {"tools", "-fPIC"}),
         ({"version": "2.12.0"}, "12.2.0", set()),
+        ({"version": "2.12.0", "bazel_flags": ("--repo_env=TF_PYTHON_VERSION=3.11",)}, "12.2.0", set()),
         ({"version": "2.14.1"}, "12.2.0", {"between Pythons"}),
         ({"version": "2.14.1", "savings": False}, "12.2.0", set()),
         ({"version": "2.14.1", "system_libs": ("cython",)}, "12.2.0", set()),
@@ -67,7 +68,12 @@ def test_bazel_gets_the_savings_that_the_plan_names(job, options, home, settings
     assert {word for word in SAVINGS if any(word in name for name in names)} == expected
     assert build.id == build_of(plan_for(facts, survey=survey, compiler="gcc", **settings | {"savings": False}), "a").id
 
-    job |= {"package": build.package, "recipe": build.recipe, "bazel_flags": build.command[2:-1]}
+    job |= {
+        "version": settings["version"],
+        "package": build.package,
+        "recipe": build.recipe,
+        "bazel_flags": build.command[2:-1],
+    }
     job["system_libs"] = list(settings.get("system_libs", ()))
     job["origin"] |= {"kind": "debian" if settings.get("source") == "debian" else "git"}
     job["origin"]["patches"] = list(settings.get("patches", ()))
@@ -88,18 +94,18 @@ def test_no_action_of_lite_is_told_where_its_python_is(job, options, home):
 
 
 def test_actions_find_the_environments_programs_whatever_is_configured_meanwhile(job, options, home, tmp_path):
-    def configured(name, flags):
+    def configured(name, version):
         folder = tmp_path / name / "bin"
         folder.mkdir(parents=True)
         for program in (folder / "python", folder / "patchelf"):
             program.write_text(f"#!/bin/sh\necho {name} {program.name}\n")
             program.chmod(0o755)
-        job["package"], job["bazel_flags"] = "tensorflow", flags
+        job["version"] = version
         job["toolchain"] |= {"python": {"path": str(folder / "python")}, "path": [str(folder), "/usr/bin", "/bin"]}
         return host_bazelrc(job, options, home.build(job["id"]))
 
-    path = re.search(r'--action_env=PATH=([^"\n]+)', configured("new", ["--repo_env=TF_PYTHON_VERSION=3.11"]))[1]
-    configured("old", [])
+    path = re.search(r'--action_env=PATH=([^"\n]+)', configured("new", "2.14.1"))[1]
+    configured("old", "2.13.1")
     said = subprocess.check_output("python3; python; patchelf", shell=True, env={"PATH": path}, text=True)
     assert said.splitlines() == ["new python", "new python", "new patchelf"]
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import upgrade_manifest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import digest_of, write_json
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.wheels.result import Metadata
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.updates import package_names
@@ -175,7 +176,7 @@ def test_a_build_whose_id_has_all_its_bounds_keeps_serving_when_they_change(site
     site.wheelhouse.folder(built["id"]).rename(site.wheelhouse.folder(earlier["id"]))
     write_json(str(site.wheelhouse.folder(earlier["id"]) / "manifest.json"), earlier)
 
-    assert (site.roll(a={"constraints": ("urllib3<2",)})["a"], site.asked) == (earlier, 0)
+    assert (site.roll(a={"constraints": ("urllib3<2",)})["a"], site.asked) == (upgrade_manifest(earlier), 0)
     assert site.plan({"a": {}}).orders == []
     assert versions(site.roll(a={})["a"]) == ["requests 1.0", "six 1.0", "urllib3 2.0"]
 
