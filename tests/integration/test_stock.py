@@ -103,3 +103,29 @@ def test_the_manuals_tasks_give_the_hours_and_build_only_for_the_host_that_needs
     assert 0 < float(learned.succeeded().stdout) < float(hours) / 4  # the stand-in compiles in seconds
     again = controller.tffleet("rollout", "--json", extra={"tf_wheel": "stock"}).succeeded().json()
     assert {row["state"] for row in again["hosts"]} == {"current"}
+
+
+# The fleet has no repository. This one offers python3-venv, and installs it by giving back what the test took away.
+APT_GET = """#!/bin/sh
+case "$*" in
+  *--simulate*python3-venv) echo 'Inst python3-venv (1)';;
+  install*python3-venv) for taken in /usr/lib/python3*/ensurepip-taken; do mv "$taken" "${taken%-taken}"; done;;
+esac
+"""
+
+
+@pytest.mark.in_turns
+def test_a_host_with_neither_pip_nor_venv_is_given_them_to_fetch_its_wheel(fleet, controller):
+    host = fleet.add("bare")
+    take = 'for own in /usr/lib/python3*/ensurepip; do mv "$own" "$own-taken"; done'
+    host.run(f"{take}; rm -rf /usr/lib/python3/dist-packages/pip /usr/local/lib/python3*/dist-packages/pip", root=True)
+    host.run("rm -f /usr/bin/micromamba /usr/local/bin/micromamba /usr/bin/apt-get", root=True)
+    host.write("/usr/bin/apt-get", APT_GET, mode=0o755, root=True)
+    network = standins.settings("2.17.0")["tf_network_env"]
+    network["PIP_FIND_LINKS"] += f" {standins.wheel('stock', '2.17.0', project='tensorflow_cpu').parent}"
+    settings = {"tf_wheel": "stock", "tf_version": "2.17.0", "tf_python": "/usr/bin/python3"}
+    controller.inventory(settings | {"tf_install_path": "/home/tf/env", "tf_network_env": network})
+
+    controller.playbook("playbooks/rollout.yml").succeeded()
+
+    host.run([PYTHON, "-c", "import ensurepip, tensorflow"])

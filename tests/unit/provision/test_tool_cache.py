@@ -8,6 +8,7 @@ import pytest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.pythons import describe_python
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision import python as provision
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.provision.python import (
     installed_in,
     provide_environment,
@@ -79,3 +80,17 @@ def test_an_environment_moves_on_only_when_a_refresh_finds_something_new(tmp_pat
     with pytest.raises(FleetError, match=r"(?s)python-dependency.*tiny>2"):
         provide("tiny>2")
     assert len(list(tmp_path.glob("tools/environment/cp*"))) == 2
+
+
+def test_a_python_with_neither_pip_nor_venv_gives_way_to_one_from_conda(tmp_path, monkeypatch):
+    whole = describe_python(SYSTEM_PYTHON)
+
+    def create_prefix(_, folder, specs):
+        os.makedirs(f"{folder}/bin")
+        os.symlink(whole["path"], f"{folder}/bin/{specs[0].replace('=', '')}")
+
+    monkeypatch.setattr(provision, "_has_pip", lambda _: False)
+    monkeypatch.setattr(provision, "conda_client", lambda _: "micromamba")
+    monkeypatch.setattr(provision, "create_prefix", create_prefix)
+    python = provide_environment(ToolCache(Home(str(tmp_path))), whole | {"venv": False}, [], [])
+    run([python["path"], "-m", "pip", "--version"])
