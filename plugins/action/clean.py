@@ -6,7 +6,6 @@ from ansible.errors import AnsibleConnectionFailure
 from ..module_utils.clean.cleanup import Cleaned, Cleanup
 from ..module_utils.clean.wheelhouse import clean_wheelhouse, record_claim
 from ..module_utils.errors import FleetError
-from ..module_utils.records.facts import build_home_of
 from ..module_utils.records.install import InstallState
 from ..plugin_utils.clean import Keep, claim_of, report_lines, report_of, to_keep, venv_needs
 from ..plugin_utils.internals.action import FleetAction, required, say
@@ -59,7 +58,7 @@ class ActionModule(FleetAction):
         arguments = {
             "action": "host",
             "home": facts["home"],
-            "build_home": build_home_of(facts),
+            "build_home": facts["build_home"],
             "stores": sorted({installed["store"] for installed in facts["installs"].values()}),
             "keeps": {
                 installed["path"]: settings_of(self._run, host, name).keep

@@ -28,7 +28,7 @@ class ActionModule(EnvironmentAction):
             )
             row = with_last_try(row, key, last_tries(run).get(key) if key else None, "status")
             rows += [row] if installs or row.cause else []
-        unnamed = run.facts[host].get("unnamed", {}) if run.probed(host) else {}
+        unnamed = run.facts[host]["unnamed"] if run.probed(host) else {}
         rows += [unnamed_status(host, name, found) for name, found in unnamed.items() if found["live"]]
         return self.report(rows)
 

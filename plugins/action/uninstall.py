@@ -3,7 +3,6 @@ from functools import partial
 from typing import Any
 
 from ..module_utils.errors import FleetError
-from ..module_utils.records.facts import build_home_of
 from ..module_utils.records.install import Installed, InstallState
 from ..plugin_utils.clean import venv_needs
 from ..plugin_utils.preflight.install import names_of
@@ -64,7 +63,7 @@ class ActionModule(EnvironmentAction):
             return replace(row, state=InstallState.KEPT, message="an environment could not be uninstalled")
         staying = [outcome.details["path"] for outcome in outcomes if outcome.details.get("stays")]
         leaving = [outcome.details["path"] for outcome in outcomes if outcome.state == InstallState.WOULD_UNINSTALL]
-        homes = {"home": home, "build_home": build_home_of(self._run.facts[self.host])}
+        homes = {"home": home, "build_home": self._run.facts[self.host]["build_home"]}
         result = self.step("uninstall", **homes, place=None, staying=staying, leaving=leaving, spared=self._spared())
         return self._outcome(row, result)
 

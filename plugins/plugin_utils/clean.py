@@ -129,7 +129,7 @@ def _beside(facts: Facts, names: dict[str, list[str]]) -> list[str]:
 
 
 def _environments(facts: Facts) -> list[Installed]:
-    return [*facts["installs"].values(), *facts.get("unnamed", {}).values()]
+    return [*facts["installs"].values(), *facts["unnamed"].values()]
 
 
 def report_of(hosts: Mapping[str, Cleaned], wheelhouses: Mapping[str, Cleaned], check_mode: bool) -> dict[str, Any]:

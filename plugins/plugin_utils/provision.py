@@ -8,7 +8,7 @@ from typing import Any
 from ..module_utils.errors import FleetError
 from ..module_utils.home import Home
 from ..module_utils.provision.packages import PACKAGES
-from ..module_utils.records.facts import Facts, build_home_of
+from ..module_utils.records.facts import Facts
 from .cpu.target import target_cpu
 from .cuda.choice import cuda_for_role, providers_for
 from .instructions.checks import system_packages_for
@@ -45,7 +45,7 @@ def request_for(tool: str, versions: Versions, own: HostSettings, facts: Facts) 
     else:
         needs["cuda"] = cuda_for_role(tool, settings, release_for(settings) if _is_named(settings) else None, facts)
     order = {
-        "home": build_home_of(facts),
+        "home": facts["build_home"],
         "packages": packages,
         "python": None,
         "compiler": None,

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts import FACTS_FORMAT
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.stored_facts import upgrade_facts
 
 _LINES = (Path(__file__).parent.parent / "data/cpus.txt").read_text().splitlines()
 # name: (architecture, the features in its /proc/cpuinfo)
@@ -79,4 +80,4 @@ def host_facts(cpu="skylake-server", without=(), **overrides):
         "builds": {},
         "installs": {},
     }
-    return facts | overrides
+    return upgrade_facts(facts | overrides)

@@ -23,18 +23,7 @@ class OperatingSystem(TypedDict):
     family: Optional[str]  # debian, redhat or suse
 
 
-class _Later(TypedDict, total=False):
-    build_home: str  # where it compiles: `home`, unless that is a default which does not suit Bazel
-    cuda_paths: List[str]  # the folders that were searched for CUDA, besides the usual ones
-    unnamed: Dict[str, Installed]  # the environments on the host that the inventory does not name
-    # By shared environment and by the path of its Python: the folder on the way there that its users cannot enter.
-    closed_pythons: Dict[str, Dict[str, str]]
-    driver_fault: Optional[str]  # what nvidia-smi says in place of listing the GPUs that are there
-    slurmd: bool  # whether it is a node of Slurm
-    sbatch: bool
-
-
-class Facts(_Later):
+class Facts(TypedDict):
     format: int
     hostname: str
     user: str
@@ -62,8 +51,11 @@ class Facts(_Later):
     cuda: List[CudaLibrary]
     builds: Dict[str, BuildStatus]  # by recipe id
     installs: Dict[str, Installed]  # by environment name
-
-
-def build_home_of(facts: Facts) -> str:
-    """The folder with a host's builds, their tools, sources and caches."""
-    return facts.get("build_home", facts["home"])
+    build_home: str  # where it compiles: `home`, unless that is a default which does not suit Bazel
+    cuda_paths: Optional[List[str]]  # the folders that were searched for CUDA besides the usual ones, if that is known
+    unnamed: Dict[str, Installed]  # the environments on the host that the inventory does not name
+    # By shared environment and by the path of its Python: the folder on the way there that its users cannot enter.
+    closed_pythons: Dict[str, Dict[str, str]]
+    driver_fault: Optional[str]  # what nvidia-smi says in place of listing the GPUs that are there
+    slurmd: bool  # whether it is a node of Slurm
+    sbatch: bool

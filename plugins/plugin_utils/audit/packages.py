@@ -32,7 +32,7 @@ def parse_requirement(text: str | None) -> Requirement | None:
 
 def environments_of(facts: Facts) -> dict[str, Installed]:
     """Return the environments in which something is live, also those that the inventory no longer names."""
-    return {name: item for name, item in {**facts["installs"], **facts.get("unnamed", {})}.items() if item["live"]}
+    return {name: item for name, item in {**facts["installs"], **facts["unnamed"]}.items() if item["live"]}
 
 
 def own_packages(installed: Installed) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from ...module_utils.errors import FleetError
 from ...module_utils.home import Home
-from ...module_utils.records.facts import Facts, build_home_of
+from ...module_utils.records.facts import Facts
 from ...module_utils.records.status import UNFINISHED, BuildState
 from ...module_utils.wheelhouse import read_manifest
 from ..planning.survey import held_by
@@ -42,7 +42,7 @@ def all_logs(
     for status, builder in sorted(
         builds, key=lambda row: (row[0]["state"] in UNFINISHED, row[0]["state"] == BuildState.DONE)
     ):
-        key, home = status["id"], build_home_of(facts[builder])
+        key, home = status["id"], facts[builder]["build_home"]
         if status["state"] in UNFINISHED or key not in logs or logs[key]["state"] != BuildState.DONE:
             path = Home(home).build(key).log
             logs[key] = LogFile(id=key, state=status["state"], hosts=[], builder=builder, home=home, path=path)
@@ -90,5 +90,5 @@ def unfinished_builds(facts: Mapping[str, Facts], prefix: str) -> list[Unfinishe
         if ids := sorted(
             key for key, status in own["builds"].items() if key in named and status["state"] in UNFINISHED
         ):
-            builders.append({"builder": builder, "home": build_home_of(own), "ids": ids})
+            builders.append({"builder": builder, "home": own["build_home"], "ids": ids})
     return builders

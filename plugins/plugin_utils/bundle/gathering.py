@@ -7,7 +7,7 @@ from typing import Any
 
 from ...module_utils.bundle.layout import bundling_folder
 from ...module_utils.home import Home
-from ...module_utils.records.facts import Facts, build_home_of
+from ...module_utils.records.facts import Facts
 from ...module_utils.storage import digest_of
 from ...module_utils.versions import numbers
 from ..planning.builders import Choice
@@ -58,7 +58,7 @@ def plan_gathering(survey: Survey, connected: str) -> Gathering:
         if planned.order and not planned.refused:
             # Builds of one source share their downloads, and no other's end up among them.
             name = digest_of([demand.recipe.inputs[name] for name in ("source", "ref")])
-            planned.order["home"] = os.path.join(bundling_folder(Home(build_home_of(own))), name)
+            planned.order["home"] = os.path.join(bundling_folder(Home(own["build_home"])), name)
             gathering.orders.append(planned.order)
     return gathering
 

@@ -25,6 +25,7 @@ from .table import (
     cudnn_lacks,
     cudnn_predates,
     driver_floor,
+    has_binary_for,
     is_beyond_the_table,
     usual_cudnn,
 )
@@ -198,17 +199,11 @@ def _gpus(capabilities: list[str], gpus: list[Gpu]) -> Iterator[Problem]:
 
 def _runs_on(built: str, gpu: str) -> bool:
     """PTX, which sm_ leaves out, runs on all later GPUs."""
-    return _has_binary_for(built, gpu) or (numbers(dotted(built)) <= numbers(gpu) and not built.startswith("sm_"))
-
-
-def _has_binary_for(built: str, gpu: str) -> bool:
-    """Binary code runs on the later GPUs of its major version."""
-    code = numbers(dotted(built))
-    return code <= numbers(gpu) and code[0] == numbers(gpu)[0]
+    return has_binary_for(built, gpu) or (numbers(dotted(built)) <= numbers(gpu) and not built.startswith("sm_"))
 
 
 def _presence(need: CudaNeed, facts: Facts) -> Iterator[Problem]:
-    if fault := facts.get("driver_fault"):
+    if fault := facts["driver_fault"]:
         # With no capability known, the recipe would be another one than on any other day.
         known = bool(need["capabilities"])
         upgraded = "Reboot the host: its driver was upgraded, and the old kernel module is still loaded."
@@ -239,7 +234,7 @@ def _driver(row: Cuda | None, built: list[str], release: Release, wanted: GpuReq
         message = f"CUDA {row.version} needs driver {driver_floor(row)} or later, and this host has {driver}."
         instead = wanted.combination(release) or "tf_cuda: false"
         yield Problem("error", "cuda-runtime-missing", message, f"{remedy} With this driver, set {instead}.")
-    elif not all(any(_has_binary_for(code, gpu) for code in built) for gpu in wanted.gpus):
+    elif not all(any(has_binary_for(code, gpu) for code in built) for gpu in wanted.gpus):
         message = f"Driver {driver} is older than CUDA {row.version}: it runs compiled kernels, but not its PTX."
         yield Problem("warning", "cuda-runtime-missing", message, f"If a kernel fails to load: {remedy}")
 

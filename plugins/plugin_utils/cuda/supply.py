@@ -45,7 +45,7 @@ def _shortfall(
     need, providers = cuda_to_provide(chosen, release), providers_for(settings, host)
     if not (need and need["version"]) or providers["cuda_files"]:
         return None
-    if set(need["paths"]) - set(facts.get("cuda_paths", need["paths"])):
+    if facts["cuda_paths"] is not None and set(need["paths"]) - set(facts["cuda_paths"]):
         return None
     home, has_conda = Home(facts["home"]), bool(facts["conda"])
     return shortfall_among(facts["cuda"], home, need, to_build, providers["cuda_provider"], has_conda)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...module_utils.diagnosis.rows import Signature
 from ...module_utils.diagnosis.signatures import SIGNATURES
-from ...module_utils.provision.cuda.sources import CUDNN_DROPPED
+from ...module_utils.provision.cuda.sources import CUDNN_DROPPED, dotted
 from ...module_utils.versions import leading, numbers
 from ..release.known import Release, broken_limit
 from ..release.table import Limit
@@ -109,3 +109,9 @@ def cuda_refusal(release: Release, cuda: str) -> Signature | None:
     """Return the failure without a cure that the source as released meets with this CUDA, whatever compiles it."""
     rows = ((row, refusal.when) for row in SIGNATURES for refusal in row.refusals if not refusal.when.compiler)
     return next((row for row, when in rows if release.within(when.releases) and within(cuda, when.cuda or "-")), None)
+
+
+def has_binary_for(built: str, gpu: str) -> bool:
+    """Return whether kernels compiled for one capability run on a GPU: on later ones of the major version they do."""
+    code = numbers(dotted(built))
+    return code <= numbers(gpu) and code[0] == numbers(gpu)[0]

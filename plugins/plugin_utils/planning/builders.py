@@ -192,7 +192,7 @@ class Builders:
     def _is_slurms(self, name: str) -> bool:
         """Return whether a build there would take cores that Slurm believes to be free."""
         facts = self._survey.facts.get(name)
-        return bool(facts and facts.get("slurmd")) and not self._survey.settings[name].base.slurm
+        return bool(facts and facts["slurmd"]) and not self._survey.settings[name].base.slurm
 
     def _covering(self, demand: Demand) -> list[Candidate]:
         allowed = (self._candidates[name] for name in self._allowed(demand) if name in self._candidates)

@@ -10,7 +10,7 @@ from ...module_utils.diagnosis.rows import Fix
 from ...module_utils.errors import FleetError
 from ...module_utils.home import Home
 from ...module_utils.provision.packages import CROSS_COMPILER, packages_for
-from ...module_utils.records.facts import Facts, build_home_of
+from ...module_utils.records.facts import Facts
 from ...module_utils.records.manifest import build_of
 from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.records.source import Source
@@ -174,7 +174,7 @@ def _order(build: PlannedBuild, instructions: Instructions, facts: Facts, builde
         "builder": build.builder or "",
         "hosts": build.hosts,
         "begun": build.state in ACTIVE or (build.state is BuildState.DONE and not refresh),
-        "home": build_home_of(facts),
+        "home": facts["build_home"],
         "group": builder.group,
         "recipe": recipe.to_json(),
         "source": {**source, "architecture": compiler["target"]} if "target" in compiler else source,

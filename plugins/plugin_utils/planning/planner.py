@@ -28,7 +28,7 @@ from .updates import plan_updates, update_problems
 def make_plan(survey: Survey, purpose: Purpose = Purpose.PLAN) -> Plan:
     """Resolve each host's requests, check them, and choose a builder for each recipe that the wheelhouse lacks."""
     requests, problems = _requests(survey, purpose)
-    if purpose == Purpose.ROLLBACK:  # what the inventory wants is no reason to stay on a bad build
+    if purpose == Purpose.ROLLBACK:  # what the inventory wants is no reason to stay on a bad wheel
         problems = [problem for problem in problems if not problem.environment]
     if purpose in (Purpose.STATUS, Purpose.ROLLBACK):
         return Plan(problems=_named(problems), targets=[request.target for request in requests])

@@ -6,9 +6,9 @@ import json
 import os
 import re
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import IO, Any, Union, get_args, get_origin, get_type_hints, is_typeddict
+from typing import IO, Any, Union, cast, get_args, get_origin, get_type_hints, is_typeddict
 from urllib.parse import quote
 
 from ...module_utils.errors import FleetError
@@ -38,6 +38,12 @@ _FORMS = {
 }
 
 
+def upgrade_facts(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the facts that earlier releases did not gather, with values that change no plan."""
+    added = {"build_home": stored.get("home"), "cuda_paths": None, "driver_fault": None, "slurmd": False}
+    return {**added, "sbatch": True, "unnamed": {}, "closed_pythons": {}, **stored}
+
+
 class FactStore:
     def __init__(self, inventory_sources: Iterable[str]) -> None:
         # One inventory's `node1` is not another's.
@@ -57,10 +63,10 @@ class FactStore:
 
     def _load(self, host: str) -> Facts | None:
         try:
-            facts: Facts | None = read_replaceable(self._path(host), FACTS_FORMAT)
+            facts = upgrade_facts(read_replaceable(self._path(host), FACTS_FORMAT) or {})
         except (FleetError, OSError):
             return None  # only a cache: the next probe replaces it
-        return facts if facts and facts.keys() >= _KEYS else None
+        return cast(Facts, facts) if facts.keys() >= _KEYS else None
 
     def _path(self, host: str) -> str:
         return os.path.join(self._folder, quote(host, safe="") + ".json")
@@ -89,7 +95,7 @@ def _facts(host: str, given: dict[str, Any], name: str) -> Facts:
         raise FleetError("unknown-format", message, "Upgrade tffleet.")
     try:
         _refuse_unknown(given)
-        facts: Facts = _checked(_usual(host) | given, Facts, "")
+        facts: Facts = _checked(upgrade_facts(_usual(host) | given), Facts, "")
         if min(facts["cores"], facts["memory_mb"], facts["mhz"] or 1) <= 0:
             raise _Wrong("cores, memory_mb and mhz must be above 0")
     except _Wrong as error:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...module_utils.build.slurm import reserved_in
 from ...module_utils.probe.location import unfit_for_bazel
-from ...module_utils.records.facts import Facts, build_home_of
+from ...module_utils.records.facts import Facts
 from ...module_utils.records.needs import CompilerNeed
 from ...module_utils.versions import numbers
 from ..cpu.target import canonical_architecture, own_cpu
@@ -136,7 +136,7 @@ def _memory(wanted: Room, recipe: Recipe, facts: Facts, settings: Settings) -> I
 
 
 def _disk(wanted: Room, facts: Facts, settings: Settings) -> Iterator[Problem]:
-    if unfit := unfit_for_bazel(build_home_of(facts)):
+    if unfit := unfit_for_bazel(facts["build_home"]):
         yield Problem.of(unfit)
     room = facts["disk_mb"] - settings.min_free_disk
     if room < wanted.enough_disk:
@@ -145,7 +145,7 @@ def _disk(wanted: Room, facts: Facts, settings: Settings) -> Iterator[Problem]:
         yield Problem(
             "error" if fails else "warning",
             "disk-full",
-            f"{build_home_of(facts)} has {_size(facts['disk_mb'])} free. The build {needs}, "
+            f"{facts['build_home']} has {_size(facts['disk_mb'])} free. The build {needs}, "
             f"beyond the {_size(settings.min_free_disk)} of tf_min_free_disk.",
             f"Set tf_home to a folder on a larger local disk, or run `tffleet clean --older-than 0`; {_ELSEWHERE}.",
         )
@@ -173,6 +173,6 @@ def slurm_problems(facts: Facts | None, settings: Settings) -> Iterator[Problem]
     if settings.build_hours:
         message = "tf_slurm and tf_build_hours are both set, and a paused job would hold its cores for nothing."
         yield Problem("error", "bad-setting", message, "Unset tf_build_hours here, or put --begin=19:00 in tf_slurm.")
-    if facts and not facts.get("sbatch", True):
+    if facts and not facts["sbatch"]:
         remedy = "Put Slurm's commands on the PATH of SSH sessions there, or unset tf_slurm for this host."
         yield Problem("error", "missing-tool", "tf_slurm is set, and this host has no sbatch.", remedy)

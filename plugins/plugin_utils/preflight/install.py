@@ -84,7 +84,7 @@ def _managed_python(target: Target, facts: Facts) -> Iterator[Refusal]:
 
 
 def _closed_python(target: Target, facts: Facts, installed: Installed | None) -> Iterator[Problem]:
-    closed, path = facts.get("closed_pythons", {}), target.python["path"]
+    closed, path = facts["closed_pythons"], target.python["path"]
     folder = closed.get(target.name, closed.get(target.name.rpartition("-py")[0], {})).get(path or "")
     if folder:
         # An environment that is there may have been made from another. Only root's installs must work for everyone.
@@ -206,7 +206,7 @@ def _sharing_problems(sharers: list[Target], facts_by_host: Mapping[str, Facts |
 
 def names_of(facts: Facts) -> set[str]:
     """Return a host's name, and those that it had at earlier rollouts."""
-    users = (installed.get("users") for installed in (*facts["installs"].values(), *facts.get("unnamed", {}).values()))
+    users = (installed.get("users") for installed in (*facts["installs"].values(), *facts["unnamed"].values()))
     return {facts["hostname"], *(name for each in users if each for name in each.get("former_names", []))}
 
 

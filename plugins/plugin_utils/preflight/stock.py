@@ -16,7 +16,7 @@ from ...module_utils.versions import numbers, satisfies
 from ..cpu.features import Cpu
 from ..cpu.target import cpu_from_cpuinfo
 from ..cuda.choice import capabilities_of, cuda_for
-from ..cuda.table import cuda_row, cudnn_lacks, driver_floor
+from ..cuda.table import cuda_row, cudnn_lacks, driver_floor, has_binary_for
 from ..release import table
 from ..release.known import Release
 from ..release.table import StockWheel
@@ -128,12 +128,11 @@ def _cuda_obstacles(settings: Settings, release: Release, version: Version, fact
         yield "PyPI's wheel is made without tf_nccl"
     need = cuda_for(_with_stock_cuda(settings, release), release, facts)
     assert need, "tf_cuda is set"
-    compiled = [numbers(capability) for capability in stock_capabilities(version)]
     for wanted in map(dotted, need["capabilities"] or capabilities_of(facts)):
-        # Kernels run on later GPUs of their major version. Any other would have to compile them all at its first start.
-        if not any(code <= numbers(wanted) and code[0] == numbers(wanted)[0] for code in compiled):
+        # Any other GPU would have to compile all kernels at its first start.
+        if not any(has_binary_for(built, wanted) for built in stock_capabilities(version)):
             yield f"PyPI's wheel has no kernels for compute capability {wanted}"
-    if not facts or facts.get("driver_fault"):  # a driver that waits for a reboot must not start a build
+    if not facts or facts["driver_fault"]:  # a driver that waits for a reboot must not start a build
         return
     row = cuda_row(need["version"] or "")
     if row and facts["driver"] and numbers(facts["driver"]) < numbers(driver_floor(row)):

@@ -59,7 +59,7 @@ def live_hosts(run: Run, setting: str, sources: Iterable[str]) -> list[LiveHost]
         outcomes = {outcome.environment: outcome for outcome in run.host_outcomes.get(host) or []}
         environments = {
             name: live_after(installed, outcomes.get(name), manifests)
-            for name, installed in (facts.get("unnamed", {}) | facts["installs"]).items()
+            for name, installed in (facts["unnamed"] | facts["installs"]).items()
         }
         for target in run.targets.get(host) or []:
             # Its users install the wheel by themselves.

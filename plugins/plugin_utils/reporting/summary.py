@@ -166,7 +166,7 @@ class Summariser:
 
     def _live(self, row: HostOutcome, target: Target | None) -> dict[str, Any]:
         facts, own = self._run.facts.get(row.host), self._run.settings[row.host]
-        installs = facts.get("unnamed", {}) | facts["installs"] if facts else {}
+        installs = facts["unnamed"] | facts["installs"] if facts else {}
         manifests = partial(self._manifest, (target.settings if target else own.base).wheelhouse)
         found = live_for_summary(installs.get(row.environment or DEFAULT_ENVIRONMENT), row, manifests)
         if target is None:

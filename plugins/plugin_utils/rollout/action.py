@@ -126,7 +126,7 @@ class EnvironmentAction(FleetAction):
 
     def _where(self, name: str) -> str:
         facts = Run.of(self.host).facts[self.host]
-        installed = facts["installs"].get(name) or facts.get("unnamed", {}).get(name)
+        installed = facts["installs"].get(name) or facts["unnamed"].get(name)
         if installed is None:
             return ""
         return f"In environment {name!r}" + (f" at {installed['path']}: " if installed["path"] else ": ")

@@ -110,7 +110,7 @@ class Pending:
 
     def environments(self, host: str) -> dict[str, Installed]:
         """Return all of a host's environments, also those that the inventory no longer names."""
-        return self.rollbacks(host) | (self._run.facts[host].get("unnamed", {}) if self._run.probed(host) else {})
+        return self.rollbacks(host) | (self._run.facts[host]["unnamed"] if self._run.probed(host) else {})
 
     def _open_among(self, host: str, servable: Iterable[tuple[Due | Staying, bool]]) -> list[Due | Staying]:
         settled = {outcome.environment for outcome in self._run.host_outcomes.get(host) or []}

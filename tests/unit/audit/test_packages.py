@@ -16,7 +16,10 @@ def venv(path, build, pin=None, **versions):
 def facts(**more):
     installs = {"new-1": {"tensorflow-cpu": "2.15.1", "urllib3": "2.5.0"}, "old-1": {"urllib3": "1.26.5"}}
     users = {"installs": installs, "added": [{"name": "pip", "version": "odd"}], "venvs": []} | more
-    return {"installs": {"default": {"live": {"id": "new", "folder": "/installs/new-1"}, "users": users}}}
+    return {
+        "unnamed": {},
+        "installs": {"default": {"live": {"id": "new", "folder": "/installs/new-1"}, "users": users}},
+    }
 
 
 FLEET = {

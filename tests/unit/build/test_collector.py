@@ -118,7 +118,7 @@ def test_bazels_counts_are_read_in_old_and_new_spellings(home):
 
 def test_cancel_takes_all_unfinished_builds_or_the_one_that_is_named():
     states = {"ab1": "running", "ab2": "interrupted", "cd3": "done"}
-    facts = {"b": {"home": "/tf", "builds": {key: status(key, state) for key, state in states.items()}}}
+    facts = {"b": {"build_home": "/tf", "builds": {key: status(key, state) for key, state in states.items()}}}
     assert unfinished_builds(facts, "") == [{"builder": "b", "home": "/tf", "ids": ["ab1", "ab2"]}]
     assert unfinished_builds(facts, "ab2")[0]["ids"] == ["ab2"]
     assert unfinished_builds(facts, "cd") == []

@@ -6,6 +6,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.selection import all_logs, chosen_logs
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target
+from tests.support.facts import host_facts
 from tests.support.plans import host_settings, status
 
 TARGETS = [Target("small", "default", None, "ab12", None, None)]
@@ -21,7 +22,7 @@ def logs(tmp_path):
         "big": status("ab12", "done") | status("ab34", "running") | status("cd56", "done") | status("0099", "queued"),
         "other": status("cd56", "failed") | status("0099", "cancelled"),
     }
-    facts = {name: {"home": "/h", "builds": own, "installs": {}} for name, own in builds.items()}
+    facts = {name: host_facts(home="/h", builds=own) for name, own in builds.items()}
     return all_logs({"small": host_settings(wheelhouse=str(tmp_path))}, facts, TARGETS)
 
 

@@ -102,6 +102,13 @@ def test_damaged_stored_facts_count_as_absent_until_the_next_probe(store, tmp_pa
     assert store.load("a") == {"a": FULL}
 
 
+def test_facts_of_an_earlier_release_give_the_same_plan(store):
+    later = ("build_home", "cuda_paths", "unnamed", "closed_pythons", "driver_fault", "slurmd", "sbatch")
+    probed = host_facts(build_home="/opt/tffleet", cuda_paths=[])
+    store.save("a", {key: value for key, value in probed.items() if key not in later})
+    assert plan_for(store.load("a")).orders == plan_for({"a": probed}).orders != []
+
+
 def test_a_cache_that_cannot_be_written_stops_nothing(store, tmp_path):
     (tmp_path / "cache").write_text("not a folder")
     store.save("a", FULL)

@@ -77,7 +77,7 @@ def test_one_that_may_run_does(wheel, facts):
 def test_a_build_for_a_better_cpu_is_refused_by_pin_and_by_file(pin):
     (build,) = plan_for({"lab": MODERN}).builds
     wheel = {"name": OWN_FILE[5:], "sha256": "ab" * 32}
-    built = {"0123": {"id": "0123", "version": "2.15.1", "wheel": wheel, "recipe": build.recipe}}
+    built = {"0123": {"id": "0123", "version": "2.15.1", "wheel": wheel, "dependencies": [], "recipe": build.recipe}}
     assert errors(adopting(OWN_FILE, CORE_2, built, pin=pin)) == {("lab", "illegal-instruction")}
     assert ("lab", "illegal-instruction") not in errors(adopting(OWN_FILE, MODERN, built, pin=pin))
 

@@ -46,7 +46,7 @@ def test_a_canary_that_was_stopped_lets_nobody_through(tmp_path):
 def test_the_limit_holds_when_all_hosts_start_at_once(tmp_path):
     start, writing = threading.Barrier(8), threading.Lock()
 
-    class OneWriter(CanaryGate):  # hosts are threads here, and a Shelf names its temporary file by process
+    class OneWriter(CanaryGate):  # hosts are threads here, and a FileMap names its temporary file by process
         def _note(self, seat, outcome):
             with writing:
                 return super()._note(seat, outcome)

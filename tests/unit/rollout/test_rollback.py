@@ -73,6 +73,9 @@ def test_a_host_that_is_off_with_the_wanted_build(tmp_path, history, wanted, sta
     run.put(Roster(["pc", "laptop"], {}))
     run.put(Assignments(Purpose.ROLLBACK, {}, [], [], None))
     run.absences["laptop"] = Problem("error", "unreachable", "", "")
-    run.facts["pc"] = {"installs": {"default": environment(history, True) | {"kind": "venv", "error": None}}}
+    run.facts["pc"] = {
+        "unnamed": {},
+        "installs": {"default": environment(history, True) | {"kind": "venv", "error": None}},
+    }
     run.targets["pc"] = [Target("pc", "default", settings.base, wanted, {}, None)]
     assert bool(reason_to_stay(run, "pc", "default", [])) == stays

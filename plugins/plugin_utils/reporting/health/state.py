@@ -10,7 +10,7 @@ from typing import Any
 from ....module_utils.errors import FleetError
 from ....module_utils.files import last_lines
 from ....module_utils.home import Home
-from ....module_utils.records.facts import Facts, build_home_of
+from ....module_utils.records.facts import Facts
 from ....module_utils.records.install import InstallState
 from ....module_utils.records.live import LiveHost
 from ....module_utils.records.status import BuildState
@@ -159,7 +159,7 @@ def builds_of(hosts: Sequence[Row], plan: Plan, survey: Survey, past: Past) -> d
     tries: dict[str, list[Row]] = {}
     for builder, facts in survey.facts.items():
         for key, status in facts["builds"].items():
-            tries.setdefault(key, []).append({**status, "id": key, "builder": builder, "home": build_home_of(facts)})
+            tries.setdefault(key, []).append({**status, "id": key, "builder": builder, "home": facts["build_home"]})
     ids = {key for host in hosts for key in (host["wanted"], host["installed"]) if key} | survey.manifests.keys()
     ids |= {key for key, own in tries.items() if any(status["state"] != BuildState.DONE for status in own)}
     return {key: _build(key, hosts, plan, survey, past, tries.get(key, [])) for key in sorted(ids)}
