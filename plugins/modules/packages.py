@@ -69,8 +69,8 @@ def _ensure(given: Dict[str, Any], check_mode: bool) -> Dict[str, object]:
         return result
     family = operating_system()["family"]
     if check_mode:
-        foreseen = packages_to_install(missing, family)
-        return {**result, "changed": bool(foreseen), "installed": foreseen}
+        wanted = packages_to_install(missing, family)
+        return {**result, "changed": bool(wanted), "installed": wanted}
     installed, unavailable = install_packages(missing, family)
     notes = [f"No repository of this host offers {name}." for name in unavailable]
     return {**result, "changed": bool(installed), "installed": installed, "notes": notes}

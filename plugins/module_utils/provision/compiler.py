@@ -194,9 +194,10 @@ def launched(
 
 
 def _python_configuration(target: str, folder: str) -> List[str]:
-    """Debian's Python.h includes TARGET-linux-gnu/pythonX.Y/pyconfig.h, which only the target's own package has.
+    """Return the option that lets a cross compiler find the pyconfig.h which Debian's Python.h includes.
 
-    The builder's takes its place. All types have the same size and byte order on x86-64 and aarch64.
+    Only the target's own package has that file, so the builder's takes its place. All types have the same size and byte
+    order on x86-64 and aarch64.
     """
     os.makedirs(os.path.join(folder, "multiarch"))
     os.symlink(f"/usr/include/{os.uname().machine}-linux-gnu", os.path.join(folder, "multiarch", f"{target}-linux-gnu"))

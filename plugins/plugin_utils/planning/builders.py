@@ -200,7 +200,7 @@ class Builders:
 
 
 def cpu_obstacle(candidate: Candidate, demand: Demand) -> str | None:
-    """A native build runs code that it has just compiled, so the builder's CPU must cover the target's."""
+    """Say why a candidate's CPU rules it out. A native build runs code that it has just compiled for the target."""
     recipe, own = demand.recipe, candidate.cpu
     if is_cross(recipe, candidate.facts):
         return cross_obstacle(recipe, demand.release, candidate.facts, candidate.settings)

@@ -61,7 +61,7 @@ def package_names(typed: Iterable[str]) -> tuple[str, ...]:
 
 
 def plan_updates(targets: Sequence[Target], survey: Survey) -> list[Update]:
-    """A run has one round of updates."""
+    """List the updates that are due. A run has only one round of them."""
     alike: dict[str, list[Target]] = defaultdict(list)
     for target in targets if not survey.updated else ():
         if target.id and target.id != target.build and target.host in survey.facts and _due(target, survey):

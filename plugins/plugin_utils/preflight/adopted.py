@@ -155,7 +155,7 @@ def built_wheel_problems(
 
 
 def _cpu_of(target: Target, facts: Facts | None) -> Cpu | None:
-    """The host's own, which may have more than tf_cpu declares."""
+    """Return the host's own CPU, which may have more than tf_cpu declares, or without facts the declared one."""
     try:
         return target_cpu(None, facts) or target_cpu(target.settings.cpu, None)
     except FleetError:

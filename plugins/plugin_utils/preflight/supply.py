@@ -44,7 +44,7 @@ def run_time_problems(recipe: Recipe, release: Release, facts: Facts) -> Iterato
 
 
 def _lacking(message: str, remedy: str, facts: Facts, try_system: bool) -> Problem:
-    """The last resort is the distribution, and what its repositories hold is not among the facts."""
+    """Report a missing tool. It is only a warning if the distribution may have it, which the facts do not show."""
     if try_system and facts["os"]["family"]:
         return Problem(
             "warning", "missing-tool", f"{message} As a builder it gets that if its repositories have it.", remedy

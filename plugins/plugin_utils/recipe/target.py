@@ -160,7 +160,7 @@ def machine_of(target: Target, facts: Facts) -> Machine:
 
 
 def verify_script(target: Target) -> str | None:
-    """A script that cannot be read is reported by `install_problems`."""
+    """Return the text of tf_verify_script. `install_problems` reports one that cannot be read."""
     try:
         return Path(target.settings.verify_script).read_text("utf-8") if target.settings.verify_script else None
     except (OSError, UnicodeError):
