@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import upgrade_manifest
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import upgrade_status
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.report import report_of
@@ -66,7 +68,8 @@ def installed(build_id):
 
 def failed_status(text=None):
     finding = {"cause": "out-of-memory", "line": text or KILLED, "remedy": "Lower tf_max_jobs, or add memory."}
-    return {"state": "failed", "step": "compile", "done": 9120, "total": 17433, "elapsed": 5025, "findings": [finding]}
+    status = {"state": "failed", "step": "compile", "done": 9120, "total": 17433, "elapsed": 5025}
+    return upgrade_status(status | {"findings": [finding]})
 
 
 def manifest(build, seconds=60, text=None):
@@ -75,7 +78,8 @@ def manifest(build, seconds=60, text=None):
     built |= {"tools": {"bazel": "6.1.0", "gcc": "12.2.0"}, "configure_env": build.configure_env}
     wheel = {"name": "tensorflow-2.14.1-cp311-cp311-linux_x86_64.whl", "sha256": "0" * 64, "size": 231_000_000}
     about = {"id": build.id, "package": "tensorflow", "version": "2.14.1", "recipe": build.recipe}
-    return about | {"wheel": wheel, "dependencies": [], "installers": [], "built": built | {"command": build.command}}
+    files = {"wheel": wheel, "dependencies": [], "installers": []}
+    return upgrade_manifest(about | files | {"built": built | {"command": build.command}})
 
 
 def _kind(number):

@@ -1,5 +1,6 @@
 """Plans for made-up hosts, without Ansible."""
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import upgrade_status
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Purpose, Survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.settings.model import HostSettings, Settings
@@ -27,4 +28,4 @@ def errors(plan):
 
 
 def status(build_id, state, done=None, total=None):
-    return {build_id: {"id": build_id, "state": state, "done": done, "total": total}}
+    return {build_id: upgrade_status({"id": build_id, "state": state, "done": done, "total": total})}

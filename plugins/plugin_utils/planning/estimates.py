@@ -134,9 +134,9 @@ class Forecast:
         if whole is None or build.builder is None:
             return build
         status = self._survey.facts[build.builder]["builds"].get(build.id) if build.state else None
-        if status and status["state"] == BuildState.RUNNING and (left := status.get("left")) is not None:
+        if status and status["state"] == BuildState.RUNNING and (left := status["left"]) is not None:
             hours = left / 3600
-        elif status and status["total"] and not status.get("growing"):
+        elif status and status["total"] and not status["growing"]:
             hours = whole * (1 - (status["done"] or 0) / status["total"])
         else:
             hours = whole * part
@@ -156,7 +156,7 @@ class Forecast:
         for builder in busy:
             others = (status for key, status in self._survey.facts[builder]["builds"].items() if key not in ours)
             running = (status for status in others if status["state"] == BuildState.RUNNING)
-            busy[builder] += sum(status.get("left") or 0 for status in running) / 3600
+            busy[builder] += sum(status["left"] or 0 for status in running) / 3600
             if spans := self._survey.settings[builder].base.build_hours:
                 busy[builder] *= _DAY / len(open_minutes(spans))
         return round(max(busy.values(), default=0.0), 3)
@@ -190,10 +190,10 @@ class Forecast:
         actions = {kind: count for kind, count in counted.items() if kind != "internal"}
         compiled = sum(count for kind, count in actions.items() if "cache" not in kind and kind != "remote")
         # A try that follows a failed one counts only what was left.
-        resumed = sum(counted.values()) < _LEAST_COMPILED * (how.get("total_actions") or 0)
+        resumed = sum(counted.values()) < _LEAST_COMPILED * (how["total_actions"] or 0)
         if "ref" not in inputs or resumed or compiled < _LEAST_COMPILED * sum(actions.values()):
             return None
-        expected = self._by_table(inputs, how["builder"], how.get("cores"))
+        expected = self._by_table(inputs, how["builder"], how["cores"])
         if not (expected and how.get("duration")):
             return None
         return _Timing(inputs["package"], inputs["ref"], how["builder"], how["duration"] / 3600 / expected)

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import FACTS_FORMAT, Facts
+from ...module_utils.records.status import BuildStatus, upgrade_status
 from ...module_utils.storage import digest_of, read_replaceable, remove_files, write_json
 from ..wheelhouse.store import cache_folder
 
@@ -66,7 +67,9 @@ class FactStore:
             facts = upgrade_facts(read_replaceable(self._path(host), FACTS_FORMAT) or {})
         except (FleetError, OSError):
             return None  # only a cache: the next probe replaces it
-        return cast(Facts, facts) if facts.keys() >= _KEYS else None
+        if not facts.keys() >= _KEYS:
+            return None
+        return cast(Facts, facts | {"builds": {key: upgrade_status(item) for key, item in facts["builds"].items()}})
 
     def _path(self, host: str) -> str:
         return os.path.join(self._folder, quote(host, safe="") + ".json")
@@ -148,11 +151,13 @@ def _checked(value: Any, kind: Any, where: str) -> Any:
 
 
 def _record(value: dict[str, Any], record: Any, prefix: str) -> dict[str, Any]:
+    if record is BuildStatus:
+        value = dict(upgrade_status(value))
     checked = dict(value)
     for key, kind in _fields(record).items():
         if key not in value and key in record.__required_keys__:
-            # Without a libc a host would pass for one with musl. A builder's older status lacks `growing`.
-            if not (_is_optional(kind) and key != "libc") and key != "growing":
+            # Without a libc a host would pass for one with musl.
+            if not _is_optional(kind) or key == "libc":
                 raise _Wrong(f"{prefix}{key} is missing")
             checked[key] = None
         elif key in value:

@@ -78,7 +78,7 @@ def shaping(constraints: Iterable[str]) -> list[str]:
 def constraints_of(manifest: Manifest) -> list[str]:
     """Return the constraints within which a result's dependencies were resolved."""
     recipe, built = manifest["recipe"], manifest.get("built")
-    if built and "constraints" in built:
+    if built:
         return built["constraints"]
     return list(next(iter(recipe.get("requests", ())), recipe).get("constraints", ()))
 

@@ -119,8 +119,8 @@ def _bar(build: Any, width: int) -> list[RenderableType]:
     done, total = (1, 1) if state == BuildState.DONE else (build["done"] or 0, build["total"])
     in_slurm = state == BuildState.QUEUED and build["step"].startswith(WAITING_FOR_SLURM)
     step = build["step"] if state == BuildState.RUNNING or in_slurm else state
-    growing = state == BuildState.RUNNING and build.get("growing")  # a share of such a total would say nothing
-    paused = state == BuildState.RUNNING and build.get("resumes")
+    growing = state == BuildState.RUNNING and build["growing"]  # a share of such a total would say nothing
+    paused = state == BuildState.RUNNING and build["resumes"]
     room = max(width // 5, len(step) if paused or in_slurm else 0)  # their ends say until when, or why
     return [
         _line(short_id(build["id"]), "cyan"),

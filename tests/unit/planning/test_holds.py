@@ -2,6 +2,7 @@
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import upgrade_manifest
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.clean import to_keep
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.holds import known_holds
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.survey import Survey
@@ -18,7 +19,7 @@ def manifest(key, version, wheel=None, extras=(), build=None, **recipe):
     name = f"tensorflow-{version}-cp311-cp311-linux_x86_64.whl"
     request = {"wheel": f"build {build}", "python": "cp311", "architecture": "x86_64", "constraints": []}
     requests = {"build": build, "requests": [request | {"extra_packages": sorted(extras)}]} if build else {}
-    return {
+    stored = {
         "id": key,
         "package": "tensorflow",
         "version": version,
@@ -29,6 +30,7 @@ def manifest(key, version, wheel=None, extras=(), build=None, **recipe):
         "extra_packages": list(extras),
         "built": None if build else {"builder": "pc"},
     }
+    return upgrade_manifest(stored)
 
 
 def built(version, **settings):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import upgrade_status
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.text import plan_lines
 from tests.support.example_fleet import manifest
 from tests.support.facts import host_facts, python
@@ -45,7 +46,7 @@ def test_a_build_that_exists_takes_none_and_one_without_facts_is_unknown():
 @pytest.mark.parametrize(("status", "share"), [({"state": "interrupted"}, 0.25), ({"state": "running", "left": 0}, 0)])
 def test_only_the_rest_of_a_begun_build_counts(status, share):
     key = build_of(plan_for({"lab": DESKTOP}), "lab").id
-    begun = DESKTOP | {"builds": {key: {"id": key, "done": 750, "total": 1000, **status}}}
+    begun = DESKTOP | {"builds": {key: upgrade_status({"id": key, "done": 750, "total": 1000, **status})}}
     assert hours(begun) == pytest.approx(share * hours(), abs=0.001)
 
 
