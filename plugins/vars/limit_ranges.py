@@ -22,7 +22,7 @@ from ansible.inventory.group import Group
 from ansible.plugins.vars import BaseVarsPlugin
 
 # Not relative: the link in vars_plugins loads this file from outside the collection.
-from ..plugin_utils.inventory.limit import expand_command_line
+from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.inventory.limit import expand_command_line
 
 
 class VarsModule(BaseVarsPlugin):
