@@ -1,14 +1,29 @@
+import random
+
 import pytest
 
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.comparison.timing import summarise
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.comparison.timing import Pace, pace_of, summarise
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.comparison.choice import stock_requirement
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.wheelhouse.store import Wheelhouse, read_comparisons
 from tests.support import standins
 
 
-def test_the_ratio_is_the_median_of_the_rounds_with_their_extremes():
-    figures = summarise("product", [(1.0, 2.0), (2.0, 3.0), (1.0, 4.0)])
-    assert (figures["ratio"], figures["low"], figures["high"]) == (2.0, 1.5, 4.0)
+def test_the_ratio_is_of_the_medians_and_its_range_of_the_extremes():
+    figures = summarise("product", [1.0, 2.0, 1.0], [2.5, 3.0, 4.0])
+    assert (figures["ratio"], figures["low"], figures["high"]) == (3.0, 1.25, 4.0)
+    assert pace_of(figures) is Pace.FASTER
+    assert pace_of(summarise("product", [2.5, 3.0, 4.0], [1.0, 2.0, 1.0])) is Pace.SLOWER
+
+
+@pytest.mark.parametrize("load", [0.01, 0.3, 2.0])
+def test_in_three_rounds_on_a_busy_host_a_wheel_hardly_ever_beats_itself(load):
+    chance = random.Random(1)
+
+    def runs():
+        return [1 + load * chance.random() for _ in range(6)]
+
+    paces = [pace_of(summarise("product", runs(), runs())) for _ in range(2000)]
+    assert paces.count(Pace.FASTER) <= 3
 
 
 @pytest.mark.parametrize(

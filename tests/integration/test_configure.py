@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.repositories import MADE_OF
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.xnnpack import XNNPACK_MADE_OF
 from tests.support import tools
 from tests.support.debian_source import share_downloads
 
@@ -62,7 +63,7 @@ def test_the_real_configure_runs_unattended_and_bazel_accepts_the_options(config
     assert "Analyzed target //tensorflow/lite/python/interpreter_wrapper" in log
     libraries = {item["name"]: item for item in json.loads((folder / "libraries.json").read_text())["libraries"]}
     assert (libraries["eigen_archive"]["package"], libraries["eigen_archive"]["version"]) == ("libeigen3-dev", "3.4.0")
-    assert {name for name, item in libraries.items() if item["version"]} == MADE_OF.keys()
+    assert {name for name, item in libraries.items() if item["version"]} == {*MADE_OF, *XNNPACK_MADE_OF}
     assert not list(folder.glob("bazel/execroot/**/*.o"))
 
     assert configure(tf_copts=["-O3"]).succeeded().changed == 0

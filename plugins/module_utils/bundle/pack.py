@@ -20,7 +20,7 @@ from ..records.job import Job, build_folder, stored_job
 from ..records.needs import Needs
 from ..records.source import Origin, Source
 from ..source.checkout import obtain_archive
-from ..source.debian.store import DebianStore
+from ..source.debian.store import DebianStore, xnnpack_store
 from ..source.git import Mirror, git, spellings_of, try_git
 from ..storage import locked, sha256_of
 from ..wheels.result import gather, resolve
@@ -51,6 +51,7 @@ def pack(
         wheels = {os.path.basename(path): path for path in gather_wheels(job, needs, network, f"{scratch}/wheels")}
         files = [
             pack_source(home, source, job["origin"], scratch),
+            *([pack_store(xnnpack_store(home), scratch)] if source["kind"] == "debian" else []),
             pack_bazel(home, needs["bazel"], bazel_mirror, scratch),
             *downloads_in(home),
             *(("wheel", name, path) for name, path in sorted(wheels.items())),
@@ -77,13 +78,17 @@ def pack_source(home: Home, source: Source, origin: Origin, scratch: str) -> Fil
         kept["refresh"] = False  # the checkout has done that
         return "archive", "source", obtain_archive(home, kept, {"sha256": origin["revision"], "sent": None})[0]
     if source["kind"] == "debian":
-        store = DebianStore(home).path
-        # `repositories` links into this machine's folders, and configuring writes it anew.
-        return "debian", os.path.basename(store), _tar(store, f"{scratch}/debian.tar", ["repositories"])
+        return pack_store(DebianStore(home), scratch)
     picks = [name for patch, name in zip(source["patches"], origin["patches"]) if patch["commit"]]
     repository = os.path.join(scratch, "source.git")
     _excerpt(Mirror(home, source["location"]).path, repository, source["ref"], origin["revision"], picks)
     return "git", "source", _tar(repository, f"{scratch}/git.tar")
+
+
+def pack_store(store: DebianStore, scratch: str) -> File:
+    name = os.path.basename(store.path)
+    # `repositories` links into this machine's folders, and configuring writes it anew.
+    return "debian", name, _tar(store.path, f"{scratch}/{name}.tar", ["repositories"])
 
 
 def _excerpt(mirror: str, repository: str, ref: str, commit: str, picks: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from ..files import text_of
 from ..home import Caches, Home
 from ..probe.tools import find_bazels
 from ..provision.tool_cache import ToolCache
-from ..source.debian.store import DebianStore
+from ..source.debian.store import DebianStore, xnnpack_store
 from ..storage import has_sha256, locked, staged, write_text
 from .layout import Delivery, Part
 
@@ -72,11 +72,11 @@ class Receiver:
         return self._delivery.source if part["kind"] == "archive" else _inside(folders[part["kind"]], part["name"])
 
     def _debian_store(self, part: Part) -> DebianStore:
-        store = DebianStore(self._home)
-        if os.path.basename(store.path) != part["name"]:
+        stores = {os.path.basename(one.path): one for one in (DebianStore(self._home), xnnpack_store(self._home))}
+        if part["name"] not in stores:
             message = "The bundle holds other Debian packages than this version of tffleet builds with."
             raise FleetError("bad-setting", message, "Run `tffleet bundle -e tf_refresh=true` with this version.")
-        return store
+        return stores[part["name"]]
 
 
 def _inside(folder: str, name: str) -> str:

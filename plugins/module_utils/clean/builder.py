@@ -13,7 +13,7 @@ from ..home import BuildFolder, Caches, Home, is_active
 from ..records.job import JOB_FORMAT
 from ..records.status import UNFINISHED
 from ..source.checkout import STAMP, STAMP_FORMAT
-from ..source.debian.store import DebianStore
+from ..source.debian.store import DebianStore, xnnpack_store
 from ..storage import read_versioned
 from .cleanup import DAY, HOUR, ID_PATTERN, REMOVING, Cleanup, changed_at, own_in, visible_in
 
@@ -89,7 +89,7 @@ def clean_build(folder: BuildFolder, is_needed: bool, cleanup: Cleanup) -> bool:
     return False
 
 
-def mentions_of(folder: BuildFolder, debian: DebianStore) -> List[str]:
+def mentions_of(folder: BuildFolder) -> List[str]:
     """Return texts that hold the path of every tool and source that a checkout needs, or in doubt might need."""
     home = Home(os.path.dirname(os.path.dirname(folder.root)))
     stamp, job = _read(os.path.join(folder.checkout, STAMP), STAMP_FORMAT), _read(folder.job, JOB_FORMAT)
@@ -97,7 +97,8 @@ def mentions_of(folder: BuildFolder, debian: DebianStore) -> List[str]:
     if job is None and any(map(os.path.exists, (folder.job, folder.configured, folder.status))):
         texts += matching(home.tools, "*/*")
     if stamp is None or stamp["origin"]["kind"] == "debian":
-        texts += [store.path + "/" for store in (debian, DebianStore(home, target="aarch64"))]
+        stores = (DebianStore(home), DebianStore(home, target="aarch64"), xnnpack_store(home))
+        texts += [store.path + "/" for store in stores]
     for private in matching(folder.root, "checkout/.git", "*/checkout/.git"):
         borrowed = text_of(os.path.join(private, "objects", "info", "alternates"))
         texts += [borrowed] if borrowed.endswith("\n") else matching(home.sources, "git/*.git")

@@ -20,7 +20,6 @@ from ..files import matching, text_of
 from ..home import BuildFolder, Home
 from ..install.usage import Keeps, installs_in_use, kept_installs
 from ..records.users import Venv
-from ..source.debian.store import DebianStore
 from ..users.venvs import needed_by, present_venvs
 from .builder import (
     clean_build,
@@ -70,7 +69,7 @@ def clean_host(
         if busy:
             cleanup.note(f"Tools, sources and caches stay, as {' and '.join(busy)}.")
         else:
-            mentions = [text for folder in kept for text in mentions_of(folder, DebianStore(home))]
+            mentions = [text for folder in kept for text in mentions_of(folder)]
             if doubts:
                 cleanup.note(f"Tools stay, as {doubts[0]}.")
             else:

@@ -1,10 +1,11 @@
 """Times two Pythons alternately, so that the host's other load falls on both alike."""
 
 import base64
+import enum
 import inspect
 import json
 import statistics
-from typing import Dict, List, Optional, Tuple
+from typing import Any, Dict, List, Mapping, Optional, Tuple
 
 from ..environment.accounts import THIS_USER, Account
 from ..environment.layout import clean_environment
@@ -16,15 +17,29 @@ from ..storage import write_text
 from . import workloads
 
 _TIME_LIMIT = 1800
+_NOISE = 1.03  # Two installs of one wheel differ by up to this, through where their code and data lie in memory.
 
 
 class Workload(TypedDict):
     name: str
     tuned_seconds: float
     stock_seconds: float
-    ratio: float  # the stock wheel's time over the tuned one's: the median of the rounds
-    low: float
-    high: float
+    ratio: float  # the stock wheel's median time over the tuned one's
+    low: float  # the stock wheel's best time over the tuned one's worst
+    high: float  # its worst over the tuned one's best
+
+
+class Pace(enum.Enum):
+    FASTER = "faster"
+    SLOWER = "slower"
+    UNCLEAR = "no clear difference"
+
+
+def pace_of(workload: Mapping[str, Any]) -> Pace:
+    """A wheel counts as faster only if its worst run clearly beat the other's best."""
+    if workload["low"] > _NOISE:
+        return Pace.FASTER
+    return Pace.SLOWER if workload["high"] < 1 / _NOISE else Pace.UNCLEAR
 
 
 def time_both(
@@ -32,29 +47,29 @@ def time_both(
 ) -> Tuple[List[Workload], Optional[FleetError]]:
     """Return the figures, or none and why the stock wheel does not run.
 
-    `model` is in base64. `account` runs `tuned`.
+    `model` is in base64. `account` runs `tuned`. A round runs the tuned wheel, the stock one twice, and the tuned one
+    again, so that a load that rises or falls favours neither.
     """
-    pairs = []
+    ours, theirs = [], []
     for _ in range(rounds):
-        ours = _seconds("The installed wheel", tuned, package, model, account)
+        ours.append(_seconds("The installed wheel", tuned, package, model, account))
         try:
-            pairs.append((ours, _seconds("The stock wheel", stock, package, model, THIS_USER)))
+            theirs += [_seconds("The stock wheel", stock, package, model, THIS_USER) for _ in range(2)]
         except FleetError as error:
             return [], error
-    return [
-        summarise(name, [(ours[name], theirs[name]) for ours, theirs in pairs]) for name in sorted(pairs[0][0])
-    ], None
+        ours.append(_seconds("The installed wheel", tuned, package, model, account))
+    names = sorted(ours[0])
+    return [summarise(name, [run[name] for run in ours], [run[name] for run in theirs]) for name in names], None
 
 
-def summarise(name: str, pairs: List[Tuple[float, float]]) -> Workload:
-    ratios = [stock / tuned for tuned, stock in pairs]
+def summarise(name: str, tuned: List[float], stock: List[float]) -> Workload:
     return {
         "name": name,
-        "tuned_seconds": statistics.median(tuned for tuned, _ in pairs),
-        "stock_seconds": statistics.median(stock for _, stock in pairs),
-        "ratio": statistics.median(ratios),
-        "low": min(ratios),
-        "high": max(ratios),
+        "tuned_seconds": statistics.median(tuned),
+        "stock_seconds": statistics.median(stock),
+        "ratio": statistics.median(stock) / statistics.median(tuned),
+        "low": min(stock) / max(tuned),
+        "high": max(stock) / min(tuned),
     }
 
 

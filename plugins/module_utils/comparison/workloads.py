@@ -18,15 +18,16 @@ LEAST_RUNS = 3
 clock = getattr(time, "perf_counter", time.time)
 
 
-def median_seconds(step):
+def least_seconds(step):
     # type: (Callable[[], object]) -> float
+    """Other load on the host only ever adds time, so the fastest run says most about the wheel."""
     step()  # the first run allocates, and picks kernels
     times, end = [], clock() + SECONDS_EACH  # type: ignore[var-annotated]
     while len(times) < LEAST_RUNS or clock() < end:
         start = clock()
         step()
         times.append(clock() - start)
-    return float(sorted(times)[len(times) // 2])
+    return float(min(times))
 
 
 def time_lite(model):
@@ -34,7 +35,7 @@ def time_lite(model):
     interpreter = importlib.import_module("tflite_runtime.interpreter").Interpreter(model)
     interpreter.allocate_tensors()
     interpreter.tensor(interpreter.get_input_details()[0]["index"])().fill(1)
-    return {"convolutions": median_seconds(interpreter.invoke)}
+    return {"convolutions": least_seconds(interpreter.invoke)}
 
 
 def time_tensorflow(tf):
@@ -49,10 +50,10 @@ def time_tensorflow(tf):
         "convolution": lambda: tf.nn.conv2d(image, filters, [1, 1, 1, 1], "VALID"),
     }  # type: Dict[str, Callable[[], Any]]
     if eager:
-        return {name: median_seconds(lambda make=make: make().numpy()) for name, make in operations.items()}  # type: ignore[misc]
+        return {name: least_seconds(lambda make=make: make().numpy()) for name, make in operations.items()}  # type: ignore[misc]
     with tf.Session() as session:
         session.run(tf.global_variables_initializer())
-        return {name: median_seconds(session.make_callable(make())) for name, make in operations.items()}
+        return {name: least_seconds(session.make_callable(make())) for name, make in operations.items()}
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from ..home import BuildFolder, Home, companion_id, is_active, is_anothers, lock
 from ..records.job import stored_job
 from ..records.source import Checkout, ControllerCopy, Origin, Source
 from ..storage import digest_of, read_replaceable, sha256_of, staged, write_json
-from .debian.store import DebianStore
+from .debian.store import DebianStore, xnnpack_store
 from .git import Mirror, has_its_objects, spellings_of
 from .patches import apply_edits, apply_patches, identity_of
 
@@ -151,7 +151,10 @@ def _has_its_shared_files(home: Home, checkout: Checkout, source: Source) -> boo
     kind = checkout["origin"]["kind"]
     if kind == "git":
         return has_its_objects(checkout["path"])
-    return kind != "debian" or DebianStore(home, target=source.get("architecture")).is_whole()
+    if kind != "debian":
+        return True
+    has_xnnpack = bool(source.get("bundled")) or xnnpack_store(home).is_whole()
+    return has_xnnpack and DebianStore(home, target=source.get("architecture")).is_whole()
 
 
 def _request_digest(source: Source) -> str:
@@ -206,9 +209,11 @@ def _from_archive(home: Home, source: Source, controller_copy: ControllerCopy) -
 
 def _from_debian(home: Home, source: Source, _offer: ControllerCopy) -> _Resolved:
     store = DebianStore(home, target=source.get("architecture"))
-    return _Resolved(
-        store.ensure(source["ref"], source["debian_mirror"], source.get("debian_snapshot")), store.copy_tensorflow
-    )
+    mirror, snapshot = source["debian_mirror"], source.get("debian_snapshot")
+    sha256 = store.ensure(source["ref"], mirror, snapshot)
+    if not source.get("bundled"):
+        xnnpack_store(home).fill(mirror, snapshot)
+    return _Resolved(sha256, store.copy_tensorflow)
 
 
 _RESOLVERS = {"git": _from_git, "archive": _from_archive, "debian": _from_debian}

@@ -5,6 +5,7 @@ from typing import Any
 
 from packaging.version import Version
 
+from ...module_utils.comparison.timing import pace_of
 from ...module_utils.records.install import Generation
 from ..planning.plan import Plan
 from ..preflight.stock import project_for
@@ -37,6 +38,7 @@ def verdict(comparison: Mapping[str, Any]) -> str:
     if not stock["runs"]:
         return f"{stock['wheel']} does not run here ({stock['cause']})"
     figures = (
-        f"{row['name']} {row['ratio']:.2f} ({row['low']:.2f} to {row['high']:.2f})" for row in comparison["workloads"]
+        f"{row['name']} {row['ratio']:.2f} ({row['low']:.2f} to {row['high']:.2f}, {pace_of(row).value})"
+        for row in comparison["workloads"]
     )
     return f"times as fast as {stock['wheel']}: {', '.join(figures)}"

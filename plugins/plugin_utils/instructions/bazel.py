@@ -17,8 +17,8 @@ TARGETS = {
     "wheel": "//tensorflow/tools/pip_package:wheel",
     "lite": "//tensorflow/lite/python/interpreter_wrapper:_pywrap_tensorflow_interpreter_wrapper.so",
 }
-# Debian has no XNNPACK of that age, and the point of that source is to download nothing.
-_DEBIAN_LITE = ("--define=tflite_with_xnnpack=false", "--experimental_repository_disable_download")
+# Debian's XNNPACK has only the functions that the delegate calls, and the point of that source is to download nothing.
+_DEBIAN_LITE = ("--define=tflite_kernel_use_xnnpack=false", "--experimental_repository_disable_download")
 
 _WITH_REPO_ENV = "1-"  # Bazel's versions
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...module_utils.environment.generations import STOCK
 from ...module_utils.errors import FleetError
 from ...module_utils.records.status import BuildState
+from ...module_utils.source.debian.pins import WITHOUT_XNNPACK
 from ..preflight.adopted import adoption_problems, built_wheel_problems
 from ..preflight.install import install_problems
 from ..preflight.stock import stock_wheel_runs
@@ -89,6 +90,7 @@ def _host_problems(requests: Sequence[Request], survey: Survey) -> list[Problem]
         own = [replace(problem, environment=request.target.name) for problem in _setting_problems(request, survey)]
         problems += overridden(own, settings.skip_checks, host)
         problems += overridden(_fault_problems(request.target, survey), settings.skip_checks, host)
+        problems += overridden(_slow_wheel_problems(request, survey), settings.skip_checks, host)
     probed = [request.target for request in requests if request.target.host in survey.facts]
     for problem in install_problems(probed, survey.facts, survey.manifests):
         problems += overridden([problem], skipped[problem.host], problem.host or "")
@@ -117,6 +119,21 @@ def _fault_problems(target: Target, survey: Survey) -> list[Problem]:
         remedy = f"{first}`tffleet build` replaces it. Compute again what users have quantized with it."
         return [Problem("warning", "verification-failed", target.fault, remedy, environment=target.name)]
     return []
+
+
+def _slow_wheel_problems(request: Request, survey: Survey) -> list[Problem]:
+    """A Lite wheel without XNNPACK is right, so it keeps its id. The same recipe now gives a much faster one."""
+    settings = request.target.settings
+    manifest = survey.manifests.get(request.recipe.id) if request.recipe and settings.source == "debian" else None
+    if not (manifest and manifest["built"]) or settings.refresh or WITHOUT_XNNPACK in settings.bazel_flags:
+        return []
+    libraries = [library["name"] for library in manifest["built"].get("libraries") or ()]
+    if WITHOUT_XNNPACK not in manifest["built"]["command"] and (not libraries or "XNNPACK" in libraries):
+        return []
+    message = f"Wheel {manifest['id'][:16]} was built without XNNPACK, Lite's fast kernels, and is worth rebuilding."
+    first = "Gather the bundle again with this version. Then run" if settings.bundle else "Run"
+    remedy = f"{first} `tffleet build -e tf_refresh=true` once."
+    return [Problem("warning", "worth-rebuilding", message, remedy, environment=request.target.name)]
 
 
 def _admitted(requests: Iterable[Request], problems: Iterable[Problem]) -> list[Request]:

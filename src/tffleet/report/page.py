@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import jinja2
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.comparison.timing import Pace, pace_of
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.install import InstallState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.problems import WheelState
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.environments import is_of_venv
@@ -97,10 +98,11 @@ def ratio_ticks(ratios: Sequence[float]) -> list[float]:
 
 
 def _pace(workload: Row) -> tuple[str, str, str]:
-    """Return a workload's look, verdict and figure. Rounds on both sides of equal speed show no difference."""
-    if workload["low"] > 1:
+    """Return the look, the verdict and the figure of a workload."""
+    pace = pace_of(workload)
+    if pace is Pace.FASTER:
         return "good", "Faster", f"{workload['ratio']:.2f} times as fast"
-    if workload["high"] < 1:
+    if pace is Pace.SLOWER:
         return "bad", "Slower", f"takes {1 / workload['ratio']:.2f} times as long"
     return "idle", "No clear difference", ""
 

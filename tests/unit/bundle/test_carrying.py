@@ -16,7 +16,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.home import Home
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.tools import find_bazels
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.checkout import ensure_checkout
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.store import DebianStore
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.store import DebianStore, xnnpack_store
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.bundle.store import Bundle
 from tests.support import standins, tools
@@ -103,7 +103,10 @@ def test_an_archive_stands_in_for_its_path(tmp_path, connected, bundle, builder)
     assert here["origin"] == there["origin"]
 
 
-def test_debians_packages_arrive_without_links_into_the_connected_machine(tmp_path, connected, bundle, builder):
+@pytest.mark.parametrize("has_xnnpack", [True, False])
+def test_debians_packages_arrive_without_links_into_the_connected_machine(
+    tmp_path, connected, bundle, builder, has_xnnpack
+):
     store = Path(DebianStore(connected).path)
     write_text(f"{store}/tensorflow/WORKSPACE", "source")
     write_text(f"{store}/repositories/x/BUILD", "made by configuring")
@@ -111,12 +114,16 @@ def test_debians_packages_arrive_without_links_into_the_connected_machine(tmp_pa
     (store / "inside").symlink_to(store / "tensorflow/WORKSPACE")
     (store / "outside").symlink_to(tmp_path)
     source = source_of("debian", "debian", "2.14.1") | {"debian_mirror": None}
+    write_text(f"{xnnpack_store(connected).path}/packages.json", json.dumps({"format": 1, "packages": {}}))
     carry(bundle, builder, pack.pack_source(connected, source, {}, str(tmp_path)))
+    if has_xnnpack:
+        carry(bundle, builder, pack.pack_store(xnnpack_store(connected), str(tmp_path)))
     shutil.rmtree(connected.root)
 
-    here, _ = ensure_checkout(builder, "a1", source)
+    here, _ = ensure_checkout(builder, "a1", source | {"bundled": Delivery(builder, "d").source})
 
     assert here["files"] == {"WORKSPACE": "source"}
+    assert xnnpack_store(builder).is_whole() == has_xnnpack
     assert sorted(os.listdir(DebianStore(builder).path)) == ["inside", "packages.json", "tensorflow"]
     assert Path(DebianStore(builder).path, "inside").read_text() == "source"
 

@@ -112,7 +112,7 @@ def test_debians_lite_builds_with_its_own_bazel_and_no_downloads(ask):
     asked = ask("2.14.1", source="debian", package="tflite_runtime", python="3.11")
     assert (asked.plan.bazel, asked.plan.problems, asked.plan.constraints) == ("6.5.0", [], ["numpy<2"])
     assert asked.plan.command == [
-        *("bazel", "build", "--config=opt", "--config=monolithic", "--define=tflite_with_xnnpack=false"),
+        *("bazel", "build", "--config=opt", "--config=monolithic", "--define=tflite_kernel_use_xnnpack=false"),
         "--experimental_repository_disable_download",
         "//tensorflow/lite/python/interpreter_wrapper:_pywrap_tensorflow_interpreter_wrapper.so",
     ]

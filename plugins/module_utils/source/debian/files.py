@@ -52,6 +52,22 @@ FILES = (
         "65378ac5bb48d1ec4c2ea0c3656e94c9d170709a",
     ),
     (
+        "fp16",
+        "all",
+        "0.0~git20200514.4dfe081-5",
+        "pool/main/f/fp16/fp16_0.0~git20200514.4dfe081.orig.tar.xz",
+        "7d7782b37b74136e0e12593a2a93ccbe7db831f4374cc408e44623d9b708b54e",
+        "5d3f9478229ffa7a16beee58efe0af9285e856bf",
+    ),
+    (
+        "fxdiv",
+        "all",
+        "0.0~git20200417.b408327-4",
+        "pool/main/f/fxdiv/fxdiv_0.0~git20200417.b408327.orig.tar.xz",
+        "7953482badaf4cb34026c3487c257b8e4ab2df061c019bd6fabbbc12ad52c44b",
+        "607769f3b53e0f72353858ce3c880e014e12ce7d",
+    ),
+    (
         "libcpuinfo-dev",
         "amd64",
         "0.0~git20250327.39ea79a-1",
@@ -204,6 +220,14 @@ FILES = (
         "e6ac75432d6d70ddffe85454befdc524dd74bdc3",
     ),
     (
+        "pthreadpool",
+        "all",
+        "0.0~git20240616.560c60d-1",
+        "pool/main/p/pthreadpool/pthreadpool_0.0~git20240616.560c60d.orig.tar.xz",
+        "4cc3cbd933b28131d2a34edc54f76af9fb41bc490af5eae1a5bd3cd07ea90708",
+        "30e09e720071e82a8937df13ce26e6e326e1dd4f",
+    ),
+    (
         "pybind11-dev",
         "all",
         "2.13.6-2",
@@ -218,5 +242,13 @@ FILES = (
         "pool/main/t/tensorflow/tensorflow_2.14.1+dfsg.orig.tar.xz",
         "9dfff0627def4e999f66a80d0fb57fd0651d12d525dcd67d6c24f1e9bca72b93",
         "94bfee3774ef7729528c554e484870df42508e32",
+    ),
+    (
+        "xnnpack",
+        "all",
+        "0.0~git20241108.4ea82e5-2",
+        "pool/main/x/xnnpack/xnnpack_0.0~git20241108.4ea82e5.orig.tar.xz",
+        "90bde2caef0f880f627bab0dc805a86c4b8070cd98e3243db3046ab3f3be1a99",
+        "6665697033222aa58937fdcf2518c1d7a7a4e467",
     ),
 )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 TENSORFLOW = "2.14.1"
 FLATBUFFERS = "23.5.26"  # the headers that TensorFlow has generated accept no other
+WITHOUT_XNNPACK = "--define=tflite_with_xnnpack=false"
 GLIBC = "2.34"  # what the shared libraries below need
 
 
@@ -39,6 +40,13 @@ PINS = (
     Pin("trixie", "Packages", "libcpuinfo0", "0.0~git20250327.39ea79a"),
     Pin("trixie", "Packages", "libruy-dev", "0.0.0~git20230215.21a85fe"),
     Pin("trixie", "Packages", "pybind11-dev", "2.13.6"),
+)
+# These have a store of their own, which a bundle from before them lacks.
+XNNPACK_PINS = (
+    Pin("trixie", "Sources", "xnnpack", "0.0~git20241108.4ea82e5"),
+    Pin("trixie", "Sources", "pthreadpool", "0.0~git20240616.560c60d"),
+    Pin("trixie", "Sources", "fp16", "0.0~git20200514.4dfe081"),
+    Pin("trixie", "Sources", "fxdiv", "0.0~git20200417.b408327"),
 )
 
 # uname's name, and Debian's.

@@ -1,7 +1,7 @@
 """Describes how each external repository that Lite's BUILD files name is made of Debian's files.
 
-A link's target is a pattern in which {store}, {root}, {include}, {lib}, {prebuilt}, {python} and {numpy} are folders. A
-link called `*` stands for every file that the pattern finds, under its own name.
+A link's target is a pattern in which a name in braces, such as {store}, is a folder: see workspace.py.
+A link called `*` stands for every file that the pattern finds, under its own name.
 """
 
 from typing import Dict, NamedTuple, Sequence
@@ -12,19 +12,19 @@ class Repository(NamedTuple):
     links: Dict[str, str]
 
 
-def _rule(kind: str, name: str, **attributes: object) -> str:
+def rule(kind: str, name: str, **attributes: object) -> str:
     """Write a rule of a BUILD file. A list is written as it is, and a string is taken as an expression."""
     written = "".join(f"    {key} = {value},\n" for key, value in attributes.items())
     return f'{kind}(\n    name = "{name}",\n{written}    visibility = ["//visibility:public"],\n)\n'
 
 
-def _library(name: str, root: str = "include", aliases: Sequence[str] = (), **attributes: object) -> str:
-    library = _rule("cc_library", name, textual_hdrs=f'glob(["{root}/**"])', includes=[root], **attributes)
+def library(name: str, root: str = "include", aliases: Sequence[str] = (), **attributes: object) -> str:
+    library = rule("cc_library", name, textual_hdrs=f'glob(["{root}/**"])', includes=[root], **attributes)
     return library + _aliases(f":{name}", *aliases)
 
 
 def _aliases(actual: str, *names: str) -> str:
-    return "".join(_rule("alias", name, actual=repr(actual)) for name in names)
+    return "".join(rule("alias", name, actual=repr(actual)) for name in names)
 
 
 def _never_built(*macros: str) -> str:
@@ -35,7 +35,7 @@ def _never_built(*macros: str) -> str:
 def _shared_library(name: str, *aliases: str) -> Repository:
     file = f"lib{name}.so.0"
     links = {f"include/{name}.h": f"{{include}}/{name}.h", file: f"{{lib}}/{file}"}
-    return Repository({"BUILD": _library(name, aliases=aliases, srcs=[file])}, links)
+    return Repository({"BUILD": library(name, aliases=aliases, srcs=[file])}, links)
 
 
 def _bazel_rules(folder: str) -> Repository:
@@ -55,7 +55,7 @@ __attribute__((visibility("hidden"))) long __isoc23_strtol(const char *text, cha
 
 REPOSITORIES = {
     "arm_neon_2_x86_sse": Repository(
-        {"BUILD": _library("arm_neon_2_x86_sse")}, {"include/NEON_2_SSE.h": "{include}/NEON_2_SSE.h"}
+        {"BUILD": library("arm_neon_2_x86_sse")}, {"include/NEON_2_SSE.h": "{include}/NEON_2_SSE.h"}
     ),
     "bazel_skylib": _bazel_rules("tools/skylib"),
     "build_bazel_rules_android": Repository(
@@ -66,30 +66,30 @@ REPOSITORIES = {
     "com_google_protobuf": Repository({"BUILD": "", "protobuf.bzl": _never_built("proto_gen")}, {}),
     "cpuinfo": _shared_library("cpuinfo", "cpuinfo_with_unstripped_include_path"),
     "eigen_archive": Repository(
-        {"BUILD": _library("eigen3", aliases=["eigen3_internal"], defines=["EIGEN_MAX_ALIGN_BYTES=64"])},
+        {"BUILD": library("eigen3", aliases=["eigen3_internal"], defines=["EIGEN_MAX_ALIGN_BYTES=64"])},
         {"include": "{include}/eigen3"},
     ),
     "farmhash_archive": _shared_library("farmhash"),
     "fft2d": Repository(
-        {"BUILD": _rule("cc_library", "fft2d", srcs=["fftsg.c", "fftsg2d.c", "alloc.h"], linkopts=["-lm"])},
+        {"BUILD": rule("cc_library", "fft2d", srcs=["fftsg.c", "fftsg2d.c", "alloc.h"], linkopts=["-lm"])},
         {"*": "{store}/oourafft/*.[ch]"},
     ),
     "gemmlowp": Repository(
-        {"BUILD": _library("gemmlowp", aliases=["eight_bit_int_gemm", "fixedpoint", "profiler"])},
+        {"BUILD": library("gemmlowp", aliases=["eight_bit_int_gemm", "fixedpoint", "profiler"])},
         {"include": "{include}/gemmlowp"},
     ),
     "pthreadpool": _shared_library("pthreadpool"),
     "pybind11": Repository(
-        {"BUILD": _library("pybind11", deps=["@python//:python_headers"])}, {"include/pybind11": "{include}/pybind11"}
+        {"BUILD": library("pybind11", deps=["@python//:python_headers"])}, {"include/pybind11": "{include}/pybind11"}
     ),
-    "pypi_numpy": Repository({"BUILD": _library("numpy_headers") + _rule("py_library", "pkg")}, {"include": "{numpy}"}),
-    "python": Repository({"BUILD": _library("python_headers")}, {"include": "{python}"}),
+    "pypi_numpy": Repository({"BUILD": library("numpy_headers") + rule("py_library", "pkg")}, {"include": "{numpy}"}),
+    "python": Repository({"BUILD": library("python_headers")}, {"include": "{python}"}),
     "rules_cc": _bazel_rules("rules/cc"),
     "rules_java": _bazel_rules("rules/java"),
     "rules_proto": _bazel_rules("rules/proto"),
     "ruy": Repository(
         {
-            "BUILD": _library("whole", srcs=[RUY_ARCHIVE, "older_libc.c"], deps=["@cpuinfo"], linkopts=["-pthread"]),
+            "BUILD": library("whole", srcs=[RUY_ARCHIVE, "older_libc.c"], deps=["@cpuinfo"], linkopts=["-pthread"]),
             "older_libc.c": _OLDER_LIBC,
             "ruy/BUILD": _aliases("//:whole", *_RUY_TARGETS),
             "ruy/profiler/BUILD": _aliases("//:whole", "instrumentation"),
@@ -114,11 +114,11 @@ MADE_OF = {
 }
 
 _FLATBUFFERS_MACROS = {"build_defs.bzl": "{store}/tensorflow/third_party/flatbuffers/build_defs.bzl"}
-_FLATBUFFERS_PYTHON = _rule("py_library", "runtime_py")
+_FLATBUFFERS_PYTHON = rule("py_library", "runtime_py")
 FLATBUFFERS_PREBUILT = Repository(
     {
-        "BUILD": _library("flatbuffers", aliases=["runtime_cc"], srcs=["libflatbuffers.a"])
-        + _rule("sh_binary", "flatc", srcs=["bin/flatc"])
+        "BUILD": library("flatbuffers", aliases=["runtime_cc"], srcs=["libflatbuffers.a"])
+        + rule("sh_binary", "flatc", srcs=["bin/flatc"])
         + _FLATBUFFERS_PYTHON
     },
     {
@@ -131,8 +131,8 @@ FLATBUFFERS_PREBUILT = Repository(
 # When cross-compiling, the prebuilt library is of the wrong architecture. Lite needs only this one of its sources.
 FLATBUFFERS_CROSS = Repository(
     {
-        "BUILD": _library("flatbuffers", aliases=["runtime_cc"], srcs=["util.cpp"])
-        + _rule("sh_binary", "flatc", srcs=["bin/flatc"])
+        "BUILD": library("flatbuffers", aliases=["runtime_cc"], srcs=["util.cpp"])
+        + rule("sh_binary", "flatc", srcs=["bin/flatc"])
         + _FLATBUFFERS_PYTHON
     },
     {

@@ -16,7 +16,7 @@ from ...probe.tools import conda_client
 from ...process import as_typed, attempt
 from ...storage import digest_of, locked, read_replaceable, staged, write_json
 from .apt import KEYRING, Download, Suite, host_mirror, obtain, require_apt
-from .pins import ARCHITECTURES, FLATBUFFERS, PINS, TENSORFLOW, Pin
+from .pins import ARCHITECTURES, FLATBUFFERS, PINS, TENSORFLOW, XNNPACK_PINS, Pin
 
 PREBUILT_FLATBUFFERS = "conda-flatbuffers"
 REPOSITORIES_FOLDER = "repositories"
@@ -48,15 +48,19 @@ class DebianStore:
         if self.machine not in ARCHITECTURES:
             message = f"`tf_source: debian` serves {' and '.join(ARCHITECTURES)}, not {self.machine}."
             raise FleetError("bad-setting", message, "Choose another tf_source.")
+        self.fill(mirror, snapshot)
+        return str(self._record()["packages"]["tensorflow"]["sha256"])
+
+    def fill(self, mirror: Optional[str], snapshot: Optional[str]) -> None:
+        """Download the packages, unless the store is whole."""
         with locked_within(self.lock):
             if not self.is_whole():
                 require_apt(self._keyring)
                 with staged(self.path) as new:
-                    self._fill(new, mirror or host_mirror(), snapshot)
+                    self._download(new, mirror or host_mirror(), snapshot)
                     # Other builds' checkouts name these, and their links fit the new files too.
                     with contextlib.suppress(FileNotFoundError):
                         os.rename(*(os.path.join(folder, REPOSITORIES_FOLDER) for folder in (self.path, new)))
-            return str(self._record()["packages"]["tensorflow"]["sha256"])
 
     def is_whole(self) -> bool:
         record = self._record()
@@ -70,7 +74,7 @@ class DebianStore:
         # With hard links, an edit in one checkout would reach every later build.
         _write_with(["cp", "-RP", "--reflink=auto", os.path.join(self.path, "tensorflow"), folder])
 
-    def _fill(self, folder: str, mirror: str, snapshot: Optional[str]) -> None:
+    def _download(self, folder: str, mirror: str, snapshot: Optional[str]) -> None:
         suites = sorted({pin.suite for pin in self._pins})
         downloads = os.path.join(folder, "downloads")
         os.makedirs(downloads, 0o700)  # the mirror's URL may hold a credential
@@ -114,6 +118,11 @@ class DebianStore:
         works = FLATBUFFERS in attempt([os.path.join(prefix, "bin", "flatc"), "--version"], timeout=60).stdout
         if not (works and os.path.exists(os.path.join(prefix, "lib", "libflatbuffers.a"))):
             shutil.rmtree(prefix, ignore_errors=True)
+
+
+def xnnpack_store(home: Home) -> DebianStore:
+    """Return the store of XNNPACK's source, which serves every target."""
+    return DebianStore(home, XNNPACK_PINS)
 
 
 def _write_with(argv: Sequence[str]) -> None:

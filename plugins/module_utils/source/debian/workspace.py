@@ -11,7 +11,8 @@ from ...home import Home, locked_within
 from ...process import run
 from ...provision.packages import CROSS_PREFIX
 from ...records.job import Job, build_folder, cross_target
-from ...storage import digest_of, read_replaceable, staged, write_json, write_text
+from ...storage import digest_of, read_replaceable, remove_files, staged, write_json, write_text
+from .pins import WITHOUT_XNNPACK
 from .repositories import (
     FLATBUFFERS_COMPILED,
     FLATBUFFERS_CROSS,
@@ -21,7 +22,8 @@ from .repositories import (
     RUY_ARCHIVE,
     Repository,
 )
-from .store import PREBUILT_FLATBUFFERS, REPOSITORIES_FOLDER, DebianStore, has_sizes, sizes_in
+from .store import PREBUILT_FLATBUFFERS, REPOSITORIES_FOLDER, DebianStore, has_sizes, sizes_in, xnnpack_store
+from .xnnpack import repositories_for
 
 _RECORD = "sizes.json"
 _RECORD_FORMAT = 1
@@ -35,10 +37,17 @@ def write_workspace(job: Job) -> None:
     store = DebianStore(Home(job["home"]), target=target)
     python = job["toolchain"]["python"]["path"]
     environment = {**job["toolchain"]["environment"], "PATH": os.pathsep.join(job["toolchain"]["path"])}
-    places = _places(store, python, environment)
+    xnnpack, checkout = xnnpack_store(Home(job["home"])), build_folder(job).checkout
+    places = {**_places(store, python, environment), "xnnpack": xnnpack.path}
     with_flatc = FLATBUFFERS_CROSS if target else FLATBUFFERS_PREBUILT
     flatbuffers = with_flatc if os.path.isdir(places["prebuilt"]) else FLATBUFFERS_COMPILED
     repositories = {**REPOSITORIES, "flatbuffers": flatbuffers}
+    options = os.path.join(checkout, ".bazelrc.user")
+    if xnnpack.is_whole():
+        repositories.update(repositories_for(store.machine))
+        remove_files(options)
+    else:  # The source came in a bundle that has no XNNPACK.
+        write_text(options, f"build {WITHOUT_XNNPACK}\n")
     # Nothing of the recipe but its Python is in this path, so recipes share the folder.
     folder = os.path.join(store.path, REPOSITORIES_FOLDER, digest_of([repositories, places, python]))
     with locked_within(store.lock):
@@ -51,7 +60,7 @@ def write_workspace(job: Job) -> None:
                 _merge_archives(os.path.join(new, "ruy"), f"{CROSS_PREFIX}ar" if target else "ar", environment)
                 write_json(os.path.join(new, _RECORD), {"format": _RECORD_FORMAT, "sizes": sizes_in(new)})
     paths = {name: os.path.join(folder, name) for name in sorted(repositories)}
-    write_text(os.path.join(build_folder(job).checkout, "WORKSPACE"), _workspace(paths))
+    write_text(os.path.join(checkout, "WORKSPACE"), _workspace(paths))
 
 
 def _places(store: DebianStore, python: str, environment: Mapping[str, str]) -> Dict[str, str]:
