@@ -1,9 +1,9 @@
-"""Rollout of the official wheel to five hosts, upgrade and rollback, against pip and uv.
+"""Rollouts of the official wheel to five hosts, against `copy`, uv and `import`, with and without a limit on the link.
 
-Every contender starts from fresh hosts and finds the dependencies in a local folder, so none waits for a network.
+Each contender starts from fresh hosts, which have the dependencies in a local folder. The limit is on all that the
+controller sends, and is for five hosts what 1 Gbit/s is for fifty.
 """
 
-import time
 import zipfile
 from collections.abc import Callable
 from functools import partial
@@ -13,18 +13,20 @@ from benchmarks.measure import in_turn, report, seconds
 from tests.support import standins, tools
 from tests.support.controller import Controller
 from tests.support.fleet import Fleet
-from tests.support.host import Host
 
 HOSTS = 5
 # NEW stands for a rebuild: its two large libraries and one small dependency differ, and little else.
 OLD, NEW = "tensorflow-cpu==2.15.0", "tensorflow-cpu==2.15.1"
+SMALL = "urllib3==1.26.20"
+LIMIT = "tc qdisc add dev hub root tbf rate 100mbit burst 256kb latency 100ms"
 HOME = "/home/tf"
 PYTHON = f"{HOME}/env/bin/python"
 HOUR = 3600
 
 
 def dependencies() -> list[Path]:
-    return [tools.pypi_wheels(requirement, "setuptools<81") for requirement in (OLD, NEW)]
+    wheels = [tools.pypi_wheels(requirement, "setuptools<81") for requirement in (OLD, NEW)]
+    return [*wheels, tools.pypi_wheels(SMALL), tools.pypi_wheels("pyzstd")]
 
 
 class Trial:
@@ -50,66 +52,58 @@ class Trial:
         for host in self.hosts:
             host.run([tools.SYSTEM_PYTHON, "-m", "venv", "env"])
 
-    def compilers(self) -> list[tuple[Host, int]]:
-        """The processes that finish an install's bytecode after tffleet's rollout has ended."""
-        return [(host, found.pid) for host in self.hosts for found in host.processes() if "compileall" in found.argv]
-
-    def wait_for_bytecode(self) -> None:
-        while self.compilers():
-            time.sleep(2)
-
     def check(self, requirement: str) -> None:
-        program = "import importlib.metadata as m; print(m.version('tensorflow-cpu'))"
-        assert self.hosts[-1].run([PYTHON, "-c", program]).stdout.strip() == requirement.partition("==")[2]
+        name, version = requirement.split("==")
+        program = f"import importlib.metadata as m; print(m.version({name!r}))"
+        assert self.hosts[-1].run([PYTHON, "-c", program]).stdout.strip() == version
 
 
-def with_tffleet(trial: Trial) -> dict[str, float]:
-    figures = {"rollout": trial.play("playbooks/rollout.yml", tf_wheel=tools.pypi_wheel(OLD))}
-    figures["rollout and all bytecode"] = figures["rollout"] + seconds(trial.wait_for_bytecode)
-    figures["upgrade"] = trial.play("playbooks/rollout.yml", tf_wheel=tools.pypi_wheel(NEW))
-    trial.check(NEW)
-    for host, pid in trial.compilers():  # they serve the build that is about to be left
-        host.kill(pid)
-    figures["rollback"] = trial.play("playbooks/rollback.yml", tf_wheel=tools.pypi_wheel(NEW))
-    trial.check(OLD)
+def with_tffleet(trial: Trial, limited: bool) -> dict[str, float]:
+    roll_out = partial(trial.play, "playbooks/rollout.yml", tf_wheel=tools.pypi_wheel(OLD))
+    figures = {"first rollout": roll_out()}
+    if limited:
+        figures["upgrade"] = roll_out(tf_wheel=tools.pypi_wheel(NEW))
+        trial.check(NEW)
+    else:
+        figures["update"] = roll_out(tf_constraints=[SMALL])
+        trial.check(SMALL)
+        figures["rollback"] = trial.play("playbooks/rollback.yml", tf_wheel=tools.pypi_wheel(OLD))
     return figures
 
 
-def with_pip(trial: Trial) -> dict[str, float]:
-    trial.make_environments()
-    figures = {"rollout": trial.by_hand(OLD, PYTHON, "-m", "pip", "install")}
-    figures["rollout and all bytecode"] = figures["rollout"]
-    # The old wheel replaces itself: the same work as replacing the new one, without the minutes to install that.
-    figures["rollback"] = trial.by_hand(OLD, PYTHON, "-m", "pip", "install", "--force-reinstall")
-    trial.check(OLD)
-    return figures
-
-
-def with_uv(trial: Trial) -> dict[str, float]:
+def with_uv(trial: Trial, limited: bool) -> dict[str, float]:
     trial.make_environments()
     with zipfile.ZipFile(tools.pypi_wheel("uv")) as wheel:
         (name,) = (name for name in wheel.namelist() if name.endswith("/uv"))
         uv = Path(wheel.extract(name, trial.controller.fleet.public))
     uv.chmod(0o755)
     installer = (uv, "pip", "install", "--python", PYTHON, *trial.uv_options)
-    figures = {"rollout": trial.by_hand(OLD, *installer), "upgrade": trial.by_hand(NEW, *installer)}
-    trial.check(NEW)
+    figures = {"first rollout": trial.by_hand(OLD, *installer)}
+    if limited:
+        figures["upgrade"] = trial.by_hand(NEW, *installer)
+    trial.check(NEW if limited else OLD)
     return figures
 
 
-def on_fresh_hosts(contender: Callable[[Trial], dict[str, float]]) -> dict[str, float]:
+def on_fresh_hosts(contender: Callable[[Trial, bool], dict[str, float]], limited: bool) -> dict[str, float]:
     with Fleet() as fleet:
-        return contender(Trial(fleet))
+        if limited:
+            fleet.run(LIMIT.split())
+        return contender(Trial(fleet), limited)
 
 
 def main(rounds: int) -> None:
     for requirement in (OLD, NEW):
         tools.pypi_wheel(requirement)
     dependencies()
-    contenders = {"tffleet": with_tffleet, "pip": with_pip, "uv": with_uv}
-    figures = in_turn({name: partial(on_fresh_hosts, contender) for name, contender in contenders.items()}, rounds)
-    for step in ("rollout", "rollout and all bytecode", "upgrade", "rollback"):
-        for other in ("pip", "uv"):
-            if step in figures[other][0]:
-                theirs, ours = ([row[step] for row in figures[name]] for name in (other, "tffleet"))
-                report(f"{step}, {other} over tffleet", theirs, ours)
+    for link, limited in {"no limit": False, "100 Mbit/s": True}.items():
+        contenders = {"tffleet": with_tffleet, "uv": with_uv}
+        figures = in_turn({name: partial(on_fresh_hosts, one, limited) for name, one in contenders.items()}, rounds)
+        ours, theirs = (
+            {step: [row[step] for row in figures[name]] for step in figures[name][0]} for name in contenders
+        )
+        for step, times in ours.items():
+            if step in theirs:
+                report(f"{link}, {step}, uv over tffleet", theirs[step], times)
+            else:
+                report(f"{link}, {step} over the first rollout", times, ours["first rollout"])

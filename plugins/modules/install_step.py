@@ -15,7 +15,7 @@ from ..module_utils.install.unpack import WheelSource
 def work(given: Dict[str, Any], check_mode: bool) -> Dict[str, Any]:
     if check_mode:  # the action answers that from the probe's facts
         return {"changed": False, "skipped": True}
-    source = WheelSource(given["delivery"], given["url"])
+    source = WheelSource(given["delivery"], given["url"], given["difference"])
     return roll_out(Request(Home(given["home"]), given["wanted"], given["manifest"], given["checks"], source))
 
 

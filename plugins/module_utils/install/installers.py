@@ -67,6 +67,10 @@ class Installers:
             raise FleetError("wheel-damaged", "This wheel's manifest lists no pip.", "Remove the wheel, and run again.")
         return self.wheels["pip"]
 
+    def zstd_wheels(self) -> List[str]:
+        """Return pyzstd and what it depends on, which are the installers' wheels that install nothing."""
+        return [path for name, path in self.wheels.items() if name not in ("pip", "uv")]
+
     def unpack_pip(self, folder: str) -> str:
         with zipfile.ZipFile(self.pip_wheel()) as archive:
             members = [name for name in archive.namelist() if name.startswith("pip/") and not name.endswith(".exe")]

@@ -36,7 +36,7 @@ from ..group import share, umask_in
 from ..home import Home, locked_within
 from ..provision.cuda.runtime import brought_libraries, runtime_libraries
 from ..records.install import Action, Checks, Generation, InstallState, State, Wanted
-from ..records.manifest import Manifest
+from ..records.manifest import Manifest, files_of
 from ..records.users import ScriptTrial
 from ..storage import remove_files, write_text
 from ..users.embedded.distributions import canonical
@@ -99,7 +99,7 @@ def roll_out(request: Request) -> Dict[str, Any]:
             try:
                 result = _install(request, place)
             except FilesLackingError as lacking:
-                return {"changed": False, "lacking": lacking.paths}
+                return lacking.answer
         if opened and result["state"] == InstallState.CURRENT:
             result = _result(True, InstallState.REPAIRED)
     result["changed"] |= _write_pip_line(pip_line_file(home, wanted["name"]), wanted["pip_line"])
@@ -118,7 +118,7 @@ def unpack_ahead(request: Request) -> Dict[str, Any]:
         try:
             ensure_state(unpack(home, place, state, wanted, request.manifest, request.source, needed), state)
         except FilesLackingError as lacking:
-            return {"changed": False, "lacking": lacking.paths}
+            return lacking.answer
         return {"changed": True}
 
 
@@ -276,7 +276,7 @@ def _finish(request: Request, candidate: Candidate) -> bool:
     changed = wanted["switch"] and set_up_users(
         place, candidate.interpreter, candidate.generation, wanted["user_setup"]
     )
-    WheelCache(place.store).keep_only([*manifest["dependencies"], *manifest["installers"]])
+    WheelCache(place.store).keep_only([file for file in files_of(manifest).values() if file != manifest["wheel"]])
     return changed
 
 

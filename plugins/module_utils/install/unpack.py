@@ -4,9 +4,12 @@ The entry is `unpack`. Nothing here changes which generation is live.
 """
 
 import contextlib
+import csv
 import glob
 import hashlib
 import http.client
+import inspect
+import json
 import os
 import shutil
 import stat
@@ -14,10 +17,11 @@ import subprocess
 import tempfile
 import urllib.parse
 import zipfile
-from typing import IO, Dict, Iterator, List, NamedTuple, Optional
+from typing import IO, Any, Dict, Iterator, List, NamedTuple, Optional
 
 from ..environment.accounts import THIS_USER, Account, account_for
-from ..environment.drift import force_to_disk, record_contents
+from ..environment.drift import damage_in, force_to_disk, record_contents
+from ..environment.generations import generations_of
 from ..environment.layout import (
     IN_USE_FILE,
     SCRATCH_PREFIX,
@@ -30,20 +34,23 @@ from ..environment.layout import (
 from ..environment.owners import as_admin
 from ..errors import FleetError, without_credentials
 from ..fetch.download import open_stream
-from ..files import matching
+from ..files import matching, names_in
 from ..group import share_new
 from ..home import Home
 from ..process import attempt
-from ..records.install import State, Wanted
-from ..records.manifest import INSTALLERS_FOLDER, Manifest, WheelFile, files_of, is_optional
+from ..records.install import Generation, State, Wanted
+from ..records.manifest import BYTECODE_FILE, INSTALLERS_FOLDER, Manifest, WheelFile, files_of, is_optional
 from ..storage import has_sha256, remove_files, write_text
 from ..users.embedded.imports import MODULES_FILE, modules_of
 from ..users.embedding import embed
 from ..wheels.bytecode import install_bytecode
 from ..wheels.bytecode_program import NEVER_IMPORTED
+from . import apply_difference
 from .installers import Installers, make_environment
 
 BUNDLE_FILE = "bundle.zip"  # small wheels travel together, each named by its SHA-256 as the large ones are
+DIFFERENCE_FILE = "difference.zip"
+LARGE = 8 << 20  # A smaller wheel is not worth a transfer of its own, or a difference.
 _PLANTED_FILE = "bytecode-planted"
 _FEW_MODULES = 1500
 
@@ -53,6 +60,7 @@ class WheelSource(NamedTuple):
 
     delivery: Optional[str]  # a folder that the controller has filled
     url: Optional[str]  # of the generation's folder in the wheelhouse
+    difference: Optional[Dict[str, Any]] = None  # one in the delivery: its `file`, and the `base` that it was made for
 
 
 class Needed(NamedTuple):
@@ -65,9 +73,10 @@ class Needed(NamedTuple):
 class FilesLackingError(Exception):
     """The controller must deliver these files, by their paths beside the manifest, and then ask again."""
 
-    def __init__(self, paths: List[str]) -> None:
+    def __init__(self, paths: List[str], base: Optional[Dict[str, Any]] = None) -> None:
+        """With `base`, a difference from that generation may take the place of the wheel and the bytecode."""
         super().__init__(paths)
-        self.paths = paths
+        self.answer = {"changed": False, "lacking": paths, "base": base}
 
 
 def folder_for(place: Place, wanted: Wanted) -> str:
@@ -85,8 +94,11 @@ def unpack(
         if needed.folder or (needed.environment and os.path.dirname(path) == INSTALLERS_FOLDER)
     }
     lacking = cache.obtain(files, source)
-    if lacking:
-        raise FilesLackingError(lacking)
+    difference = _Difference.delivered(cache, manifest, source, lacking)
+    if lacking and not difference:
+        raise FilesLackingError(
+            lacking, None if source.delivery or wanted["reinstall"] else _base(state, cache, folder)
+        )
     state["name"], state["keep"] = wanted["name"], wanted["keep"]
     if not any(needed):
         return place
@@ -96,9 +108,16 @@ def unpack(
     if needed.folder:
         wheels = [cache.path(file) for file in (manifest["wheel"], *manifest["dependencies"])]
         bytecode = cache.path(manifest["bytecode"]) if "bytecode" in manifest else None
+        interpreter, beside = interpreter_of(place, wanted), os.path.join(installers.scratch, "new")
+        account = account_for(interpreter.path, place.kind)
+        os.makedirs(site_of(beside))
+        if difference:
+            difference.install(site_of(beside), wheels[1:], interpreter, installers, account)
+        else:
+            installers.install(interpreter.path, wheels, site_of(beside), account)
         with _keeping_lock(folder, installers.scratch):
-            interpreter = interpreter_of(place, wanted)
-            _fill(folder, wheels, bytecode, interpreter, installers, account_for(interpreter.path, place.kind))
+            _complete(beside, bytecode, interpreter, installers, account)
+            _move_in(beside, folder, installers.scratch)
         share_new(folder)
     return place
 
@@ -133,7 +152,7 @@ class WheelCache:
 
     def obtain(self, files: Dict[str, WheelFile], source: WheelSource) -> List[str]:
         """Take what is lacking from the delivery or the URL, and return the paths of what is in neither."""
-        lacking, (delivery, url) = [], source
+        lacking, delivery, url = [], source.delivery, source.url
         for path, file in files.items():
             if has_sha256(self.path(file), file["sha256"]) or (delivery and self._take_over(delivery, file)):
                 continue
@@ -143,7 +162,7 @@ class WheelCache:
                     with as_admin():
                         stream = stack.enter_context(opening)
                     if stream:
-                        self._keep(stream, file)
+                        self.keep(stream, file)
                     else:
                         lacking.append(path)
             except FleetError:
@@ -169,7 +188,7 @@ class WheelCache:
                 return True
         return False
 
-    def _keep(self, source: IO[bytes], file: WheelFile) -> None:
+    def keep(self, source: IO[bytes], file: WheelFile) -> None:
         os.makedirs(os.path.dirname(self.path(file)), exist_ok=True)
         beside = self.path(file) + ".part"
         try:
@@ -184,6 +203,61 @@ class WheelCache:
         finally:
             with contextlib.suppress(FileNotFoundError):
                 os.unlink(beside)
+
+
+def _base(state: State, cache: WheelCache, folder: str) -> Optional[Dict[str, Any]]:
+    """Describe the newest whole generation, and name the files in the cache, among which its bytecode may be."""
+    others = (old for old in generations_of(state) if old["id"] and old.get("wheel") and old["folder"] != folder)
+    base: Optional[Generation] = next((old for old in others if not damage_in(old["folder"])), None)
+    return base and {"id": base["id"], "wheel": base["wheel"], "folder": base["folder"], "cached": names_in(cache.root)}
+
+
+class _Difference(NamedTuple):
+    """Stands for the wheel, and perhaps for its bytecode, on a host that has an earlier generation."""
+
+    cache: WheelCache
+    manifest: Manifest
+    path: str
+    base: Dict[str, Any]
+    instead_of: List[str]
+
+    @classmethod
+    def delivered(
+        cls, cache: WheelCache, manifest: Manifest, source: WheelSource, lacking: List[str]
+    ) -> "Optional[_Difference]":
+        given = source.difference
+        if not given or [path for path in lacking if not is_optional(path)] != [manifest["wheel"]["name"]]:
+            return None
+        if cache.obtain({DIFFERENCE_FILE: given["file"]}, source):
+            return None
+        return cls(cache, manifest, cache.path(given["file"]), given["base"], lacking)
+
+    def install(
+        self, site: str, dependencies: List[str], interpreter: Interpreter, installers: Installers, account: Account
+    ) -> None:
+        """If the earlier generation's files are not what their wheel held, this asks for the whole wheel."""
+        scratch, zstd = installers.scratch, os.path.join(installers.scratch, "zstd")
+        with zipfile.ZipFile(self.path) as archive:
+            rest = archive.extract(self.manifest["wheel"]["name"], scratch)
+            index = json.loads(archive.read(apply_difference.INDEX).decode())
+        installers.install(interpreter.path, [rest, *dependencies], site, account)
+        installers.install(interpreter.path, installers.zstd_wheels(), zstd, account)
+        old_bytecode = os.path.join(self.cache.root, self.base.get("bytecode", ""))
+        folders = {"site": (site_of(self.base["folder"]), site), "bytecode": (old_bytecode, scratch)}
+        program = [interpreter.path, "-I", "-S", "-B", "-c", inspect.getsource(apply_difference)]
+        with account.borrowing(scratch):
+            finished = attempt([*account.launcher(False), *program, zstd, self.path, json.dumps(folders)], scratch)
+        if finished.status != 0:
+            raise FilesLackingError(self.instead_of)
+        if index["bytecode"]:
+            with open(os.path.join(scratch, BYTECODE_FILE), "rb") as made:
+                self.cache.keep(made, self.manifest["bytecode"])
+        for record in matching(site, "-".join(os.path.basename(rest).split("-")[:2]) + ".dist-info/RECORD"):
+            with open(record, encoding="utf-8") as listed:
+                rows = [*csv.reader(listed), *([file["path"], "", ""] for file in index["site"])]
+            os.unlink(record)
+            with open(record, "x", encoding="utf-8", newline="") as listed:
+                csv.writer(listed).writerows(rows)
 
 
 @contextlib.contextmanager
@@ -237,18 +311,11 @@ def clear_scratch(store: Home) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _fill(
-    folder: str,
-    wheels: List[str],
-    bytecode: Optional[str],
-    interpreter: Interpreter,
-    installers: Installers,
-    account: Account,
+def _complete(
+    beside: str, bytecode: Optional[str], interpreter: Interpreter, installers: Installers, account: Account
 ) -> None:
-    beside = os.path.join(installers.scratch, "new")
+    """Give the installed wheels what a generation has besides."""
     site = site_of(beside)
-    os.makedirs(site)
-    installers.install(interpreter.path, wheels, site, account)
     installers.unpack_pip(beside)  # for `pip check`, also when there is no wheelhouse
     for record in glob.glob(os.path.join(glob.escape(site), "*.dist-info", "RECORD")):
         with open(os.path.join(os.path.dirname(record), MODULES_FILE), "w", encoding="utf-8") as file:
@@ -266,9 +333,12 @@ def _fill(
         write_text(os.path.join(beside, _PLANTED_FILE), "")
     write_text(os.path.join(beside, IN_USE_FILE), "")
     record_contents(beside)
+
+
+def _move_in(beside: str, folder: str, scratch: str) -> None:
     if os.path.lexists(folder):  # it is damaged, and may be live
         force_to_disk(beside)
-        os.rename(folder, os.path.join(installers.scratch, "damaged"))
+        os.rename(folder, os.path.join(scratch, "damaged"))
     os.rename(beside, folder)
 
 

@@ -43,7 +43,7 @@ def verify(
     account = account_for(interpreter.path, kind)
     with account.scratch("tffleet-verify-") as scratch:
         environment = _environment(scratch, generation, kind, interpreter, live)
-        command = _write_program(scratch, generation, interpreter, checks, live, sweep=True)
+        command = _write_program(scratch, generation, interpreter, checks, live)
         with account.borrowing(scratch), ThreadPoolExecutor(1) as pool:
             pip_check = pool.submit(
                 _pip_check, generation, [*account.launcher(), interpreter.path], scratch, environment
@@ -66,9 +66,8 @@ def _verify_as_nobody(generation: Generation, kind: str, interpreter: Interprete
         environment = {**_environment(scratch, generation, kind, interpreter, live), **own}
         plain = generation.copy()
         plain["expected"] = {"mkl": generation["expected"]["mkl"], "cuda": False, "gpu": False}
-        command = _write_program(
-            scratch, plain, interpreter, {"model": checks["model"], "script": None}, live, sweep=False
-        )
+        fewer: Checks = {"model": checks["model"], "script": None, "sweep": False}
+        command = _write_program(scratch, plain, interpreter, fewer, live)
         with account.borrowing(scratch):
             finished = _run([*account.launcher(), *command], scratch, environment)
     if finished.status != 0 or program.PASSED not in finished.stdout:
@@ -107,7 +106,7 @@ def _environment(
 
 
 def _write_program(
-    scratch: str, generation: Generation, interpreter: Interpreter, checks: Checks, live: bool, sweep: bool
+    scratch: str, generation: Generation, interpreter: Interpreter, checks: Checks, live: bool
 ) -> List[str]:
     with open(f"{scratch}/check.tflite", "wb") as file:
         file.write(base64.b64decode(checks["model"]))
@@ -125,9 +124,9 @@ def _write_program(
         "hidden": [] if live else stock_folders(interpreter, generation["package"]),
         "model": f"{scratch}/check.tflite",
         "script": script,
-        "sweep": sweep,
+        "sweep": checks["sweep"],
     }
-    if sweep:
+    if checks["sweep"]:
         write_text(f"{scratch}/tffleet_sweep/__init__.py", "")
         for module in (cases, full, lite, lite_model):
             write_text(f"{scratch}/tffleet_sweep/{module.__name__.rpartition('.')[2]}.py", inspect.getsource(module))

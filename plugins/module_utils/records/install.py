@@ -252,3 +252,4 @@ class Checks(TypedDict):
 
     model: str  # for Lite, in base64
     script: Optional[str]  # the text of tf_verify_script
+    sweep: bool  # whether to sweep the kernels, which one host does for all with the same processors

@@ -35,9 +35,9 @@ _REMEDY = (
 )
 _PIP_SECONDS = 6 * 3600  # it may have to compile gRPC or h5py, on a small board too
 _OPTIONAL_SECONDS = 600
-# pip skips a requirement whose marker does not fit. uv is only a faster way, so it may be missing.
+# pip skips a requirement whose marker does not fit. uv and pyzstd only make a rollout faster, so they may be missing.
 _INSTALLERS = ("pip", "virtualenv; python_version < '3'")
-_OPTIONAL_INSTALLERS = ("uv; python_version >= '3.8'",)
+_OPTIONAL_INSTALLERS = ("uv; python_version >= '3.8'", "pyzstd>=0.15.7; python_version >= '3.6'")
 
 _PLACEHOLDER_MARK = "+tffleet"
 
@@ -118,8 +118,9 @@ def gather(
         shutil.rmtree(stale, ignore_errors=True)
     resolved = resolve(dependencies, python, requirements, constraints, environment, platforms)
     resolve(installers, python, _INSTALLERS, (), environment, platforms)
-    optional = [*_pip_wheel(python, installers, platforms), "--only-binary=:all:", *_OPTIONAL_INSTALLERS]
-    attempt(optional, folder, environment, _OPTIONAL_SECONDS)
+    for requirement in _OPTIONAL_INSTALLERS:
+        optional = [*_pip_wheel(python, installers, platforms), "--only-binary=:all:", requirement]
+        attempt(optional, folder, environment, _OPTIONAL_SECONDS)
     return resolved, _wheels_in(installers)
 
 

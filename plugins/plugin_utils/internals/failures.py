@@ -71,7 +71,9 @@ _REMEDIES_BY_SSH_MESSAGE = (
 
 def failure_of(result: dict[str, Any]) -> FleetError:
     """Return the error behind a failed task's result, whether tffleet, Ansible or SSH made it."""
-    message = str(result.get("msg", ""))
+    # From ansible-core 2.19, a module that crashes gives its message only in the exception's event.
+    event = getattr(result.get("exception"), "event", None)
+    message = str(result.get("msg") or getattr(event, "msg", ""))
     if result.get("unreachable"):
         remedy = next(remedy for sign, remedy in _REMEDIES_BY_SSH_MESSAGE if sign in message)
         return FleetError("unreachable", message.strip(), remedy)

@@ -132,8 +132,8 @@ class EnvironmentAction(FleetAction):
         return f"In environment {name!r}" + (f" at {installed['path']}: " if installed["path"] else ": ")
 
 
-def checks_with(script: str | None) -> Checks:
-    return {"model": base64.b64encode(_MODEL.read_bytes()).decode(), "script": script}
+def checks_with(script: str | None, sweep: bool = True) -> Checks:
+    return {"model": base64.b64encode(_MODEL.read_bytes()).decode(), "script": script, "sweep": sweep}
 
 
 def environment_arguments(name: str, installed: Installed) -> dict[str, str | None]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.errors import FleetError
-from ...module_utils.install.unpack import BUNDLE_FILE
+from ...module_utils.install.unpack import BUNDLE_FILE, LARGE
+from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Wanted
 from ...module_utils.records.manifest import Manifest, files_of, name_for
 from ...module_utils.records.users import ScriptTrial
@@ -17,8 +18,7 @@ from ..recipe.target import Target, verify_script
 from ..run import FileMap, Run
 from ..wheelhouse.store import Wheelhouse
 from .action import checks_with
-
-_LARGE = 8 << 20
+from .difference import difference_for
 
 
 def rollout_folder(run: Run) -> Path:
@@ -31,18 +31,28 @@ def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wan
     served: FileMap[bool] = FileMap(rollout_folder(run) / "served")
     tried: FileMap[ScriptTrial] = FileMap(rollout_folder(run) / "tried")
     wanted["tried"] = tried.get(name_for(manifest))  # each script may import all of TensorFlow
+    swept: FileMap[bool] = FileMap(rollout_folder(run) / "swept")
+    kind = digest_of([name_for(manifest), wanted["machine"], *_processors(run.facts[target.host])])
     with _turn_at_its_place(run, target) as place:
         wanted["reinstall"] = target.settings.reinstall and place not in served
         try:
-            result = _supplied("install_step", action, target, manifest, wanted)
+            result = _supplied("install_step", action, target, manifest, wanted, sweep=kind not in swept)
         except FleetError as error:
             if error.cause == "wheel-damaged":
                 Wheelhouse(target.settings.wheelhouse).discard_if_damaged(manifest)
             raise
         served[place] = True
+    if "conflicts" in result:  # It has passed verification.
+        swept[kind] = True
     if result.get("tried") and not wanted["tried"]:
         tried[name_for(manifest)] = result["tried"]
     return result
+
+
+def _processors(facts: Facts) -> list[object]:
+    """Return what decides, with the CPU's flags, which kernels run. Hosts that agree in it need only one sweep."""
+    named = ("vendor_id", "cpu family", "model", "stepping", "microcode", "CPU ")
+    return [[line for line in facts["cpuinfo"].splitlines() if line.startswith(named)], facts["gpus"]]
 
 
 def deliver_ahead(action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted) -> bool:
@@ -60,22 +70,31 @@ def _turn_at_its_place(run: Run, target: Target) -> Iterator[str]:
         yield place
 
 
-def _supplied(step: str, action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted) -> dict[str, Any]:
+def _supplied(
+    step: str, action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted, sweep: bool = True
+) -> dict[str, Any]:
     run, url = Run.of(target.host), target.settings.wheelhouse_url
     request: dict[str, Any] = {
         "home": run.facts[target.host]["home"],
         "wanted": wanted,
         "manifest": dict(manifest, built=None, recipe={}),
-        "checks": checks_with(verify_script(target)),
+        "checks": checks_with(verify_script(target), sweep),
         "delivery": None,
+        "difference": None,
     }
     arguments = {"request": request, "url": url and f"{url.rstrip('/')}/builds/{manifest['id']}"}
+    wheelhouse, scratch = Wheelhouse(target.settings.wheelhouse), rollout_folder(run)
     result = action.call(step, arguments, target.settings.network_env)
-    # It asks twice if it first needs only the installers, and then finds the wheel's folder damaged too.
+    # It asks again if a difference does not fit, or if it needed only the installers and then finds the folder damaged.
     for _ in range(2):
         if "lacking" in result:
-            folder = Wheelhouse(target.settings.wheelhouse).folder(manifest["id"])
-            request["delivery"] = action.send(_pack(folder, manifest, result["lacking"], rollout_folder(run)))
+            difference = difference_for(wheelhouse, manifest, result["lacking"], result["base"], scratch)
+            lacking = [path for path in result["lacking"] if not (difference and path in difference.instead_of)]
+            files = _pack(wheelhouse.folder(manifest["id"]), manifest, lacking, scratch)
+            if difference:
+                files[difference.file["sha256"]] = difference.path
+            request["difference"] = difference and {"file": difference.file, "base": difference.base}
+            request["delivery"] = action.send(files)
             result = action.call(step, arguments, target.settings.network_env)
     if "lacking" in result:
         message = f"{result['lacking'][0]} did not reach this host."
@@ -93,7 +112,7 @@ def _pack(folder: Path, manifest: Manifest, lacking: list[str], scratch: Path) -
     for wheel in wheels.values():
         if not wheel.is_file():
             raise FleetError("wheel-damaged", f"The wheelhouse has lost {wheel}.", "Run `tffleet build`.")
-    small = {name: wheel for name, wheel in wheels.items() if wheel.stat().st_size < _LARGE}
+    small = {name: wheel for name, wheel in wheels.items() if wheel.stat().st_size < LARGE}
     if len(small) < 2:
         return wheels
     bundle = scratch / f"{digest_of(sorted(small))}.zip"

@@ -57,4 +57,4 @@ def test_verification_does_not_import_the_source_tree_that_it_was_started_in(tmp
     build = {"id": None, "package": "tensorflow", "version": "1.4.0", "expected": {}, "folder": "/nowhere/a/b"}
     interpreter = Interpreter(sys.executable, "3", [], "", "", "")
     with pytest.raises(FleetError, match="No module named 'tensorflow'"):
-        verify(build, "venv", interpreter, {"model": "", "script": None}, live=True)
+        verify(build, "venv", interpreter, {"model": "", "script": None, "sweep": True}, live=True)
