@@ -203,6 +203,7 @@ CURES = [
         {"version": "2.19.1", "cuda": True},
         "#include <limits>\n",
     ),
+    ("nvcc-intrinsics", GPU, {"version": "2.15.1", "cuda": "12.2", "compiler": "gcc"}, SAMPLES / "kernel.cu.cc"),
     ("sinpi", system("debian-13", "haswell", capability="12.0"), {"version": "2.20.0", **NVCC}, "#include <cmath>\n"),
 ]
 

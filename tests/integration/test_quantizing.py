@@ -35,12 +35,13 @@ def planned(cpu, needs):
 def test_the_avx512_casts_are_wrong_until_the_plans_edit_is_made(tmp_path, series):
     flags, edits = planned("skylake-server", "avx512dq")
     include = shutil.copytree(headers_of(series), tmp_path / "include")
-    assert wrong_casts(include, flags) == ["float to qint8", "float to qint16"]
+    early = ["qint32 to qint8", "qint32 to quint8", "qint32 to qint16"] if series == "1.4" else []
+    assert wrong_casts(include, flags) == ["float to qint8", "float to qint16", *early]
     apply_edits(str(include), edits)
     assert wrong_casts(include, flags) == []
 
 
-@pytest.mark.parametrize("series", ["1.15", "2.22"])
+@pytest.mark.parametrize("series", ["1.4", "1.15", "2.22"])
 def test_the_avx2_casts_need_no_edit(tmp_path, series):
     flags, edits = planned("haswell", "avx2")
     assert edits == []

@@ -21,7 +21,16 @@ def _without(macro: str, header: str, condition: str, definition: Optional[str] 
     return Header(header, text, "-isystem")
 
 
+def _skipped(header: str, condition: str) -> Header:
+    """Make a header that includes the compiler's own only if the condition does not hold."""
+    return Header(header, f"#if !({condition})\n#include_next <{header}>\n#endif\n", "-isystem")
+
+
 HEADERS = {
+    # <immintrin.h> includes these, and no CUDA source uses them. From GCC 13 other headers need the last two.
+    "amx": _skipped("amxtileintrin.h", "defined __NVCC__"),
+    "bf16": _skipped("avx512bf16intrin.h", "defined __NVCC__ && __GNUC__ == 12"),
+    "bf16_vl": _skipped("avx512bf16vlintrin.h", "defined __NVCC__ && __GNUC__ == 12"),
     # glibc 2.30 added this file to declare gettid.
     "gettid": Header("bits/unistd_ext.h", "", "-isystem"),
     # glibc 2.32 removed it. hwloc includes it, and calls nothing of it on Linux.

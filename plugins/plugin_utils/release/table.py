@@ -373,12 +373,19 @@ WRONG_NUMBERS = (
         "avx512dq avx512f avx2 avx",
         "it quantizes wrongly, as TensorFlow's AVX-512 cast from float to qint8 and qint16 scrambles the values' order",
         Fix(
-            "Leave out the AVX-512 casts from float to qint8 and qint16, which scramble their lanes",
+            "Leave out the AVX-512 casts to quantized types that scramble their lanes",
             source=ISSUES + "49944",
             edits=(
                 Edit(
                     file="TypeCastingAVX512.h",
                     pattern=r"(<\s*float,\s*QInt(?:8|16)\s*>[^}]*?VectorizedCast\s*=\s*)1",
+                    replacement=r"\g<1>0",
+                ),
+                # Early releases, such as 1.4, narrow qint32 with the same instructions.
+                Edit(
+                    file="TypeCastingAVX512.h",
+                    pattern=r"(<QInt32, QU?Int(?:8|16)>[^}]*?VectorizedCast = )1"
+                    r"(?=[\s\S]*_mm512_packus_epi16\(\s*_mm512_packus_epi32\(a\.val)",
                     replacement=r"\g<1>0",
                 ),
             ),

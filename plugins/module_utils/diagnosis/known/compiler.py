@@ -626,6 +626,22 @@ SIGNATURES = (
         ),
     ),
     Signature(
+        name="nvcc-intrinsics",
+        cause="compiler-too-new-for-cuda",
+        patterns=(r"/(amxtile|avx512bf16(vl)?)intrin\.h\([0-9]+\): error: identifier .__builtin_ia32_",),
+        wrong="Updates of GCC, such as 11.5, 12.3 and 13.3, use builtins in their headers that an older nvcc lacks.",
+        remedy="Name the CUDA in tf_cuda, so that tffleet hides those headers from nvcc, or set tf_compiler to clang.",
+        source=GITHUB + "cms-sw/cmsdist/pull/9303",
+        example='include/amxtileintrin.h(42): error: identifier "__builtin_ia32_ldtilecfg" is undefined',
+        fixes=(
+            Fix(
+                "Hide from nvcc the headers of GCC for AMX and AVX512-BF16, whose builtins it may lack",
+                When(compiler="gcc 11-", cuda="-12.6", architecture="x86_64"),
+                headers=("amx", "bf16", "bf16_vl"),
+            ),
+        ),
+    ),
+    Signature(
         name="cub-load",
         cause="compile-error",
         patterns=(r"gpu_prim\w*\.h[(:][0-9:)]+ error: .*ThreadLoadVolatilePointer",),
