@@ -60,7 +60,7 @@ def test_xnnpack_agrees_with_lites_own_kernels_on_this_cpu(local_controller, tmp
     settings = {"tf_home": tools.cache_folder() / "lite-home", "tf_install_path": tmp_path / "environment"}
     local_controller.tffleet("build", "-i", "inventories/localhost", extra=settings, timeout=7200).succeeded()
 
-    models = [*operator_models(), lite_models()["transformer_float"]]
+    models = [*operator_models(), lite_models()["transformer_float"], lite_models()["mobilenet_float"]]
     assert run([tmp_path / "environment/bin/python", "-c", DIFFERENCES, *models], env=CLEAN).stdout == ""
 
 

@@ -21,7 +21,12 @@ def transformer(length=128, width=256, blocks=4):
 
 
 def mobilenet():
-    return tf.keras.applications.MobileNetV2(input_tensor=tf.keras.Input([224, 224, 3], batch_size=1), weights=None)
+    """One batch sets the normalisations, without which the activations would fade to zero."""
+    model = tf.keras.applications.MobileNetV2(input_tensor=tf.keras.Input([224, 224, 3], batch_size=1), weights=None)
+    for layer in model.layers:
+        layer.momentum = 0.0
+    model(np.random.uniform(-1, 1, model.input.shape), training=True)
+    return model
 
 
 def operators():
@@ -42,6 +47,8 @@ def operators():
         *reductions,
         x * tf.reduce_mean(y, [1, 2], keepdims=True),
         *(tf.nn.leaky_relu(x), x * tf.nn.relu6(x + 3) * (1 / 6), tf.sqrt(tf.abs(x) + 1), x / (tf.abs(y) + 1)),
+        *(tf.nn.gelu(y), tf.nn.gelu(x, approximate=True)),
+        layers.DepthwiseConv2D(3, 2)(layers.ZeroPadding2D([(0, 2), (1, 0)])(tf.nn.relu(y))),
         layers.PReLU("uniform", shared_axes=[1, 2])(x),
         *(layers.Conv2D(7, 3, stride, padding)(x) for stride in (1, 2) for padding in ("same", "valid")),
         *(layers.Conv2D(8, 3, dilation_rate=2, padding="same")(x), layers.Conv2D(8, 3, groups=2)(x)),
@@ -72,7 +79,7 @@ def convert(model, weights):
 
 if __name__ == "__main__":
     tf.keras.utils.set_random_seed(1)
-    wanted = {mobilenet: ("float", "int8"), transformer: ("float",), operators: ("float", "float16", "int8")}
+    wanted = {operators: ("float", "float16", "int8"), mobilenet: ("float", "int8"), transformer: ("float",)}
     for make, kinds in wanted.items():
         made = make()
         for kind in kinds:

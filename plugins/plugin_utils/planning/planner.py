@@ -131,7 +131,7 @@ def _slow_wheel_problems(request: Request, survey: Survey) -> list[Problem]:
     if WITHOUT_XNNPACK not in manifest["built"]["command"] and (not libraries or "XNNPACK" in libraries):
         return []
     message = f"Wheel {manifest['id'][:16]} was built without XNNPACK, Lite's fast kernels, and is worth rebuilding."
-    first = "Gather the bundle again with this version. Then run" if settings.bundle else "Run"
+    first = "Gather the bundle again, run `tffleet clean --older-than 0`, and then" if settings.bundle else "Run"
     remedy = f"{first} `tffleet build -e tf_refresh=true` once."
     return [Problem("warning", "worth-rebuilding", message, remedy, environment=request.target.name)]
 

@@ -12,6 +12,7 @@ from ...process import run
 from ...provision.packages import CROSS_PREFIX
 from ...records.job import Job, build_folder, cross_target
 from ...storage import digest_of, read_replaceable, remove_files, staged, write_json, write_text
+from ..patches import apply_edits
 from .pins import WITHOUT_XNNPACK
 from .repositories import (
     FLATBUFFERS_COMPILED,
@@ -23,7 +24,7 @@ from .repositories import (
     Repository,
 )
 from .store import PREBUILT_FLATBUFFERS, REPOSITORIES_FOLDER, DebianStore, has_sizes, sizes_in, xnnpack_store
-from .xnnpack import repositories_for
+from .xnnpack import DELEGATE_GELU, repositories_for
 
 _RECORD = "sizes.json"
 _RECORD_FORMAT = 1
@@ -45,6 +46,7 @@ def write_workspace(job: Job) -> None:
     options = os.path.join(checkout, ".bazelrc.user")
     if xnnpack.is_whole():
         repositories.update(repositories_for(store.machine))
+        apply_edits(os.path.join(checkout, "tensorflow", "lite", "delegates"), [DELEGATE_GELU])
         remove_files(options)
     else:  # The source came in a bundle that has no XNNPACK.
         write_text(options, f"build {WITHOUT_XNNPACK}\n")

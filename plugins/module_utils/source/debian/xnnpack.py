@@ -5,6 +5,7 @@ That XNNPACK is 17 months younger than Lite's delegate for it, and Debian's bina
 
 from typing import Dict, NamedTuple, Tuple
 
+from ...records.source import Edit
 from .repositories import Repository, library, rule
 
 
@@ -61,39 +62,66 @@ def together(name, sources, when = "1", before = [], **attributes):
     native.cc_library(name = name, srcs = ["all_of_" + name], textual_hdrs = sources, **attributes)
 """
 
-# The delegate states the shape of every tensor, and this XNNPACK works shapes out anew by rules that the delegate
-# predates. A mean would lose the axes that `keep_dims` keeps, and the next operator would broadcast wrongly.
-_SETUP = """\
+# The delegate states the shape of every tensor, and this XNNPACK works shapes out anew. It must be told which sums and
+# means keep their axes, or the next operator would broadcast wrongly. Any other disagreement fails the model.
+_ADAPTER = """\
+#include <stdlib.h>
+
 #include "xnnpack/subgraph.h"
 
-enum xnn_status xnn_plan_memory(xnn_runtime_t runtime);
+uint32_t xnn_flag_for_axes(xnn_subgraph_t graph, uint32_t input, uint32_t output) {
+  return graph->values[input].shape.num_dims == graph->values[output].shape.num_dims ? XNN_FLAG_KEEP_DIMS : 0;
+}
 
-enum xnn_status xnn_setup_with_stated_shapes(xnn_runtime_t runtime, size_t count,
-                                             const struct xnn_external_value* externals) {
-  for (struct xnn_operator_data* op = runtime->opdata; op < runtime->opdata + runtime->num_ops; op++) {
-    if (op->operator_objects[0] == NULL) continue;  /* It was fused into another. */
-    struct xnn_shape stated[XNN_MAX_OUTPUTS];
-    for (uint32_t i = 0; i < op->num_outputs; i++) {
-      if (op->outputs[i] != XNN_INVALID_VALUE_ID) stated[i] = runtime->values[op->outputs[i]].shape;
-    }
-    enum xnn_status status = op->reshape(op, runtime->values, runtime->num_values, runtime->threadpool);
-    if (status != xnn_status_success && status != xnn_status_reallocation_required) return status;
-    for (uint32_t i = 0; i < op->num_outputs; i++) {
-      if (op->outputs[i] == XNN_INVALID_VALUE_ID) continue;
-      struct xnn_value* output = &runtime->values[op->outputs[i]];
-      if (output->type == xnn_value_type_invalid) continue;  /* Nothing reads this part of a split. */
-      if (xnn_shape_multiply_all_dims(&output->shape) != xnn_shape_multiply_all_dims(&stated[i])) {
-        return xnn_status_invalid_state;
-      }
-      output->shape = stated[i];
-    }
+enum xnn_status xnn_setup_and_check(xnn_runtime_t runtime, size_t count, const struct xnn_external_value* externals) {
+  size_t* stated = malloc((runtime->num_values + 1) * sizeof *stated);
+  if (stated == NULL) return xnn_status_out_of_memory;
+  for (size_t i = 0; i < runtime->num_values; i++) stated[i] = xnn_shape_multiply_all_dims(&runtime->values[i].shape);
+  enum xnn_status status = xnn_setup_runtime(runtime, count, externals);
+  for (size_t i = 0; i < runtime->num_values; i++) {
+    if (stated[i] != xnn_shape_multiply_all_dims(&runtime->values[i].shape)) status = xnn_status_invalid_state;
   }
-  enum xnn_status status = xnn_plan_memory(runtime);
-  runtime->memory_planned = true;
-  return status == xnn_status_success ? xnn_setup_runtime_v2(runtime, count, externals) : status;
+  free(stated);
+  return status;
+}
+
+/* XNNPACK fuses padding into a convolution if it is the zero point's byte, but stores a negative one in four bytes. */
+enum xnn_status xnn_define_fusable_pad(xnn_subgraph_t graph, const size_t* before, const size_t* after, float value,
+                                       uint32_t input, uint32_t output, uint32_t flags) {
+  enum xnn_status status = xnn_define_static_constant_pad(graph, before, after, value, input, output, flags);
+  if (status == xnn_status_success && graph->values[output].datatype == xnn_datatype_qint8) {
+    graph->nodes[graph->num_nodes - 1].params.static_pad.padding_value &= 0xFF;
+  }
+  return status;
 }
 """
-_FOR_THE_DELEGATE = '#define xnn_setup_runtime xnn_setup_with_stated_shapes\n#include "../include/xnnpack.h"\n'
+_FOR_THE_DELEGATE = """\
+#define xnn_setup_runtime xnn_setup_and_check
+#define xnn_define_static_constant_pad xnn_define_fusable_pad
+#include "../include/xnnpack.h"
+extern "C" uint32_t xnn_flag_for_axes(xnn_subgraph_t graph, uint32_t input, uint32_t output);
+""" + "".join(
+    f"#define {name}(graph, low, high, input, output, flags) "
+    f"{name}(graph, low, high, input, output, (flags) | xnn_flag_for_axes(graph, input, output))\n"
+    for name in (f"xnn_define_global_{kind}_pooling_{rank}d" for kind in ("average", "sum") for rank in (1, 2))
+)
+# Lite's own GELU calls libm for each number, which takes a third of a transformer's time.
+DELEGATE_GELU = Edit(
+    file="xnnpack_delegate.cc",
+    pattern=r"(?m)^ +case kTfLiteBuiltinElu:$",
+    replacement="""\
+      case kTfLiteBuiltinGelu: {
+        const int from = node->inputs->data[0], to = node->outputs->data[0];
+        const TfLiteTensor &input = context->tensors[from], &output = context->tensors[to];
+        if (static_cast<const TfLiteGeluParams*>(node->builtin_data)->approximate || input.type != kTfLiteFloat32 ||
+            input.dims->size > XNN_MAX_TENSOR_DIMS || IsDynamicTensor(&input) || IsDynamicTensor(&output)) {
+          return kTfLiteError;
+        }
+        if (subgraph == nullptr) return kTfLiteOk;
+        return xnn_define_gelu(subgraph, xnnpack_tensors[from], xnnpack_tensors[to], 0) ? kTfLiteError : kTfLiteOk;
+      }
+      case kTfLiteBuiltinElu:  // tffleet has added the case above.""",
+)
 # From GCC 13, its C++ does not compile with the _Float16 that its header picks for GCC, and for no other compiler.
 _WITHOUT_FLOAT16 = [
     *(f"#include <{name}>" for name in ("cassert", "cmath", "cstdint", "cstdlib", "cstring", "type_traits")),
@@ -111,7 +139,7 @@ def repositories_for(machine: str) -> Dict[str, Repository]:
         "BUILD": _build_file(machine),
         "together.bzl": _MACROS,
         "switches.h": _switches(_KERNELS[machine]),
-        "setup.c": _SETUP,
+        "adapter.c": _ADAPTER,
         "delegate/xnnpack.h": _FOR_THE_DELEGATE,
     }
     links = {name: f"{{xnnpack}}/xnnpack/{name}" for name in ("build_srcs.bzl", "include", "src")}
@@ -141,7 +169,7 @@ def _switches(sets: Tuple[_Kernels, ...]) -> str:
     """Return a header that turns on what the target can run. A switch that is not defined is off."""
     conditions = {**dict.fromkeys(_ALWAYS, "1"), **{one.switch: _condition(one) for one in sets if one.switch}}
     on = (f"#if {when}\n#define XNN_ENABLE_{name} 1\n#endif\n" for name, when in conditions.items())
-    # Kernels for sparse weights change the layout of tensors, which _SETUP does not allow for.
+    # Kernels for sparse weights change the layout of tensors, and have not been tried with this delegate.
     return "".join(on) + "#define XNN_ENABLE_SPARSE 0\n#define XNN_LOG_LEVEL 0\n"
 
 
@@ -162,7 +190,7 @@ def _build_file(machine: str) -> str:
     for name in ("binary-elementwise", "packing", "unary-elementwise"):
         add("together", name, sources=[f"src/reference/{name}.cc"], before=_WITHOUT_FLOAT16)
     folders = ["src/*.c", *(f"src/{name}/*.c" for name in ("configs", "enums", "operators", "subgraph", "tables"))]
-    add("cc_library", "core", srcs=f'glob({folders}) + ["setup.c"]')
+    add("cc_library", "core", srcs=f'glob({folders}) + ["adapter.c"]')
     headers = rule(
         "cc_library",
         "headers",
