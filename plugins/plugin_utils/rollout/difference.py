@@ -19,19 +19,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import pyzstd
-
 from ...module_utils.install.apply_difference import INDEX
 from ...module_utils.install.unpack import DIFFERENCE_FILE, LARGE
 from ...module_utils.records.manifest import BYTECODE_FILE, Manifest, WheelFile, name_for
 from ...module_utils.storage import digest_of, has_sha256, locked
 from ...module_utils.wheels.result import describe
+from ..problems import library
 from ..wheelhouse.store import Wheelhouse
 
 # Code moves within a library from build to build, so a piece refers to a margin on each side of its own place. A host
 # holds one piece and its range at a time, and zstd's largest ordinary window, of 128 MB, must span both.
 PIECE, MARGIN = 32 << 20, 16 << 20
-_OPTIONS: dict[int, int] = {pyzstd.CParameter.windowLog: 27, pyzstd.CParameter.enableLongDistanceMatching: 1}
+_WINDOW_LOG = 27
 _SHORT_RANGE = 1 << 20  # Below this, zstd's usual tables reach all of it.
 _WORKERS = min(os.cpu_count() or 1, 4)
 _IN_SITE = re.compile(r"(?:[^/]+\.data/(?:purelib|platlib)/|(?![^/]+\.(?:data|dist-info)/))(.+)")
@@ -165,5 +164,7 @@ def _ranges(old: IO[bytes] | None) -> Iterator[tuple[int, bytes]]:
 
 
 def _compress(data: bytes, known: bytes) -> bytes:
+    pyzstd = library("pyzstd")
+    far = {pyzstd.CParameter.windowLog: _WINDOW_LOG, pyzstd.CParameter.enableLongDistanceMatching: 1}
     prefix = pyzstd.ZstdDict(known, is_raw=True).as_prefix if known else None
-    return pyzstd.compress(data, _OPTIONS if len(known) > _SHORT_RANGE else None, prefix)
+    return bytes(pyzstd.compress(data, far if len(known) > _SHORT_RANGE else None, prefix))

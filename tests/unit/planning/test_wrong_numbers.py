@@ -59,7 +59,7 @@ def test_exactly_the_recipes_that_compile_the_casts_are_mended(cpu, settings, me
 
 def test_the_builder_is_told_to_edit_the_header():
     (order,) = plan_for({"a": host_facts()}).orders
-    assert [edit["file"] for edit in order["source"]["edits"]] == ["TypeCastingAVX512.h"]
+    assert {edit["file"] for edit in order["source"]["edits"]} == {"TypeCastingAVX512.h"}
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,10 @@ CURED = {
     "noinline": ({"version": "2.15.0", "cuda": True}, [{"compiler": "clang-17"}, {"cuda": False}]),
     "variadic": ({"version": "2.15.0", "cuda": True}, [{"compiler": "clang-17"}, {"cuda": "11.8"}]),
     "float128": ({"version": "2.19.0", "cuda": True}, [{"compiler": "clang-20"}, {"cuda": False}]),
-    "nvcc-intrinsics": ({"version": "2.15.1", "cuda": "12.2", **GCC}, [{"compiler": "auto"}, {"cuda": "12.8"}]),
+    "nvcc-intrinsics": (
+        {"version": "2.15.1", "cuda": "12.2", "compiler": "gcc-12"},
+        [{"compiler": "auto"}, {"cuda": "12.8"}],
+    ),
     "cub-load": ({"version": "2.19.0", "cuda": "12.8"}, [{"cuda": "12.5"}, {"version": "2.20.0"}]),
     "shared-alignment": ({"version": "2.20.0", "cuda": True, **GCC}, [{"compiler": "auto"}]),
     "bin2c": ({"version": "1.15.0", "cuda": "10.2"}, [{"cuda": "10.1"}]),

@@ -18,7 +18,7 @@ def rule(kind: str, name: str, **attributes: object) -> str:
     return f'{kind}(\n    name = "{name}",\n{written}    visibility = ["//visibility:public"],\n)\n'
 
 
-def library(name: str, root: str = "include", aliases: Sequence[str] = (), **attributes: object) -> str:
+def cc_library(name: str, root: str = "include", aliases: Sequence[str] = (), **attributes: object) -> str:
     library = rule("cc_library", name, textual_hdrs=f'glob(["{root}/**"])', includes=[root], **attributes)
     return library + _aliases(f":{name}", *aliases)
 
@@ -35,7 +35,7 @@ def _never_built(*macros: str) -> str:
 def _shared_library(name: str, *aliases: str) -> Repository:
     file = f"lib{name}.so.0"
     links = {f"include/{name}.h": f"{{include}}/{name}.h", file: f"{{lib}}/{file}"}
-    return Repository({"BUILD": library(name, aliases=aliases, srcs=[file])}, links)
+    return Repository({"BUILD": cc_library(name, aliases=aliases, srcs=[file])}, links)
 
 
 def _bazel_rules(folder: str) -> Repository:
@@ -55,7 +55,7 @@ __attribute__((visibility("hidden"))) long __isoc23_strtol(const char *text, cha
 
 REPOSITORIES = {
     "arm_neon_2_x86_sse": Repository(
-        {"BUILD": library("arm_neon_2_x86_sse")}, {"include/NEON_2_SSE.h": "{include}/NEON_2_SSE.h"}
+        {"BUILD": cc_library("arm_neon_2_x86_sse")}, {"include/NEON_2_SSE.h": "{include}/NEON_2_SSE.h"}
     ),
     "bazel_skylib": _bazel_rules("tools/skylib"),
     "build_bazel_rules_android": Repository(
@@ -66,7 +66,7 @@ REPOSITORIES = {
     "com_google_protobuf": Repository({"BUILD": "", "protobuf.bzl": _never_built("proto_gen")}, {}),
     "cpuinfo": _shared_library("cpuinfo", "cpuinfo_with_unstripped_include_path"),
     "eigen_archive": Repository(
-        {"BUILD": library("eigen3", aliases=["eigen3_internal"], defines=["EIGEN_MAX_ALIGN_BYTES=64"])},
+        {"BUILD": cc_library("eigen3", aliases=["eigen3_internal"], defines=["EIGEN_MAX_ALIGN_BYTES=64"])},
         {"include": "{include}/eigen3"},
     ),
     "farmhash_archive": _shared_library("farmhash"),
@@ -75,21 +75,23 @@ REPOSITORIES = {
         {"*": "{store}/oourafft/*.[ch]"},
     ),
     "gemmlowp": Repository(
-        {"BUILD": library("gemmlowp", aliases=["eight_bit_int_gemm", "fixedpoint", "profiler"])},
+        {"BUILD": cc_library("gemmlowp", aliases=["eight_bit_int_gemm", "fixedpoint", "profiler"])},
         {"include": "{include}/gemmlowp"},
     ),
     "pthreadpool": _shared_library("pthreadpool"),
     "pybind11": Repository(
-        {"BUILD": library("pybind11", deps=["@python//:python_headers"])}, {"include/pybind11": "{include}/pybind11"}
+        {"BUILD": cc_library("pybind11", deps=["@python//:python_headers"])}, {"include/pybind11": "{include}/pybind11"}
     ),
-    "pypi_numpy": Repository({"BUILD": library("numpy_headers") + rule("py_library", "pkg")}, {"include": "{numpy}"}),
-    "python": Repository({"BUILD": library("python_headers")}, {"include": "{python}"}),
+    "pypi_numpy": Repository(
+        {"BUILD": cc_library("numpy_headers") + rule("py_library", "pkg")}, {"include": "{numpy}"}
+    ),
+    "python": Repository({"BUILD": cc_library("python_headers")}, {"include": "{python}"}),
     "rules_cc": _bazel_rules("rules/cc"),
     "rules_java": _bazel_rules("rules/java"),
     "rules_proto": _bazel_rules("rules/proto"),
     "ruy": Repository(
         {
-            "BUILD": library("whole", srcs=[RUY_ARCHIVE, "older_libc.c"], deps=["@cpuinfo"], linkopts=["-pthread"]),
+            "BUILD": cc_library("whole", srcs=[RUY_ARCHIVE, "older_libc.c"], deps=["@cpuinfo"], linkopts=["-pthread"]),
             "older_libc.c": _OLDER_LIBC,
             "ruy/BUILD": _aliases("//:whole", *_RUY_TARGETS),
             "ruy/profiler/BUILD": _aliases("//:whole", "instrumentation"),
@@ -117,7 +119,7 @@ _FLATBUFFERS_MACROS = {"build_defs.bzl": "{store}/tensorflow/third_party/flatbuf
 _FLATBUFFERS_PYTHON = rule("py_library", "runtime_py")
 FLATBUFFERS_PREBUILT = Repository(
     {
-        "BUILD": library("flatbuffers", aliases=["runtime_cc"], srcs=["libflatbuffers.a"])
+        "BUILD": cc_library("flatbuffers", aliases=["runtime_cc"], srcs=["libflatbuffers.a"])
         + rule("sh_binary", "flatc", srcs=["bin/flatc"])
         + _FLATBUFFERS_PYTHON
     },
@@ -131,7 +133,7 @@ FLATBUFFERS_PREBUILT = Repository(
 # When cross-compiling, the prebuilt library is of the wrong architecture. Lite needs only this one of its sources.
 FLATBUFFERS_CROSS = Repository(
     {
-        "BUILD": library("flatbuffers", aliases=["runtime_cc"], srcs=["util.cpp"])
+        "BUILD": cc_library("flatbuffers", aliases=["runtime_cc"], srcs=["util.cpp"])
         + rule("sh_binary", "flatc", srcs=["bin/flatc"])
         + _FLATBUFFERS_PYTHON
     },

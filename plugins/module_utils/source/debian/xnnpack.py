@@ -6,7 +6,7 @@ That XNNPACK is 17 months younger than Lite's delegate for it, and Debian's bina
 from typing import Dict, NamedTuple, Tuple
 
 from ...records.source import Edit
-from .repositories import Repository, library, rule
+from .repositories import Repository, cc_library, rule
 
 
 class _Kernels(NamedTuple):
@@ -143,7 +143,7 @@ def repositories_for(machine: str) -> Dict[str, Repository]:
         "delegate/xnnpack.h": _FOR_THE_DELEGATE,
     }
     links = {name: f"{{xnnpack}}/xnnpack/{name}" for name in ("build_srcs.bzl", "include", "src")}
-    threads = library(
+    threads = cc_library(
         "pthreadpool",
         srcs=[f"src/{name}.c" for name in ("memory", "portable-api", "pthreads")],
         hdrs='glob(["src/*.h"])',
@@ -152,8 +152,8 @@ def repositories_for(machine: str) -> Dict[str, Repository]:
         linkopts=["-pthread"],
     )
     return {
-        "FP16": Repository({"BUILD": library("FP16")}, {"include": "{xnnpack}/fp16/include"}),
-        "FXdiv": Repository({"BUILD": library("FXdiv")}, {"include": "{xnnpack}/fxdiv/include"}),
+        "FP16": Repository({"BUILD": cc_library("FP16")}, {"include": "{xnnpack}/fp16/include"}),
+        "FXdiv": Repository({"BUILD": cc_library("FXdiv")}, {"include": "{xnnpack}/fxdiv/include"}),
         "XNNPACK": Repository(files, {**links, "*": "{xnnpack}/xnnpack/gen/*_microkernels.bzl"}),
         "pthreadpool": Repository(
             {"BUILD": threads}, {name: f"{{xnnpack}}/pthreadpool/{name}" for name in ("include", "src")}
@@ -199,5 +199,5 @@ def _build_file(machine: str) -> str:
     )
     # The linker takes each library once, so one that others call must come after them.
     order = sorted(rules, key=lambda name: name != "core")
-    whole = library("xnnpack_for_tflite", "delegate", deps=[f":{name}" for name in order])
+    whole = cc_library("xnnpack_for_tflite", "delegate", deps=[f":{name}" for name in order])
     return "".join([*loads, *rules.values(), headers, whole])
