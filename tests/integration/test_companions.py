@@ -53,9 +53,10 @@ def test_what_pip_cannot_resolve_and_what_cannot_be_built_is_refused_before_any_
 
 def test_tf_skip_checks_lets_the_compile_start_and_the_runner_has_the_last_word(fleet, controller, gcc):
     fleet.add("node1")
-    controller.inventory(
-        settings(gcc, tf_version="2.8.0", tf_constraints=["six<1.10"], tf_skip_checks=["python-dependency"])
-    )
+    bounded = settings(gcc, tf_version="2.8.0", tf_constraints=["six<1.10"], tf_skip_checks=["python-dependency"])
+    # The build's own environment can keep to the bound. Only the wheel needs a later six.
+    bounded["tf_network_env"]["PIP_FIND_LINKS"] += f" {tools.pypi_wheels('six==1.9.0')}"
+    controller.inventory(bounded)
 
     result = controller.playbook("build.yml")
 

@@ -30,7 +30,7 @@ CURED = {
     "variadic": ({"version": "2.15.0", "cuda": True}, [{"compiler": "clang-17"}, {"cuda": "11.8"}]),
     "float128": ({"version": "2.19.0", "cuda": True}, [{"compiler": "clang-20"}, {"cuda": False}]),
     "nvcc-intrinsics": (
-        {"version": "2.15.1", "cuda": "12.2", "compiler": "gcc-12"},
+        {"version": "2.15.1", "cuda": "12.2", "compiler": "gcc-12", "cpu": "haswell"},
         [{"compiler": "auto"}, {"cuda": "12.8"}],
     ),
     "cub-load": ({"version": "2.19.0", "cuda": "12.8"}, [{"cuda": "12.5"}, {"version": "2.20.0"}]),
