@@ -23,6 +23,7 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.f
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.source.debian.pins import (
     ARCHITECTURES,
     PINS,
+    XNNPACK_PINS,
     Pin,
     upstream_of,
 )
@@ -89,7 +90,7 @@ def test_a_file_that_the_mirror_no_longer_has_comes_from_the_snapshot_archive(ar
 @pytest.mark.parametrize("architecture", ARCHITECTURES.values())
 def test_every_pin_has_one_exact_file(architecture):
     files = [(row[0], upstream_of(row[2])) for row in FILES if row[1] in ("all", architecture)]
-    assert sorted(files) == sorted((pin.name, pin.upstream) for pin in PINS)
+    assert sorted(files) == sorted((pin.name, pin.upstream) for pin in PINS + XNNPACK_PINS)
 
 
 def test_another_release_is_refused(tmp_path):
