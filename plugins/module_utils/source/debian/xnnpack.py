@@ -47,7 +47,10 @@ _KERNELS = {
         _Kernels("neoni8mm", "", "ARM_I8MM", "__ARM_FEATURE_MATMUL_INT8"),
     ),
 }
-_FLAGS = "-w -Iexternal/XNNPACK/include -Iexternal/XNNPACK/src -include external/XNNPACK/switches.h"
+_FLAGS = (
+    "-Iexternal/XNNPACK/include -Iexternal/XNNPACK/src -include external/XNNPACK/switches.h "
+    "-w -Wno-incompatible-pointer-types"  # From GCC 14, the kernels for Arm do not compile with that warning.
+)
 _ALWAYS = ("ASSEMBLY", "CPUINFO", "DWCONV_MULTIPASS", "GEMM_M_SPECIALIZATION", "MEMOPT")
 
 # One compile for each list of sources: each source would spend more time on the intrinsics' headers than on its code.
@@ -168,7 +171,8 @@ def _condition(kernels: _Kernels) -> str:
 def _switches(sets: Tuple[_Kernels, ...]) -> str:
     """Return a header that turns on what the target can run. A switch that is not defined is off."""
     conditions = {**dict.fromkeys(_ALWAYS, "1"), **{one.switch: _condition(one) for one in sets if one.switch}}
-    on = (f"#if {when}\n#define XNN_ENABLE_{name} 1\n#endif\n" for name, when in conditions.items())
+    text = "#if {1}\n#define XNN_ENABLE_{0} 1\n#else\n#define XNN_ENABLE_{0} 0\n#endif\n"
+    on = (text.format(name, when) for name, when in conditions.items())
     # Kernels for sparse weights change the layout of tensors, and have not been tried with this delegate.
     return "".join(on) + "#define XNN_ENABLE_SPARSE 0\n#define XNN_LOG_LEVEL 0\n"
 
