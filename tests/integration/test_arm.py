@@ -36,6 +36,7 @@ def test_the_pi_runs_only_its_own_instructions_and_the_machine_runs_none_of_them
     assert (build["recipe"]["architecture"], build["cpu_flags"]) == ("aarch64", ["-march=armv8-a+crc"])
 
 
+@pytest.mark.in_turns
 def test_the_manuals_task_has_a_server_compile_lite_for_the_pi(fleet, controller):
     fleet.add("server", cpu="haswell")
     pi = fleet.add_raspberry_pi("pi1")

@@ -41,6 +41,7 @@ def http(host, *arguments):
     return host.run(["curl", "-sko", "/dev/null", "-w", "%{http_code}", *arguments]).stdout
 
 
+@pytest.mark.in_turns
 def test_a_second_builder_takes_its_actions_from_the_shared_cache(fleet, controller, server):
     writer, reader = fleet.add("writer"), fleet.add("reader")
     gcc, other = FaultyCompiler(fleet.public / "gcc"), Controller(fleet)

@@ -56,6 +56,7 @@ def test_the_manuals_playbook_of_tools(fleet, controller):
     node.run(["ls", f"{cuda}/bin/nvcc", f"{cudnn}/include/cudnn.h", f"{nccl}/include/nccl.h"])
 
 
+@pytest.mark.in_turns
 def test_the_manuals_playbook_of_a_wheel_and_provisioning_when_no_build_is_due(fleet, controller):
     node = fleet.add("node1")
     controller.inventory(builds.settings())

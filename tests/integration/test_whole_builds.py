@@ -43,6 +43,7 @@ def test_a_linker_that_fails_is_refused_before_anything_is_queued(fleet, control
     assert builds.statuses(host) == []
 
 
+@pytest.mark.in_turns
 def test_an_old_release_builds_with_dead_addresses_and_counts_its_actions_ahead(fleet, controller):
     host, archive = fleet.add("node1"), fleet.public / "archives/dead-1.0.tar"
     archive.parent.mkdir()

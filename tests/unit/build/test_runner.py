@@ -160,6 +160,7 @@ def test_a_running_build_whose_files_are_all_damaged_is_kept_apart_and_can_be_ca
     assert not processes_of(folder)
 
 
+@pytest.mark.in_turns
 def test_a_build_waits_for_its_hours_and_follows_a_change_of_them(start, home):
     later = hours_from_now(3, 4)
     start("a", build_hours=later)
