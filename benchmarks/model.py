@@ -10,8 +10,7 @@ LITE = {"version": "2.14.1", "package": "tflite_runtime", "source": "debian"}
 FULL = {"version": "2.8.0", "monolithic": True}
 # What docs/performance.md says of each: hours, CPU, cores, MHz, GB, Python, settings
 REAL_BUILDS = {
-    "Lite on a Zen 5": (263 / 3600, "zen5", 2, 2600, 24, "3.11.2", LITE),
-    "Lite on a Zen 3": (525 / 3600, "zen3", 2, 2600, 24, "3.11.2", LITE),
+    "Lite on a Zen 5": (898 / 2 / 3600, "zen5", 2, 2600, 24, "3.11.2", LITE),
     "1.15 at -O0": (78 / 60, "skylake-server", 2, 2000, 23, "3.6.15", {"version": "1.15.0-rc3", "xla": False}),
     "2.8 on a Celeron": (16, "braswell", 4, 1600, 8, "3.9.2", FULL),
     "2.8 on a Pi 4": (30, "raspberry-pi-4", 4, 1500, 8, "3.9.2", FULL),

@@ -65,7 +65,7 @@ def core_speed(facts: Facts, cpu: Cpu) -> float:
 def work_of(inputs: Mapping[str, Any]) -> float:
     """Estimate the work of the recipe with these inputs. The unit is a full build of 2.8 for the CPU."""
     if inputs["package"] == "tflite_runtime":
-        return 0.011 if inputs["source"] == "debian" else 0.03  # Debian's has no XNNPACK
+        return 0.013 if inputs["source"] == "debian" else 0.03  # Debian has most of the libraries compiled.
     series = series_of(inputs["ref"]) or table.ROWS[-1].series
     work = next(size for span, size in table.BUILD_SIZES.items() if within(series, span))
     work *= 0.65 if inputs.get("xla") is False and within(series, "1.12-2.0") else 1  # later ones keep LLVM for MLIR
