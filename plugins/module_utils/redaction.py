@@ -85,7 +85,7 @@ ARGUMENT = "withheld"
 SPECIFICATION = {ARGUMENT: {"type": "str", "no_log": True}}
 _ALWAYS = ("remote_cache_credential", "on_finish", "environment")
 # These take effect when the host's Python starts, so they must be on its command line.
-_READ_AT_START = re.compile(r"PATH|HOME|TMPDIR|TZ|LANG|(LC|LD|ANSIBLE|PYENV)_\w+|PYTHON\w+")
+_READ_AT_START = re.compile(r"TFFLEET_BYPASS|PATH|HOME|TMPDIR|TZ|LANG|(LC|LD|ANSIBLE|PYENV)_\w+|PYTHON\w+")
 
 
 def read_at_start(environment: Mapping[str, Any]) -> Dict[str, Any]:

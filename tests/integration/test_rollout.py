@@ -191,7 +191,8 @@ def test_one_host_takes_a_venv_the_user_site_and_the_system_and_each_rolls_back(
         play(controller, "rollout")[0].succeeded()
         assert variants() == {name}
     assert node.run("find /home/tf -user root").stdout == ""
-    assert node.run("find /usr/local/lib/tffleet -user tf").stdout == ""
+    # The admin reads the records of users' venvs without becoming root.
+    assert node.run("find /usr/local/lib/tffleet -user tf").stdout == "/usr/local/lib/tffleet/venvs\n"
     assert play(controller, "rollout")[0].changed == 0
     play(controller, "status")[0].succeeded()
     play(controller, "rollback")[0].succeeded()

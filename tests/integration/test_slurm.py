@@ -58,7 +58,7 @@ def test_the_manuals_build_waits_in_the_queue_is_cut_by_its_time_limit_and_ends_
 BAZEL = """#!/bin/sh
 echo "$(hostname) $*" >> ../started
 echo '[1,200 / 3,400] Compiling a.cc'
-until [ -e ../verdict ]; do sleep 0.2; done
+until [ -s ../verdict ]; do sleep 0.2; done
 cat ../verdict
 exit 1
 """
