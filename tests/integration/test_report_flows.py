@@ -77,7 +77,7 @@ def test_a_build_that_fails_at_any_stage_is_told_as_the_terminal_told_it(fleet, 
     gcc.release("matmul.c")
     gcc.reject("conv.c")
     controller.tffleet("build", "--detach", "-l", "compile,waiting")
-    status = f"/home/tf/.local/share/tffleet/builds/{wheels['compile']['id']}/status.json"
+    status = f"{builds.HOME}/builds/{wheels['compile']['id']}/status.json"
     wait_until(lambda: '"failed"' in fleet["compile"].read(status), "the second failure", 300)
     query = f"builds[?id=='{wheels['compile']['id']}'] | [0]"
     again = controller.tffleet("report", "-l", "compile", "--query", query).json()
