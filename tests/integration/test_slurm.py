@@ -10,6 +10,7 @@ from collections import Counter
 import pytest
 import yaml
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.probe.machine import runs_slurmd
 from tests.support import builds, slurm, standins
 from tests.support.builds import OPTIONS
 from tests.support.compiler import FaultyCompiler
@@ -24,6 +25,7 @@ TASK = re.search(r"^## Build through Slurm\n(.*?)^## ", (REPOSITORY / "docs/task
 def test_the_manuals_build_waits_in_the_queue_is_cut_by_its_time_limit_and_ends_well(fleet, controller):
     node, gcc = fleet.add("node1"), FaultyCompiler(fleet.public / "gcc")
     slurm.start_slurm(node, [node])
+    assert not runs_slurmd(), "The daemon of a container makes this machine no node."
     shown = yaml.safe_load(re.search(r"```yaml\n(.*?)```", TASK, re.S)[1])
     inventory = controller.inventory(builds.settings(tf_compiler=gcc.path))
     commands = re.findall(r"^ +(tffleet .*)", TASK, re.M)

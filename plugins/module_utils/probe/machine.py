@@ -141,8 +141,12 @@ def libstdcxx_version(root: str = "/") -> Optional[str]:
 
 
 def runs_slurmd(root: str = "/") -> bool:
-    names = (text_of(path) for path in matching(root, "proc/[0-9]*/comm"))
-    return bool(matching(root, *_PID_FILES)) or "slurmd\n" in names
+    """Return whether the host is a node of Slurm. A slurmd in one of its containers makes only that container one."""
+    processes = map(text_of, matching(root, "proc/[0-9]*/status"))
+    daemons = [text for text in processes if text.startswith("Name:\tslurmd\n")]
+    # A process in a container has two ids or more: one in each namespace, from the host's inwards.
+    own = [text for text in daemons if not re.search(r"^NSpid:\t\d+\t\d", text, re.MULTILINE)]
+    return bool(own or matching(root, *_PID_FILES))
 
 
 def has_sbatch() -> bool:

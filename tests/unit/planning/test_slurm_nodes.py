@@ -55,9 +55,15 @@ def test_sbatchs_options_are_read_in_each_spelling(words):
 
 @pytest.mark.parametrize(
     ("path", "text", "found"),
-    [("proc/9/comm", "slurmd\n", True), ("run/slurm/slurmd.pid", "9\n", True), ("proc/9/comm", "slurmdbd\n", False)],
+    [
+        ("proc/900/status", "Name:\tslurmd\nPid:\t900\nNSpid:\t900\nNSpgid:\t900\n", True),
+        ("proc/900/status", "Name:\tslurmd\nPid:\t900\n", True),  # before Linux 4.1
+        ("run/slurm/slurmd.pid", "900\n", True),
+        ("proc/900/status", "Name:\tslurmdbd\nPid:\t900\nNSpid:\t900\n", False),
+        ("proc/900/status", "Name:\tslurmd\nPid:\t900\nNSpid:\t900\t7\nNSpgid:\t900\t7\n", False),
+    ],
 )
-def test_the_probe_finds_slurmd(tmp_path, path, text, found):
+def test_the_probe_finds_the_hosts_own_slurmd(tmp_path, path, text, found):
     (tmp_path / path).parent.mkdir(parents=True)
     (tmp_path / path).write_text(text)
     assert runs_slurmd(str(tmp_path)) == found
