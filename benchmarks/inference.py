@@ -6,7 +6,6 @@ The build is kept in the tests' cache folder.
 
 import json
 import statistics
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -46,7 +45,7 @@ def race(tuned: Path, rounds: int) -> None:
         for package, requirements in STOCK.items():
             wheels, site = sorted(tools.pypi_wheels(*requirements).glob("*.whl")), f"{folder}/{package}"
             print(*(wheel.name for wheel in wheels if wheel.name.startswith(package)))
-            run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile", "--target", site, *wheels])
+            tools.install_wheels(wheels, site)
             contenders[package] = partial(seconds_in, tools.SYSTEM_PYTHON, package, site)
         figures = in_turn(contenders, rounds)
     for package in STOCK:

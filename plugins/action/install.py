@@ -97,7 +97,7 @@ class ActionModule(EnvironmentAction):
         self.changed |= result["changed"]
         state = InstallState.NOT_TO_INSTALL if target.settings.install == "none" else InstallState(result["state"])
         outcome = HostOutcome(target.host, target.name, target.id, state)
-        if "conflicts" in result:
+        if result["verified"]:
             conflicts = [str(text) for text in result["conflicts"]]
             if state is InstallState.STOPPED:
                 return stopped(outcome, conflicts)

@@ -20,7 +20,7 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils.errors import FleetError
 from ..module_utils.records.facts import Facts
-from ..module_utils.storage import digest_of, write_json
+from ..module_utils.storage import digest_of, locked, write_json
 from .internals.scope import Scope
 from .planning.plan import Adoption, DelegatingHosts, Order, Plan
 from .planning.stored_facts import FactStore
@@ -62,6 +62,13 @@ class FileMap(Generic[Value]):
 
     def get(self, key: str) -> Value | None:
         return self[key] if key in self else None  # noqa: SIM401
+
+    def once(self, key: str, make: Callable[[], Value]) -> Value:
+        """Return the key's value. The first worker to ask makes it, and the others wait for that."""
+        with locked(str(self._folder.with_name(f"{self._folder.name}-{digest_of(key)}.lock"))):
+            if key not in self:
+                self[key] = make()
+        return self[key]
 
     def read_all(self) -> dict[str, Value]:
         return {key: self[key] for key in self}

@@ -17,7 +17,7 @@ def lite_models():
         folder.mkdir()
         wheels = tools.pypi_wheels("tensorflow-cpu==2.15.1").glob("*.whl")
         with tempfile.TemporaryDirectory(dir="/var/tmp") as site:
-            run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile", "--target", site, *wheels])
+            tools.install_wheels(wheels, site)
             run([sys.executable, "-S", _MAKER, folder], env=CLEAN | {"PYTHONPATH": site}, timeout=3600)
 
     return {path.stem: path for path in sorted(tools.cached("lite-models", _MAKER.read_text(), make).iterdir())}

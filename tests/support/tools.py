@@ -171,6 +171,11 @@ def pypi_wheels(*requirements, python=SYSTEM_PYTHON, dependencies=True):
     return cached(f"wheels-{version}-{requirements[0]}", (requirements, version, dependencies), make)
 
 
+def install_wheels(wheels, site):
+    """Install these files, and nothing that they depend on, into a folder for PYTHONPATH."""
+    run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile", "--target", site, *wheels])
+
+
 def small_wheels(python=SYSTEM_PYTHON):
     """Folders that stand in for PyPI on a host with no route out."""
     version = python_version(python)

@@ -1,16 +1,15 @@
 """Asks Bazel what a configured build has to do and which libraries go into it, and stores that for the runner."""
 
-import os
 import re
 from typing import Iterable, List, Mapping, Optional
 
-from ..home import BuildFolder, Home
+from ..home import BuildFolder
 from ..records.job import Job, bazel_version, build_folder
 from ..records.manifest import Library
 from ..redaction import public
 from ..source.debian.pins import PINS, XNNPACK_PINS
 from ..source.debian.repositories import MADE_OF
-from ..source.debian.store import xnnpack_store
+from ..source.debian.workspace import has_xnnpack
 from ..source.debian.xnnpack import XNNPACK_MADE_OF
 from ..source.declarations import Declaration, declarations_in
 from ..storage import read_replaceable, write_json
@@ -119,7 +118,7 @@ def _library(name: str, job: Job, declaration: Optional[Declaration]) -> Library
     elif name in job["system_libs"]:
         library["supplier"] = "system"
     elif job["origin"]["kind"] == "debian":
-        made_of = {**MADE_OF, **XNNPACK_MADE_OF} if os.path.isdir(xnnpack_store(Home(job["home"])).path) else MADE_OF
+        made_of = {**MADE_OF, **XNNPACK_MADE_OF} if has_xnnpack(job) else MADE_OF
         library["supplier"], library["package"] = "debian", made_of.get(name)
         library["version"] = next((pin.upstream for pin in PINS + XNNPACK_PINS if pin.name == library["package"]), None)
     elif declaration:

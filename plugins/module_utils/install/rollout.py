@@ -133,7 +133,7 @@ def _install(request: Request, place: Place) -> Dict[str, Any]:
         return _result(changed, InstallState.UPDATED if changed else InstallState.CURRENT)
 
     candidate, verified = _verify_or_stage_again(request, candidate)
-    found = {"conflicts": verified.conflicts, "remarks": verified.remarks, "tried": verified.tried}
+    found = {"verified": True, "conflicts": verified.conflicts, "remarks": verified.remarks, "tried": verified.tried}
     if verified.breaks_more and wanted["stop_on_conflicts"] and wanted["switch"] and not candidate.was_live:
         return {**_stop(candidate, wanted), **found}
 
@@ -319,4 +319,4 @@ def _write_pip_line(path: str, line: Optional[str]) -> bool:
 
 
 def _result(changed: bool, state: InstallState) -> Dict[str, Any]:
-    return {"changed": changed, "state": state.value}
+    return {"changed": changed, "state": state.value, "verified": False}

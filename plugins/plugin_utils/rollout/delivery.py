@@ -42,7 +42,7 @@ def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wan
                 Wheelhouse(target.settings.wheelhouse).discard_if_damaged(manifest)
             raise
         served[place] = True
-    if "conflicts" in result:  # It has passed verification.
+    if result["verified"]:
         swept[kind] = True
     if result.get("tried") and not wanted["tried"]:
         tried[name_for(manifest)] = result["tried"]
@@ -115,11 +115,13 @@ def _pack(folder: Path, manifest: Manifest, lacking: list[str], scratch: Path) -
     small = {name: wheel for name, wheel in wheels.items() if wheel.stat().st_size < LARGE}
     if len(small) < 2:
         return wheels
-    bundle = scratch / f"{digest_of(sorted(small))}.zip"
-    with locked(f"{bundle}.lock"):
-        if not bundle.exists():
-            with zipfile.ZipFile(bundle.with_suffix(".part"), "w", strict_timestamps=False) as archive:
-                for name, wheel in small.items():
-                    archive.write(wheel, name)
-            bundle.with_suffix(".part").rename(bundle)
-    return {name: wheel for name, wheel in wheels.items() if name not in small} | {BUNDLE_FILE: bundle}
+    key = digest_of(sorted(small))
+
+    def pack() -> Path:
+        with zipfile.ZipFile(scratch / f"{key}.zip", "w", strict_timestamps=False) as archive:
+            for name, wheel in small.items():
+                archive.write(wheel, name)
+        return scratch / f"{key}.zip"
+
+    bundles: FileMap[Path] = FileMap(scratch / "bundles")
+    return {name: wheel for name, wheel in wheels.items() if name not in small} | {BUNDLE_FILE: bundles.once(key, pack)}

@@ -22,9 +22,10 @@ from typing import IO, Any, NamedTuple
 from ...module_utils.install.apply_difference import INDEX
 from ...module_utils.install.unpack import DIFFERENCE_FILE, LARGE
 from ...module_utils.records.manifest import BYTECODE_FILE, Manifest, WheelFile, name_for
-from ...module_utils.storage import digest_of, has_sha256, locked
+from ...module_utils.storage import digest_of, has_sha256
 from ...module_utils.wheels.result import describe
 from ..problems import library
+from ..run import FileMap
 from ..wheelhouse.store import Wheelhouse
 
 # Code moves within a library from build to build, so a piece refers to a margin on each side of its own place. A host
@@ -69,20 +70,22 @@ def difference_for(
     if BYTECODE_FILE in lacking and "bytecode" in earlier and earlier["bytecode"]["sha256"] in base["cached"]:
         there["bytecode"] = earlier["bytecode"]["sha256"]
         bytecode = Bytecode(old / BYTECODE_FILE, new / BYTECODE_FILE, manifest["bytecode"])
-    path = scratch / digest_of([base["wheel"], there.get("bytecode"), name_for(manifest)]) / DIFFERENCE_FILE
-    path.parent.mkdir(exist_ok=True)
-    with locked(f"{path}.lock"):
-        if not path.exists():
-            if not has_sha256(str(new / wheel["name"]), wheel["sha256"]):
-                return None  # The host will refuse the whole wheel, and say why.
-            try:
-                write_difference(
-                    path.with_suffix(".part"), old / earlier["wheel"]["name"], new / wheel["name"], bytecode
-                )
-            except (OSError, zipfile.BadZipFile, zlib.error):  # The old files are damaged, or this disk is full.
-                return None
-            path.with_suffix(".part").rename(path)
-    return Difference(path, describe(str(path)), there, [wheel["name"], *([BYTECODE_FILE] if bytecode else [])])
+    key = digest_of([base["wheel"], there.get("bytecode"), name_for(manifest)])
+    path, old_wheel = scratch / key / DIFFERENCE_FILE, old / earlier["wheel"]["name"]
+
+    def pack() -> WheelFile | None:
+        if not has_sha256(str(new / wheel["name"]), wheel["sha256"]):
+            return None  # The host will refuse the whole wheel, and say why.
+        try:
+            path.parent.mkdir(exist_ok=True)
+            write_difference(path, old_wheel, new / wheel["name"], bytecode)
+        except (OSError, zipfile.BadZipFile, zlib.error):  # The old files are damaged, or this disk is full.
+            return None
+        return describe(str(path))
+
+    packed: FileMap[WheelFile | None] = FileMap(scratch / "differences")
+    file = packed.once(key, pack)
+    return Difference(path, file, there, [wheel["name"], *([BYTECODE_FILE] if bytecode else [])]) if file else None
 
 
 def write_difference(path: Path, old_wheel: Path, new_wheel: Path, bytecode: Bytecode | None) -> None:

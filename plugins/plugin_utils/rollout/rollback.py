@@ -18,7 +18,7 @@ from ...module_utils.errors import FleetError
 from ...module_utils.files import names_in
 from ...module_utils.records.install import Generation, Installed, Role
 from ...module_utils.records.manifest import Manifest, name_for
-from ...module_utils.storage import digest_of, locked
+from ...module_utils.storage import digest_of
 from ...module_utils.wheelhouse import read_live
 from ..recipe.target import Target
 from ..run import FileMap, Run
@@ -54,15 +54,13 @@ def reason_to_stay(run: Run, host: str, environment: str, names: Collection[str]
 
 def _generations_to_leave(run: Run, names: Collection[str]) -> dict[str, Generation]:
     """Return the generations of the last change. Only the first host to ask reads the facts of all."""
+
+    def find() -> dict[str, Generation]:
+        own = {host: Pending(run).rollbacks(host) for host in run.roster().hosts}
+        return generations_to_leave((name, own[host][name]) for host in own for name in chosen(own[host], names))
+
     found: FileMap[dict[str, Generation]] = FileMap(run.folder / "leaving")
-    key = digest_of(sorted(names))
-    with locked(str(run.folder / "leaving.lock")):
-        if key not in found:
-            own = {host: Pending(run).rollbacks(host) for host in run.roster().hosts}
-            found[key] = generations_to_leave(
-                (name, own[host][name]) for host in own for name in chosen(own[host], names)
-            )
-    return found[key]
+    return found.once(digest_of(sorted(names)), find)
 
 
 def _absent_with(run: Run, target: Target) -> str | None:

@@ -29,6 +29,7 @@ from .xnnpack import DELEGATE_GELU, repositories_for
 _RECORD = "sizes.json"
 _RECORD_FORMAT = 1
 _SECONDS = 600
+_WITHOUT_XNNPACK_FILE = ".bazelrc.user"
 _HEADERS = "import numpy, sysconfig; print(sysconfig.get_paths()['include']); print(numpy.get_include())"
 
 
@@ -43,7 +44,7 @@ def write_workspace(job: Job) -> None:
     with_flatc = FLATBUFFERS_CROSS if target else FLATBUFFERS_PREBUILT
     flatbuffers = with_flatc if os.path.isdir(places["prebuilt"]) else FLATBUFFERS_COMPILED
     repositories = {**REPOSITORIES, "flatbuffers": flatbuffers}
-    options = os.path.join(checkout, ".bazelrc.user")
+    options = os.path.join(checkout, _WITHOUT_XNNPACK_FILE)
     if xnnpack.is_whole():
         repositories.update(repositories_for(store.machine))
         apply_edits(os.path.join(checkout, "tensorflow", "lite", "delegates"), [DELEGATE_GELU])
@@ -63,6 +64,11 @@ def write_workspace(job: Job) -> None:
                 write_json(os.path.join(new, _RECORD), {"format": _RECORD_FORMAT, "sizes": sizes_in(new)})
     paths = {name: os.path.join(folder, name) for name in sorted(repositories)}
     write_text(os.path.join(checkout, "WORKSPACE"), _workspace(paths))
+
+
+def has_xnnpack(job: Job) -> bool:
+    """Return whether `write_workspace` gave this build XNNPACK."""
+    return not os.path.exists(os.path.join(build_folder(job).checkout, _WITHOUT_XNNPACK_FILE))
 
 
 def _places(store: DebianStore, python: str, environment: Mapping[str, str]) -> Dict[str, str]:

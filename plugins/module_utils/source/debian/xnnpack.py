@@ -145,7 +145,7 @@ def repositories_for(machine: str) -> Dict[str, Repository]:
         "adapter.c": _ADAPTER,
         "delegate/xnnpack.h": _FOR_THE_DELEGATE,
     }
-    links = {name: f"{{xnnpack}}/xnnpack/{name}" for name in ("build_srcs.bzl", "include", "src")}
+    links = {name: f"{{xnnpack}}/xnnpack/{name}" for name in ("include", "src")}
     threads = cc_library(
         "pthreadpool",
         srcs=[f"src/{name}.c" for name in ("memory", "portable-api", "pthreads")],
@@ -184,6 +184,9 @@ def _build_file(machine: str) -> str:
     def add(kind: str, name: str, flags: str = "", **attributes: object) -> None:
         rules[name] = rule(kind, name, copts=f"{_FLAGS} {flags}".split(), deps=[":headers"], **attributes)
 
+    # The linker takes each library once, so the one that calls the others comes first.
+    folders = ["src/*.c", *(f"src/{name}/*.c" for name in ("configs", "enums", "operators", "subgraph", "tables"))]
+    add("cc_library", "core", srcs=f'glob({folders}) + ["adapter.c"]')
     for kernels in _KERNELS[machine]:
         sources = f"PROD_{kernels.name.upper()}_MICROKERNEL_SRCS"
         loads.append(f'load(":{kernels.name}_microkernels.bzl", "{sources}")\n')
@@ -193,15 +196,11 @@ def _build_file(machine: str) -> str:
         add("cc_library", "assembly", "-march=armv8.2-a+fp16+dotprod", srcs="PROD_AARCH64_ASM_MICROKERNEL_SRCS")
     for name in ("binary-elementwise", "packing", "unary-elementwise"):
         add("together", name, sources=[f"src/reference/{name}.cc"], before=_WITHOUT_FLOAT16)
-    folders = ["src/*.c", *(f"src/{name}/*.c" for name in ("configs", "enums", "operators", "subgraph", "tables"))]
-    add("cc_library", "core", srcs=f'glob({folders}) + ["adapter.c"]')
     headers = rule(
         "cc_library",
         "headers",
         textual_hdrs='glob(["include/*.h", "src/**/*.h", "switches.h"])',
         deps=["@FXdiv", "@cpuinfo", "@pthreadpool"],
     )
-    # The linker takes each library once, so one that others call must come after them.
-    order = sorted(rules, key=lambda name: name != "core")
-    whole = cc_library("xnnpack_for_tflite", "delegate", deps=[f":{name}" for name in order])
+    whole = cc_library("xnnpack_for_tflite", "delegate", deps=[f":{name}" for name in rules])
     return "".join([*loads, *rules.values(), headers, whole])
