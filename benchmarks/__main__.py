@@ -10,6 +10,7 @@ BENCHMARKS = {
     "institute": 2,
     "idle": 5,
     "rollout": 3,
+    "difference": 3,
     "imports": 11,
     "planning": 5,
     "memory": 2,
