@@ -18,6 +18,7 @@ class When(NamedTuple):
     architecture: Optional[str] = None
     feature: Optional[str] = None  # the CPU has it
     setting: Optional[str] = None  # it is on
+    system_lib: Optional[str] = None  # tf_system_libs names it
     config: Optional[str] = None  # the release defines it
     lacks_config: Optional[str] = None
     full_only: bool = False  # tflite_runtime does not have the code

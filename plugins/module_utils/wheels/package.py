@@ -144,17 +144,25 @@ def _copy_libraries_of(program: str, unpacked: str, context: PackagingContext) -
     top = re.match(r"[^/]+\.data/(pure|plat)lib/|", os.path.relpath(program, unpacked))
     folder = os.path.join(unpacked, top.group() if top else "", _LIBRARIES_FOLDER)
     os.makedirs(folder, exist_ok=True)
+    renaming = [word for name in libraries for word in ("--replace-needed", name, _private_name(name))]
     for name, path in libraries.items():
-        copy = os.path.join(folder, name)
+        copy = os.path.join(folder, _private_name(name))
         if not os.path.exists(copy):
             shutil.copyfile(path, copy)
-            _output_of(["patchelf", "--set-rpath", "$ORIGIN", copy], context)
+            for change in (["--set-soname", _private_name(name)], renaming, ["--set-rpath", "$ORIGIN"]):
+                _output_of(["patchelf", *change, copy], context)
     own = re.search(r"\((RPATH|RUNPATH)\).*\[(.*)\]", dynamic)
     paths = [f"$ORIGIN/{os.path.relpath(folder, os.path.dirname(program))}", *filter(None, [own and own.group(2)])]
     keep_kind = ["--force-rpath"] if own and own.group(1) == "RPATH" else []
     os.chmod(program, os.stat(program).st_mode | 0o200)
-    _output_of(["patchelf", *keep_kind, "--set-rpath", ":".join(paths), program], context)
+    for change in (renaming, [*keep_kind, "--set-rpath", ":".join(paths)]):
+        _output_of(["patchelf", *change, program], context)
     return list(libraries)
+
+
+def _private_name(library: str) -> str:
+    """A process loads one library of a name. Under its own, a copy of OpenSSL would take the place of Python's."""
+    return library.replace(".so", "-tensorflow.so", 1)
 
 
 def _host_libraries_of(program: str, unpacked: str, context: PackagingContext) -> Dict[str, str]:

@@ -50,6 +50,7 @@ def _holds(when: When, recipe: Recipe, release: Release, compiler: CompilerNeed)
         and when.architecture in (None, cpu and cpu.architecture)
         and (when.feature is None or (cpu is not None and when.feature in cpu.features))
         and (when.setting is None or bool(getattr(settings, when.setting)))
+        and when.system_lib in (None, *settings.system_libs)
         and (when.config is None or when.config in release.configs)
         and when.lacks_config not in release.configs
         and not (when.full_only and settings.package != "tensorflow")

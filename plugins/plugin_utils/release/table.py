@@ -407,4 +407,17 @@ FIXES = (
         ISSUES + "57663",
         commits=("cd8cb49c977d8a460884cbd24f4cb9c20e532f0d",),
     ),
+    # The loader gives a symbol without a version to any caller, and one with a version only to those that ask for it.
+    Fix(
+        "Keep the builder's curl from calling TensorFlow's BoringSSL in place of OpenSSL",
+        When(system_lib="curl", full_only=True),
+        ISSUES + "43878",
+        edits=(
+            Edit(
+                file="tf_framework_version_script.lds",
+                pattern=r"VERS_1\.0 \{(?!\s*global:)",
+                replacement=r"\g<0>\n  global: [A-SU-Z]*; TLS*; [a-z]2[a-z]_*; lh_*; sk_*;",
+            ),
+        ),
+    ),
 )

@@ -99,6 +99,11 @@ def test_nvcc_is_kept_from_the_sinpi_of_a_new_glibc_only():
     assert [is_cured("sinpi", request, system(name)) for name in ("debian-13", "ubuntu-24.04")] == [True, False]
 
 
+@pytest.mark.parametrize(("libraries", "cured"), [(("curl", "icu"), True), (("icu",), False), ((), False)])
+def test_boringssl_is_kept_apart_only_from_the_builders_curl(libraries, cured):
+    assert any("BoringSSL" in fix.name for fix in fixes_of({"version": "2.14.1", "system_libs": libraries})) == cured
+
+
 def test_every_fix_names_a_public_source_and_does_something_that_exists():
     for fix in FIXES:
         assert fix.source.startswith("https://") and any(fix[3:]), fix.name
