@@ -41,6 +41,10 @@ class _Member(NamedTuple):
     info: zipfile.ZipInfo
     sha256: str
 
+    def has_content_of(self, other: "_Member") -> bool:
+        """Compare the archive's own checksum too, since RECORD is stale in a wheel that was edited by hand."""
+        return (self.sha256, self.info.CRC) == (other.sha256, other.info.CRC)
+
 
 class Difference(NamedTuple):
     path: Path
@@ -99,7 +103,7 @@ def write_difference(path: Path, old_wheel: Path, new_wheel: Path, bytecode: Byt
         index: dict[str, list[dict[str, Any]]] = {"site": [], "bytecode": []}
         for name, member in after.items():
             earlier, pieces = before.get(name), None
-            if not earlier or earlier.sha256 != member.sha256:
+            if not (earlier and earlier.has_content_of(member)):
                 pieces = frames.add(old.open(earlier.info) if earlier else None, new.open(member.info))
             index["site"].append(_entry(name, member.sha256, pieces, bool(member.info.external_attr >> 16 & 0o111)))
         if bytecode:

@@ -66,6 +66,19 @@ def test_it_gives_exactly_the_new_files_and_leaves_the_rest_to_the_installer(pac
     assert (tmp_path / "difference.zip").stat().st_size < len(NOISE) / 100
 
 
+def test_a_file_that_was_edited_behind_the_wheels_record_is_not_taken_for_the_old_one(tmp_path):
+    old = write_wheel(tmp_path / "a.whl", {"a.py": b"BUG = True"}, "")
+    with zipfile.ZipFile(old) as before, zipfile.ZipFile(tmp_path / "b.whl", "w") as after:
+        before.extractall(tmp_path / "old")
+        after.writestr("a.py", "BUG = None")
+        after.writestr(RECORD, before.read(RECORD))
+    (tmp_path / "new").mkdir()
+    difference.write_difference(tmp_path / "difference.zip", old, tmp_path / "b.whl", None)
+
+    with zipfile.ZipFile(tmp_path / "difference.zip") as packed, pytest.raises(ValueError, match="another SHA-256"):
+        applied(packed, tmp_path)
+
+
 @pytest.mark.parametrize("name", ["tf/lib.so", "tf/same.py"])
 def test_an_edit_of_the_earlier_generation_does_not_reach_the_new_one(packed, tmp_path, name):
     with (tmp_path / "old" / name).open("r+b") as file:
