@@ -246,7 +246,8 @@ class _Difference(NamedTuple):
         folders = {"site": (site_of(self.base["folder"]), site), "bytecode": (old_bytecode, scratch)}
         program = [interpreter.path, "-I", "-S", "-B", "-c", inspect.getsource(apply_difference)]
         with account.borrowing(scratch):
-            finished = attempt([*account.launcher(False), *program, zstd, self.path, json.dumps(folders)], scratch)
+            command = [*account.launcher(False), *program, zstd, self.path, json.dumps(folders)]
+            finished = attempt(command, scratch, installers.environment)
         if finished.status != 0:
             raise FilesLackingError(self.instead_of)
         if index["bytecode"]:

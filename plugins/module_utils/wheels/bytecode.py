@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Optional, Sequence
 
+from ..environment.layout import clean_environment
 from ..files import matching
 from ..process import attempt
 from ..records.manifest import BYTECODE_FILE, DEPENDENCIES_FOLDER, INSTALLERS_FOLDER
@@ -37,4 +38,4 @@ def install_bytecode(archive: str, python: Sequence[str], folder: str) -> bool:
 
 def _run(python: Sequence[str], *arguments: str) -> bool:
     command = [*python, "-I", "-S", "-B", "-c", inspect.getsource(bytecode_program), *arguments]
-    return attempt(command, "/", None, _SECONDS).status == 0
+    return attempt(command, "/", clean_environment(), _SECONDS).status == 0

@@ -39,6 +39,12 @@ def test_an_import_takes_it_and_a_traceback_names_the_real_file(tmp_path, versio
     assert found == (f"{tmp_path}/site/lab/where.py", ["__init__.py", "where.py"])
 
 
+def test_a_users_python_is_not_given_the_admins_secrets(tmp_path, monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://admin:secret@proxy")
+    assert install_bytecode("archive", ["sh", "-c", f"env > {tmp_path}/seen"], str(tmp_path))
+    assert "secret@" not in (tmp_path / "seen").read_text()
+
+
 def test_it_is_given_to_no_other_text_and_no_other_python(tmp_path):
     archive = packed(tmp_path / "result", SYSTEM)
     other = FILES | {"lab/where.py": "def here(): return 'other'"}
