@@ -46,6 +46,14 @@ def test_a_wheel_with_scrambled_lanes_does_not_go_live(tmp_path):
     assert bench.variant == "A"
 
 
+def test_a_host_that_was_found_broken_is_swept_though_a_like_one_has_passed(tmp_path):
+    bench, wheel = Workbench(tmp_path), standin("B", broken="lanes")
+    bench.install(wheel, sweep=False)
+    for step in (bench.check_health, lambda: bench.install(wheel, sweep=False)):
+        with pytest.raises(FleetError, match="wrong numbers"):
+            step()
+
+
 def test_every_case_notices_swapped_lanes_and_a_wrong_tail():
     for case in cases.common_cases():
         right = case.right

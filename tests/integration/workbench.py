@@ -82,7 +82,7 @@ class Workbench:
         own = f"{self.path or self.home.environments + '/default'}/bin/python"
         self.python = own if kind in ("venv", "conda") else self.base
 
-    def install(self, result, script=None, delivery=None, url=None, kill_at=None, **changes):
+    def install(self, result, script=None, delivery=None, url=None, kill_at=None, sweep=True, **changes):
         wanted = {
             "name": "default",
             "kind": self.kind,
@@ -105,7 +105,7 @@ class Workbench:
             **changes,
         }
         source = WheelSource(None if url else str(delivery or result.deliver(self.folder / "delivery")), url)
-        request = Request(self.home, wanted, result.manifest, checks_with(script), source)
+        request = Request(self.home, wanted, result.manifest, checks_with(script, sweep), source)
         return self.apart(lambda: roll_out(request), kill_at)
 
     def roll_back(self, check_mode=False, kill_at=None, **options):

@@ -132,6 +132,8 @@ def _install(request: Request, place: Place) -> Dict[str, Any]:
         changed = _finish(request, candidate)
         return _result(changed, InstallState.UPDATED if changed else InstallState.CURRENT)
 
+    if candidate.was_broken:  # The fault may be this host's own, so another's sweep proves nothing.
+        request = request._replace(checks={**request.checks, "sweep": True})
     candidate, verified = _verify_or_stage_again(request, candidate)
     found = {"verified": True, "conflicts": verified.conflicts, "remarks": verified.remarks, "tried": verified.tried}
     if verified.breaks_more and wanted["stop_on_conflicts"] and wanted["switch"] and not candidate.was_live:
