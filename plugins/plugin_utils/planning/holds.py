@@ -204,6 +204,8 @@ def _live(target: Target, survey: Survey) -> Identity | None:
 def _wanted_wheel(target: Target, survey: Survey) -> Identity:
     """Describe the wanted wheel as far as it is known, since it may not have been built or adopted yet."""
     settings, manifest = target.settings, survey.described.get(target.id or "")
+    if content := (settings.pin or "").partition("-")[2]:  # The wheelhouse may have another result of this id by now.
+        return Identity.on_host(f"{target.id}-{content}", None, survey.described)
     if manifest and manifest["id"] != target.build:
         return Identity.of(manifest)
     request, file = request_of(target, survey), survey.wheel_files.get(settings.wheel or "")

@@ -107,6 +107,12 @@ def test_a_held_wheel_is_not_built_again(settings):
     assert (made.builds, made.orders, versions(made)) == ([], [], {"back": "2.12.0"})
 
 
+def test_a_hold_binds_a_pin_of_a_result_that_the_wheelhouse_has_replaced():
+    refreshed = manifest(B["id"], B["version"], wheel="another", **B["recipe"])
+    (target,) = plan({"back": host(refreshed, B)}, stock=[refreshed], pin=Identity.of(B).name).targets
+    assert [hold.left.name for hold in target.binding_holds.holds] == [Identity.of(B).name]
+
+
 def test_an_extra_package_is_added_to_the_wheel_that_stays():
     (adoption,) = plan({"back": host(A, B)}, extra_packages=("pandas",)).adoptions
     assert (adoption.wheel, adoption.request["extra_packages"]) == (f"build {A['id']}", ["pandas"])
