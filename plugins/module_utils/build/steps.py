@@ -11,7 +11,7 @@ from ..home import BuildFolder, Home, companion_id
 from ..records.base import TypedDict
 from ..records.job import Companions, Job, bazel_version, build_folder
 from ..records.manifest import Provenance
-from ..records.status import Submission
+from ..records.status import Options, Submission
 from ..redaction import public
 from ..storage import has_sha256, link_or_copy, read_replaceable, sha256_of, staged, write_json, write_text
 from ..wheels.commands import STEP_SECONDS
@@ -240,8 +240,8 @@ class CompanionBuild:
 
     def __init__(self, job: Job, companions: Companions, submission: Submission, log: Log) -> None:
         self._job, self._packages, self._log = _companion_job(job, companions), companions["packages"], log
-        self._options, self._network = submission["options"], submission["network"]
-        self._home = Home(job["home"])
+        self._options: Options = {**submission["options"], "savings": False}  # They are made for TensorFlow's rules.
+        self._network, self._home = submission["network"], Home(job["home"])
         self._folder = self._home.build(self._job["id"])
         self._python = self._job["toolchain"]["python"]["path"]
         # Its path is in Bazel's keys, so it is the same for every try.
