@@ -100,10 +100,8 @@ def test_a_wheel_is_accepted_only_after_its_tests_and_carries_the_builders_libra
     assert re.search(r"passing_test .*PASSED", (controller.wheelhouse / f"logs/{manifest['id']}.log").read_text())
     assert json.loads(fleet["builder"].read(f"{builds.HOME}/builds/{manifest['id']}/work.json"))["total"] > 6
     program = "import tensorflow as tf; tf.matmul([[1.]], [[1.]]); print(open('/proc/self/maps').read())"
-    assert (
-        "site-packages/tensorflow_libraries/libsqlite3-tensorflow.so.0"
-        in bare.run([builds.PYTHON, "-c", program]).stdout
-    )
+    loaded = bare.run([builds.PYTHON, "-c", program]).stdout
+    assert "site-packages/tensorflow_libraries/libsqlite3-tensorflow.so.0" in loaded
 
 
 @pytest.mark.in_turns
