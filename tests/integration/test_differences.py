@@ -44,7 +44,8 @@ def test_an_upgrade_sends_the_difference_and_the_whole_wheel_where_that_does_not
 
     controller.tffleet("rollout", extra={"tf_wheel": new}).succeeded()
 
-    assert megabytes_received(whole) - before[0] < 6 < 12 < megabytes_received(edited) - before[1]
+    # Ansible's modules take some megabytes too.
+    assert megabytes_received(whole) - before[0] < len(BALLAST) / 1e6 < megabytes_received(edited) - before[1]
     program = f"MODULES = {MODULES_FILE!r}\n{DIGEST}"
     by_difference, plainly = (host.run([builds.PYTHON, "-B", "-c", program]).stdout for host in (whole, edited))
     assert by_difference == plainly and plainly.startswith("B ") and plainly.endswith("tensorflow\n True\n")

@@ -3,9 +3,8 @@
 import inspect
 import os
 from pathlib import Path
-from typing import Optional, Sequence
+from typing import Mapping, Optional, Sequence
 
-from ..environment.layout import clean_environment
 from ..files import matching
 from ..process import attempt
 from ..records.manifest import BYTECODE_FILE, DEPENDENCIES_FOLDER, INSTALLERS_FOLDER
@@ -22,7 +21,7 @@ def pack_bytecode(folder: str, python: str, others: Sequence[str], earlier: Opti
     """
     archive = os.path.join(folder, BYTECODE_FILE)
     wheels = [*matching(folder, "*.whl", f"{DEPENDENCIES_FOLDER}/*.whl", f"{INSTALLERS_FOLDER}/pip-*.whl"), *others]
-    if _run([python], "pack", archive, earlier or "", *wheels):
+    if _run([python], ["pack", archive, earlier or "", *wheels], None):
         return archive
     remove_files(archive)
     return None
@@ -30,12 +29,13 @@ def pack_bytecode(folder: str, python: str, others: Sequence[str], earlier: Opti
 
 def install_bytecode(archive: str, python: Sequence[str], folder: str) -> bool:
     """Put an archive's bytecode into an install. `python` is the command that starts the interpreter."""
-    installed = _run(python, "install", archive, folder)
+    # That Python may be a user's, who must not see the secrets in tf_network_env.
+    installed = _run(python, ["install", archive, folder], {"PATH": os.defpath})
     if not installed:  # a file that was cut short would stop an import
         remove_files(*map(str, Path(folder).glob("**/__pycache__/*.pyc")))
     return installed
 
 
-def _run(python: Sequence[str], *arguments: str) -> bool:
+def _run(python: Sequence[str], arguments: Sequence[str], environment: Optional[Mapping[str, str]]) -> bool:
     command = [*python, "-I", "-S", "-B", "-c", inspect.getsource(bytecode_program), *arguments]
-    return attempt(command, "/", clean_environment(), _SECONDS).status == 0
+    return attempt(command, "/", environment, _SECONDS).status == 0
