@@ -63,7 +63,7 @@ def test_another_build_of_one_version_replaces_it_whole_and_rolls_back(tmp_path)
     first = with_dependency("A", small_wheel(tmp_path, "board", "1.0", script=True))
     second = with_dependency("B", small_wheel(tmp_path, "board", "2.0", script=True))
     bench.install(first)
-    assert bench.install(first) == {"changed": False, "state": "current"}
+    assert bench.install(first) == {"changed": False, "state": "current", "verified": False}
     bench.pip_install(small_wheel(tmp_path, "mine", requirements=["board<2"]))
 
     assert "mine 1.0 has requirement board<2" in bench.install(second)["conflicts"][0]

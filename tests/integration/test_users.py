@@ -216,7 +216,8 @@ def test_a_modulefile_moves_with_its_setting_and_replaces_no_other(tmp_path, ind
     bench, result = Workbench(tmp_path), build(index, "A", "1.0")
     old, new = (tmp_path / name / "tensorflow/tffleet" for name in ("old", "new"))
     bench.install(result, user_setup=offering(tmp_path / "old"))
-    assert bench.install(result, user_setup=offering(tmp_path / "new")) == {"changed": True, "state": "updated"}
+    updated = bench.install(result, user_setup=offering(tmp_path / "new"))
+    assert updated == {"changed": True, "state": "updated", "verified": False}
     assert sorted(os.listdir(new.parent)) == [".version", "tffleet"]
     assert (old.parent.exists(), bench.installed["users"]["files"]) == (False, [str(new)])
 
