@@ -1,7 +1,6 @@
 """A host's memory while it applies the difference between two official wheels, against pip's on the whole new one."""
 
 import json
-import sys
 import tempfile
 from pathlib import Path
 
@@ -31,8 +30,7 @@ def main(rounds: int) -> None:
 
         def installing() -> float:
             with tempfile.TemporaryDirectory(dir=name) as target:
-                pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile", "--target", target]
-                return peak_megabytes(run([*WITH_PEAK_MEMORY, *pip, new]).stderr)
+                return peak_megabytes(tools.install_wheels([new], target, WITH_PEAK_MEMORY).stderr)
 
         peaks = in_turn({"difference": applying, "pip": installing}, rounds)
     report("peak memory, applying over pip", peaks["difference"], peaks["pip"], "MB")

@@ -171,9 +171,10 @@ def pypi_wheels(*requirements, python=SYSTEM_PYTHON, dependencies=True):
     return cached(f"wheels-{version}-{requirements[0]}", (requirements, version, dependencies), make)
 
 
-def install_wheels(wheels, site):
+def install_wheels(wheels, site, launcher=()):
     """Install these files, and nothing that they depend on, into a folder for PYTHONPATH."""
-    run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-compile", "--target", site, *wheels])
+    options = ["-q", "--no-deps", "--no-compile", "--target", site]
+    return run([*launcher, sys.executable, "-m", "pip", "install", *options, *wheels])
 
 
 def small_wheels(python=SYSTEM_PYTHON):

@@ -47,6 +47,10 @@ def id_in(name: str) -> str:
     return name.partition("-")[0]
 
 
+def content_in(name: str) -> str:
+    return name.partition("-")[2]
+
+
 def checked_id(text: str) -> str:
     """Refuse all but a short id: an id or its start, perhaps with a dash and the content, or the word `stock`."""
     if not re.fullmatch(rf"{STOCK}|[0-9a-f]+(-[0-9a-f]+)?", text):
@@ -56,7 +60,7 @@ def checked_id(text: str) -> str:
 
 def is_short_for(short_id: str, name: str) -> bool:
     start, _, content = short_id.partition("-")
-    return bool(start) and name.startswith(start) and content in ("", name.partition("-")[2])
+    return bool(start) and name.startswith(start) and content in ("", content_in(name))
 
 
 def resolve_id(short_id: str, names: Iterable[str]) -> Optional[str]:

@@ -13,7 +13,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from ...module_utils.environment.generations import STOCK, generations_of, has_rolled_back, name_of
+from ...module_utils.environment.generations import STOCK, content_in, generations_of, has_rolled_back, name_of
 from ...module_utils.errors import FleetError
 from ...module_utils.records.install import Installed
 from ...module_utils.records.manifest import Manifest, build_of
@@ -204,7 +204,7 @@ def _live(target: Target, survey: Survey) -> Identity | None:
 def _wanted_wheel(target: Target, survey: Survey) -> Identity:
     """Describe the wanted wheel as far as it is known, since it may not have been built or adopted yet."""
     settings, manifest = target.settings, survey.described.get(target.id or "")
-    if content := (settings.pin or "").partition("-")[2]:  # The wheelhouse may have another result of this id by now.
+    if content := content_in(settings.pin or ""):  # The wheelhouse may have another result of this id by now.
         return Identity.on_host(f"{target.id}-{content}", None, survey.described)
     if manifest and manifest["id"] != target.build:
         return Identity.of(manifest)

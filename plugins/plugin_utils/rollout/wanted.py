@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from ...module_utils.environment.generations import meeting_goal
+from ...module_utils.environment.generations import content_in, meeting_goal
 from ...module_utils.environment.layout import OWN_PREFIX
 from ...module_utils.environment.stock import import_name
 from ...module_utils.records.facts import Facts
@@ -53,7 +53,7 @@ def goal_of(target: Target, facts: Facts, manifest: Manifest | None) -> Goal:
 
 def wanted_name(target: Target, manifest: Manifest | None) -> str:
     """Return the short id of the wanted generation. tf_pin may name another content than the wheelhouse has."""
-    _, _, content = (target.settings.pin or "").partition("-")
+    content = content_in(target.settings.pin or "")
     if content:
         return f"{target.id}-{content}"
     return name_for(manifest) if manifest else target.id or ""
