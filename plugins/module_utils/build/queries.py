@@ -107,13 +107,14 @@ def stored_libraries(folder: BuildFolder) -> Optional[List[Library]]:
 
 def libraries_in(repositories: Iterable[str], job: Job, declared: Mapping[str, Declaration]) -> List[Library]:
     names = (name for name in sorted(set(repositories)) if not _NO_LIBRARY.fullmatch(name))
-    # Bazel makes llvm-project out of the download llvm-raw.
-    return [_library(name, job, declared.get(name) or declared.get(name.replace("-project", "-raw"))) for name in names]
+    return [_library(name, job, declared) for name in names]
 
 
-def _library(name: str, job: Job, declaration: Optional[Declaration]) -> Library:
+def _library(name: str, job: Job, declared: Mapping[str, Declaration]) -> Library:
+    download = name.replace("-project", "-raw")  # Bazel makes llvm-project out of llvm-raw
+    declaration = declared.get(name) or declared.get(download)
     library = Library(name=name, supplier="download", package=None, version=None, url=None, sha256=None, patches=[])
-    if name in job["repositories"]:
+    if name in job["repositories"] or download in job["repositories"]:
         library["supplier"] = "folder"
     elif name in job["system_libs"]:
         library["supplier"] = "system"

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import zipfile
-from typing import Callable, Dict, Iterator, List, Mapping, Match
+from typing import Callable, Dict, Iterable, Iterator, List, Mapping, Match
 
 from ..errors import FleetError
 from ..files import is_inside, matching, names_in, text_of
@@ -163,6 +163,12 @@ def _copy_libraries_of(program: str, unpacked: str, context: PackagingContext) -
 def _private_name(library: str) -> str:
     """A process loads one library of a name. Under its own, a copy of OpenSSL would take the place of Python's."""
     return library.replace(".so", "-tensorflow.so", 1)
+
+
+def copied_libraries(members: Iterable[str]) -> List[str]:
+    """Return the builder's own names of the libraries that `with_libraries` has put among a wheel's members."""
+    parts = (member.split("/")[-2:] for member in members)
+    return [part[1].replace("-tensorflow.so", ".so", 1) for part in parts if part[0] == _LIBRARIES_FOLDER and part[1]]
 
 
 def _host_libraries_of(program: str, unpacked: str, context: PackagingContext) -> Dict[str, str]:

@@ -1,4 +1,4 @@
-"""Writes a wheel's or a host's software sbom of materials in CycloneDX 1.6. A host's leaves out users' venvs."""
+"""Writes a wheel's or a host's software bill of materials in CycloneDX 1.6. A host's leaves out users' venvs."""
 
 import contextlib
 import email.parser
@@ -33,6 +33,7 @@ from ...module_utils.records.manifest import (
     name_for,
     update_of,
 )
+from ...module_utils.wheels.package import copied_libraries
 from ..planning.survey import Survey, wheelhouses_of
 from ..rollout.pending import chosen
 from ..rollout.wanted import is_install_of
@@ -120,20 +121,23 @@ class _Sbom:
             wheel.properties.update(_properties({"unknown": "the C and C++ libraries in it"}))
         dependencies = [self._wheel(manifest, file, DEPENDENCIES_FOLDER) for file in manifest["dependencies"]]
         parts = [self._once(part) for part in (wheel, *dependencies)]
-        self._link(parts[0], [self._once(_library(library)) for library in libraries or ()])
+        copies = next(filter(None, map(_copies_in, self._paths(manifest, manifest["wheel"], ""))), [])
+        self._link(parts[0], [self._once(_library(library)) for library in (*(libraries or ()), *copies)])
         return parts
 
     def _wheel(self, manifest: Manifest, file: WheelFile, folder: str) -> Component:
         name, version, *_ = file["name"].split("-")
         component = _python_package(name, version, file["sha256"])
-        paths = (item.folder(manifest["id"]) / folder / file["name"] for item in self._wheelhouses)
-        component.licenses.update(next(filter(None, map(_licences_in, paths)), []))
+        component.licenses.update(next(filter(None, map(_licences_in, self._paths(manifest, file, folder))), []))
         unknown = None if component.licenses else "its licence"
         component.properties.update(_properties({"file": file["name"], "unknown": unknown}))
         return component
 
+    def _paths(self, manifest: Manifest, file: WheelFile, folder: str) -> list[Path]:
+        return [item.folder(manifest["id"]) / folder / file["name"] for item in self._wheelhouses]
+
     def _once(self, component: Component) -> Component:
-        """Add a component unless another environment has brought it, and return the one that the sbom holds."""
+        """Add a component unless another environment has brought it, and return the one that the SBOM holds."""
         known = self._components.setdefault(component.bom_ref.value, component)
         self.bom.components.add(known)
         return known
@@ -159,6 +163,16 @@ def _licences_in(wheel: Path) -> list[License]:
         if stated and (fields["License-Expression"] or (len(stated) <= _LONGEST_LICENCE and "\n" not in stated)):
             return [factory.make_from_string(stated)]
         return [factory.make_with_name(text) for text in classes or stated.splitlines()[:1]]
+    return []
+
+
+def _copies_in(wheel: Path) -> list[Library]:
+    """List the builder's shared libraries in a wheel. Bazel does not know those that tf_system_libs load in turn."""
+    with contextlib.suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(wheel) as archive:
+        return [
+            Library(name=name, supplier="system", package=None, version=None, url=None, sha256=None, patches=[])
+            for name in copied_libraries(archive.namelist())
+        ]
     return []
 
 

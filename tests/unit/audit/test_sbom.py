@@ -90,6 +90,29 @@ def test_a_build_has_its_source_its_tools_its_libraries_and_its_packages(site, b
     assert "s3cret" not in json.dumps(document)
 
 
+def test_llvm_from_a_folder_is_not_given_the_pinned_commit():
+    job = {"origin": {"kind": "git"}, "system_libs": [], "repositories": {"llvm-raw": "/srv/llvm"}}
+    (llvm,) = libraries_in(["llvm-project"], job, {"llvm-raw": Declaration("c" * 64, [URLS["llvm-raw"]], {}, [])})
+    assert (llvm["supplier"], llvm["url"], llvm["sha256"]) == ("folder", None, None)
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        "tensorflow_libraries/libssl-tensorflow.so.3",
+        "tensorflow-2.14.1.data/purelib/tensorflow_libraries/libssl.so.3",  # as 0.1.0 named its copies
+    ],
+)
+def test_a_library_that_was_copied_from_the_builder_is_listed(site, built, member):
+    before = components(sbom_of(built["id"], [], surveyed(site.wheelhouse, built)))
+    with zipfile.ZipFile(site.wheelhouse.folder(built["id"]) / built["wheel"]["name"], "a") as archive:
+        for name in ("tensorflow_libraries/", member, "tensorflow/libtensorflow_cc.so.2"):
+            archive.writestr(name, "")
+    found = components(sbom_of(built["id"], [], surveyed(site.wheelhouse, built)))
+    assert found.keys() - before.keys() == {"libssl.so.3"}
+    assert properties(found["libssl.so.3"])["supplier"] == "system"
+
+
 @pytest.mark.parametrize(
     ("fields", "licences"),
     [
