@@ -29,10 +29,11 @@ _SECONDS_BEFORE_DOWNLOAD = 2
 class _MemoryUse(NamedTuple):
     job_mb: int
     bazel_mb: int
+    largest_job_mb: int
 
 
-_MEMORY_USE = {"tflite_runtime": _MemoryUse(1024, 512)}
-_TENSORFLOW = _MemoryUse(2048, 2048)
+_MEMORY_USE = {"tflite_runtime": _MemoryUse(1024, 512, 1024)}
+_TENSORFLOW = _MemoryUse(2048, 2048, 3700)
 
 
 class Size(NamedTuple):
@@ -60,9 +61,9 @@ def size_for(package: str, flags: Sequence[str], options: Options, cores: int, a
 
 
 def memory_for(package: str, jobs: int, most_mb: Optional[int]) -> int:
-    """Return the megabytes with which `size_for` runs that many jobs."""
+    """Return the megabytes with which `size_for` runs that many jobs, and in which the largest of them fits."""
     use = _MEMORY_USE.get(package, _TENSORFLOW)
-    wanted = use.bazel_mb + jobs * use.job_mb
+    wanted = use.bazel_mb + max(jobs * use.job_mb, use.largest_job_mb)
     return min(wanted, most_mb or wanted)
 
 

@@ -51,7 +51,7 @@ def builder_problems(
     problems += builder_transport_problems(settings)
     problems += slurm_problems(facts, settings)
     if facts:
-        problems += resource_problems(recipe, facts, settings)
+        problems += resource_problems(recipe, release, facts, settings)
         # A build runs code that it has just compiled.
         if "target" not in compiler and (cpu := own_cpu(facts) or recipe.cpu):
             problems += flag_problems(recipe.settings, cpu, "builder")
@@ -113,10 +113,15 @@ class Room(NamedTuple):
 _LITE = Room(1500, 1500, 1536, 1536)
 _FULL = Room(3000, 7500, 8 * 1024, 25 * 1024)
 _FULL_WITH_CUDA = Room(3000, 7500, 12 * 1024, 40 * 1024)
+_FULL_FROM_2_14 = Room(4200, 7500, 10 * 1024, 30 * 1024)  # docs/planning.md derives these from a build of 2.14.1
 
 
-def resource_problems(recipe: Recipe, facts: Facts, settings: Settings) -> Iterator[Problem]:
-    wanted = _LITE if recipe.settings.package == "tflite_runtime" else _FULL_WITH_CUDA if recipe.cuda else _FULL
+def resource_problems(recipe: Recipe, release: Release, facts: Facts, settings: Settings) -> Iterator[Problem]:
+    wanted = _FULL_WITH_CUDA if recipe.cuda else _FULL
+    if recipe.settings.package == "tflite_runtime":
+        wanted = _LITE
+    elif release.within("2.14-"):
+        wanted = Room(*map(max, wanted, _FULL_FROM_2_14))
     yield from _memory(wanted, recipe, facts, settings)
     yield from _disk(wanted, facts, settings)
 

@@ -7,7 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build import bazelrc
-from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.resources import Size, retry_for, size_for
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.resources import (
+    Size,
+    memory_for,
+    retry_for,
+    size_for,
+)
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.build.trim import trim
 
 
@@ -31,6 +36,13 @@ def test_jobs_follow_the_scarcest_of_cores_memory_and_settings(options, package,
 def test_jobs_in_the_recipe_count_unless_the_builder_allows_fewer(options):
     assert size_for("tensorflow", ["--jobs", "1"], options, 16, 64000).jobs == 1
     assert size_for("tensorflow", ["--jobs=40"], options | {"max_jobs": 4}, 16, 64000).jobs == 4
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 16])
+def test_the_memory_that_slurm_is_asked_for_runs_its_jobs_and_holds_the_largest_link(options, jobs):
+    size = size_for("tensorflow", [], options, 64, memory_for("tensorflow", jobs, None))
+    assert size.jobs == jobs
+    assert size.memory_mb >= 3655  # what lld took for 2.14.1
 
 
 def test_a_small_board_gives_bazel_more_than_the_jvm_would(options):

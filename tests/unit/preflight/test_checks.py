@@ -92,6 +92,8 @@ CUDA = {**V28, "cuda": "11.2"}
         (None, {**V28, "cpu": "Clovertown", "configure_env": {"CC_OPT_FLAGS": "-msse4.2"}}, "illegal-instruction"),
         (host_facts("graviton2"), {"version": "2.2.0", "python": "3.8"}, "bazel-version"),
         (host_facts(), {**V28, "max_memory": "2G"}, "out-of-memory"),
+        (host_facts(memory_mb=3900), {"version": "2.14.1"}, "out-of-memory"),
+        (host_facts(disk_mb=11000), {"version": "2.14.1"}, "disk-full"),
         (host_facts(tmp_mb=20), LITE, "disk-full"),
         (host_facts(os=ALPINE, missing_packages=["git"]), V28, "missing-tool"),
         (host_facts(os=ALPINE, conda=None), V28, "missing-tool"),
@@ -117,6 +119,7 @@ def test_what_is_known_to_fail_is_an_error(facts, settings, cause):
         (gpu_host(None), CUDA, "unsupported-compute-capability"),
         (host_facts("raspberry-pi-4", memory_mb=3790), V28, "out-of-memory"),
         (host_facts(disk_mb=15000), V28, "disk-full"),
+        (host_facts(disk_mb=29000), {"version": "2.14.1"}, "disk-full"),
         (host_facts(conda=None, os={"id": "linuxmint", "version": "22", "family": "debian"}), V28, "missing-tool"),
     ],
 )
