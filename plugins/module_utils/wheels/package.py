@@ -24,6 +24,7 @@ _WRONG_WHEEL_REMEDY = (
 )
 
 _LIBRARIES_FOLDER = "tensorflow_libraries"
+_PRIVATE_SUFFIX = "-tensorflow.so"
 # Every host has these, or gets them with its Python or its CUDA, and a second copy would clash.
 _THE_HOSTS_OWN = re.compile(
     r"(ld-linux.*|ld64|lib(c|m|mvec|dl|rt|pthread|util|resolv|anl|gcc_s|stdc\+\+|python.*|nv(?!me).*|nccl"
@@ -162,13 +163,13 @@ def _copy_libraries_of(program: str, unpacked: str, context: PackagingContext) -
 
 def _private_name(library: str) -> str:
     """A process loads one library of a name. Under its own, a copy of OpenSSL would take the place of Python's."""
-    return library.replace(".so", "-tensorflow.so", 1)
+    return library.replace(".so", _PRIVATE_SUFFIX, 1)
 
 
 def copied_libraries(members: Iterable[str]) -> List[str]:
     """Return the builder's own names of the libraries that `with_libraries` has put among a wheel's members."""
     parts = (member.split("/")[-2:] for member in members)
-    return [part[1].replace("-tensorflow.so", ".so", 1) for part in parts if part[0] == _LIBRARIES_FOLDER and part[1]]
+    return [part[1].replace(_PRIVATE_SUFFIX, ".so", 1) for part in parts if part[0] == _LIBRARIES_FOLDER and part[1]]
 
 
 def _host_libraries_of(program: str, unpacked: str, context: PackagingContext) -> Dict[str, str]:
