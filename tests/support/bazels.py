@@ -29,7 +29,7 @@ exec {real} "$@"
 _DEBIANS = """#!/bin/sh
 case "$*" in --version | *' version') exec printf 'bazel {version}\\nBuild label: {version}\\n' ;; esac
 export JAVA_HOME=/usr/lib/jvm/default-java
-exec /usr/bin/bazel-4 --install_base=/usr/share/bazel --trust_install_base --host_jvm_args=-XX:+UseSerialGC "$@"
+exec /usr/bin/bazel-4 --install_base=/usr/share/bazel --trust_install_base {options} "$@"
 """
 
 
@@ -59,7 +59,8 @@ def mirror(*versions):
 
 def arm_mirror(version):
     """A folder for tf_bazel_mirror, in which the host's package bazel-bootstrap, 4.2.3, answers for that version."""
-    script = _DEBIANS.format(version=version).encode()
+    options = shlex.join(f"--host_jvm_args={option}" for option in tools.JVM_OPTIONS)
+    script = _DEBIANS.format(version=version, options=options).encode()
     name = f"{version}/bazel-{version}-linux-arm64"
     return tools.cached(f"bazel-mirror-arm64-{version}", script, lambda folder: _publish(folder / name, script))
 
