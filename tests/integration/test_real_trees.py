@@ -127,7 +127,8 @@ def test_2_14_passes_the_gate_and_a_real_kernel_is_compiled_first(folder, settin
 @pytest.mark.parametrize("name", RECENT)
 def test_the_recent_tree_passes_the_gate_up_to_its_downloads(folder, name, tmp_path):
     shutil.copytree(recent_tree(), folder.checkout, symlinks=True)
-    checkout = {"path": folder.checkout, "origin": {"kind": "archive"}, "files": read_build_files(folder.checkout)}
+    origin = {"kind": "archive", "patches": []}
+    checkout = {"path": folder.checkout, "origin": origin, "files": read_build_files(folder.checkout)}
     job = job_for(folder, checkout, stated_bazel(checkout["files"]).exact, **RECENT[name])
 
     with pytest.raises(FleetError) as refusal:
