@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.environment.layout import IN_USE_FILE
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.install import rollout, switch, unpack
 from tests.integration.workbench import Workbench, standin
@@ -83,6 +84,26 @@ def test_lost_state_is_worked_out_from_the_host_and_nothing_is_cleaned_meanwhile
     assert "worked out from the host's files" in found["drift"][0]
     bench.roll_back()
     assert (bench.variant, bench.installed["drift"]) == ("A", [])
+
+
+@pytest.mark.parametrize(("role", "way"), [("live", "removed"), ("previous", "emptied")])
+def test_without_state_the_order_of_generations_rests_on_no_single_file(bench, role, way):
+    damage(Path(bench.installed[role]["folder"], IN_USE_FILE), way)
+    for path in Path(bench.home.state).glob("*.json*"):
+        path.unlink()
+
+    bench.roll_back()
+
+    assert bench.variant == "A"
+
+
+def test_without_state_a_later_generation_is_never_taken_for_the_previous_one(bench):
+    later = bench.installed["live"]["folder"]
+    bench.roll_back()
+    for path in (*Path(bench.home.state).glob("*.json*"), Path(later, IN_USE_FILE)):
+        path.unlink()
+
+    assert bench.installed["previous"] is None
 
 
 def test_a_fault_that_only_running_shows_is_remembered_for_the_next_rollout(bench):

@@ -13,7 +13,7 @@ from ..home import Home, locked_within
 from ..records.install import STATE_FORMAT, Action, Event, Generation, Role, State
 from ..storage import read_replaceable, remove_files, write_json
 from .generations import KEEP, SWITCHES, generations_of, name_of, roles_of
-from .layout import IN_USE_FILE, Place, pointers_in, pointers_near, site_of
+from .layout import Place, pointers_in, pointers_near, site_of
 from .owners import in_store
 from .pointer import named_in, points_to
 from .stock import PACKAGES, aside_generation, find_stock, plain_generation
@@ -228,7 +228,8 @@ def _find_the_rest(place: Place, state: State, live: Generation) -> None:
 
 
 def _made_at(folder: str) -> float:
+    """Return the time of the folder's oldest entry, since any one of them may have been removed or written anew."""
     try:
-        return os.stat(os.path.join(folder, IN_USE_FILE)).st_mtime
+        return min(map(os.path.getmtime, matching(folder, "*")), default=0)
     except OSError:
         return 0
