@@ -39,6 +39,11 @@ def imported(bench):
     return None
 
 
+def lose_state(bench):
+    for path in Path(bench.home.state).glob("*.json*"):
+        path.unlink()
+
+
 def is_broken(bench):
     try:
         bench.check_health()
@@ -72,8 +77,7 @@ def test_each_kind_of_file_damaged_in_each_way(prepared, bench, count):
 
 def test_lost_state_is_worked_out_from_the_host_and_nothing_is_cleaned_meanwhile(bench):
     before = bench.installed
-    for path in Path(bench.home.state).glob("*.json*"):
-        path.unlink()
+    lose_state(bench)
 
     assert "says nothing of them" in bench.clean(keep=1)["notes"][0]
 
@@ -89,8 +93,7 @@ def test_lost_state_is_worked_out_from_the_host_and_nothing_is_cleaned_meanwhile
 @pytest.mark.parametrize(("role", "way"), [("live", "removed"), ("previous", "emptied")])
 def test_without_state_the_order_of_generations_rests_on_no_single_file(bench, role, way):
     damage(Path(bench.installed[role]["folder"], IN_USE_FILE), way)
-    for path in Path(bench.home.state).glob("*.json*"):
-        path.unlink()
+    lose_state(bench)
 
     bench.roll_back()
 
@@ -100,8 +103,8 @@ def test_without_state_the_order_of_generations_rests_on_no_single_file(bench, r
 def test_without_state_a_later_generation_is_never_taken_for_the_previous_one(bench):
     later = bench.installed["live"]["folder"]
     bench.roll_back()
-    for path in (*Path(bench.home.state).glob("*.json*"), Path(later, IN_USE_FILE)):
-        path.unlink()
+    Path(later, IN_USE_FILE).unlink()
+    lose_state(bench)
 
     assert bench.installed["previous"] is None
 

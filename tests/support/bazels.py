@@ -59,8 +59,7 @@ def mirror(*versions):
 
 def arm_mirror(version):
     """A folder for tf_bazel_mirror, in which the host's package bazel-bootstrap, 4.2.3, answers for that version."""
-    options = shlex.join(f"--host_jvm_args={option}" for option in tools.JVM_OPTIONS)
-    script = _DEBIANS.format(version=version, options=options).encode()
+    script = _DEBIANS.format(version=version, options=shlex.join(tools.BAZEL_JVM_OPTIONS)).encode()
     name = f"{version}/bazel-{version}-linux-arm64"
     return tools.cached(f"bazel-mirror-arm64-{version}", script, lambda folder: _publish(folder / name, script))
 

@@ -32,7 +32,8 @@ _BARE_WHEELS = ("keras_applications", "keras_preprocessing")
 _OLD_NUMPYS = {"<=1.14.5": "<3.8", "<1.19": "<3.9", "<1.20": "<3.10", "<2": "<3.13"}
 
 # A short-lived server gains nothing from the optimising compiler or a parallel collector.
-JVM_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xshare:auto", "-Xverify:none")
+_JVM_OPTIONS = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xshare:auto", "-Xverify:none")
+BAZEL_JVM_OPTIONS = tuple(f"--host_jvm_args={option}" for option in _JVM_OPTIONS)
 # conda-forge's own wrapper splits arguments at spaces, and works only for the user who owns the environment.
 _LAUNCHER = """#!/bin/sh
 export CONDA_PREFIX={prefix}
@@ -109,8 +110,7 @@ def bazel(version=BAZEL):
             if path.stat().st_mtime < ahead - 30 * 86400:
                 os.utime(path, (ahead, ahead))
         run(["chmod", "-R", "a+rX", prefix / "share/bazel"])
-        options = [f"--server_javabase={_java_home(prefix)}", "--max_idle_secs=120"]
-        options += [f"--host_jvm_args={option}" for option in JVM_OPTIONS]
+        options = [f"--server_javabase={_java_home(prefix)}", "--max_idle_secs=120", *BAZEL_JVM_OPTIONS]
         folder.mkdir()
         real = prefix / "bin/bazel-real"
         if version == BAZEL:
@@ -126,7 +126,7 @@ def bazel(version=BAZEL):
         (folder / "bazel").write_text(text)
         (folder / "bazel").chmod(0o755)
 
-    key = (version, _LAUNCHER, _OWN_BASE, JVM_OPTIONS, *(["with archived classes"] if version == BAZEL else []))
+    key = (version, _LAUNCHER, _OWN_BASE, _JVM_OPTIONS, *(["with archived classes"] if version == BAZEL else []))
     return cached(f"bazel-launcher-{version}", key, make) / "bazel"
 
 
