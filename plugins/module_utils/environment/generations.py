@@ -51,6 +51,11 @@ def content_in(name: str) -> str:
     return name.partition("-")[2]
 
 
+def is_whole_name(text: str) -> bool:
+    """Tell whether the text has the form ID-CONTENT, which a host's name such as `db-1` has not."""
+    return re.fullmatch(r"[0-9a-f]+-[0-9a-f]{8}", text) is not None
+
+
 def checked_id(text: str) -> str:
     """Refuse all but a short id: an id or its start, perhaps with a dash and the content, or the word `stock`."""
     if not re.fullmatch(rf"{STOCK}|[0-9a-f]+(-[0-9a-f]+)?", text):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
+from ...module_utils.environment.generations import id_in, is_whole_name
 from ...module_utils.errors import FleetError
 from ...module_utils.home import Home
 from ...module_utils.records.facts import Facts
@@ -64,13 +65,18 @@ def chosen_logs(logs: Sequence[LogFile], wanted: str, hosts: Sequence[str], targ
         found = [log for log in logs if log["id"] in ids]
         found = found or [log for log in logs if wanted in (*log["hosts"], log["builder"])]
     else:
-        found = [log for log in logs if log["id"].startswith(wanted)]
+        found = [log for log in logs if _means(wanted, log["id"])]
     if wanted and not found:
         what = f"No build of {wanted} has a log" if wanted in hosts else f"`{wanted}` names no host and no build's log"
         raise FleetError(
             "bad-setting", f"{what} in the wheelhouse or on a builder that answers.", "Run `tffleet logs`."
         )
     return found
+
+
+def _means(short_id: str, build_id: str) -> bool:
+    """Tell whether the text is the start of the id, or the ID-CONTENT of a wheel of this build."""
+    return build_id.startswith(id_in(short_id) if is_whole_name(short_id) else short_id)
 
 
 class Unfinished(TypedDict):
@@ -81,7 +87,7 @@ class Unfinished(TypedDict):
 
 def unfinished_builds(facts: Mapping[str, Facts], prefix: str) -> list[Unfinished]:
     """List the unfinished builds whose id starts with `prefix`, by builder. An empty prefix chooses all."""
-    named = {build_id for own in facts.values() for build_id in own["builds"] if build_id.startswith(prefix)}
+    named = {build_id for own in facts.values() for build_id in own["builds"] if _means(prefix, build_id)}
     if prefix and len(named) != 1:
         found = f"is the start of {', '.join(sorted(named))}" if named else "names no build on these hosts"
         raise FleetError("bad-setting", f"`{prefix}` {found}.", "Give an id that `tffleet plan` shows.")

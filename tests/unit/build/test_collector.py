@@ -121,7 +121,8 @@ def test_cancel_takes_all_unfinished_builds_or_the_one_that_is_named():
     facts = {"b": {"build_home": "/tf", "builds": {key: status(key, state) for key, state in states.items()}}}
     assert unfinished_builds(facts, "") == [{"builder": "b", "home": "/tf", "ids": ["ab1", "ab2"]}]
     assert unfinished_builds(facts, "ab2")[0]["ids"] == ["ab2"]
+    assert unfinished_builds(facts, "ab2-0123abcd")[0]["ids"] == ["ab2"]
     assert unfinished_builds(facts, "cd") == []
-    for prefix in ("ab", "zz"):
+    for prefix in ("ab", "zz", "ab2-1"):
         with pytest.raises(FleetError, match=prefix):
             unfinished_builds(facts, prefix)

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import name_for
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.build.selection import all_logs, chosen_logs
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.recipe.target import Target
@@ -44,7 +45,14 @@ def test_a_host_or_the_start_of_an_id_chooses(logs, wanted, ids):
     assert [log["id"] for log in chosen_logs(logs, wanted, ["small", "big"], TARGETS)] == ids
 
 
-@pytest.mark.parametrize(("wanted", "said"), [("idle", "No build of idle has a log"), ("12", "names no host")])
+def test_the_name_that_history_gives_a_wheel_chooses_its_builds_log(logs):
+    name = name_for({"id": "ab34", "wheel": {"sha256": "0" * 64}, "dependencies": []})
+    assert [log["id"] for log in chosen_logs(logs, name, ["small", "big"], TARGETS)] == ["ab34"]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "said"), [("idle", "No build of idle has a log"), ("12", "names no host"), ("ab-1", "names no host")]
+)
 def test_what_chooses_nothing_is_refused(logs, wanted, said):
     with pytest.raises(FleetError, match=said):
         chosen_logs(logs, wanted, ["idle"], TARGETS)
