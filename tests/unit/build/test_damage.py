@@ -121,6 +121,7 @@ def builder(tmp_path, job, options, upstream, home, monkeypatch):
     write_json(f"{home.tools}/bazel/6.5.0/tffleet-tool.json", {"format": 1})
     made = Builder(home, job, options, upstream)
     monkeypatch.setattr(result, "gather", gather)
+    monkeypatch.setattr(result, "pack_bytecode", lambda *_: None)  # these wheels have no code to compile
     monkeypatch.setattr(submitting, "launch", made.run)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     return made
