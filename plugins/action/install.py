@@ -106,7 +106,7 @@ class ActionModule(EnvironmentAction):
         return _noted(outcome, f"other users cannot enter {result['private']}") if result.get("private") else outcome
 
     def _take_back(self, row: HostOutcome) -> HostOutcome:
-        """An environment that was made for a wheel which never came would only mislead users."""
+        """Uninstall an environment that was made for a wheel which never came, since it would only mislead users."""
         facts = self._facts
         if installed := facts["installs"].get(row.environment):
             where = {"home": facts["home"], "environment": row.environment, "place": place_arguments(installed)}

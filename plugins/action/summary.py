@@ -19,7 +19,7 @@ class ActionModule(ControllerAction):
         if not self.check_mode:
             remember(run, summary)
             note_told(run, summary.hosts, summary.purpose)
-        if summary.purpose not in ("plan", "provision") and (run.is_alone or not of_host):
+        if summary.purpose.concerns_installs and (run.is_alone or not of_host):
             say(*summary_lines(summary))
         due = [row for row in summary.hosts if row.state in (InstallState.WOULD_BUILD, InstallState.WOULD_INSTALL)]
         if not of_host:

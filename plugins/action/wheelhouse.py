@@ -13,6 +13,7 @@ from ..plugin_utils.clean import claim_of
 from ..plugin_utils.internals.action import FleetAction
 from ..plugin_utils.internals.link import Link
 from ..plugin_utils.planning.plan import Plan
+from ..plugin_utils.planning.survey import Purpose
 from ..plugin_utils.problems import HostOutcome, on_controller
 from ..plugin_utils.reporting.environments import live_hosts
 from ..plugin_utils.rollout.holds import changed_entries
@@ -48,10 +49,10 @@ class ActionModule(FleetAction):
     def _describe(self, setting: str) -> dict[str, Any]:
         run = Run.of(self.host)
         purpose = run.get(Assignments).purpose
-        if purpose not in ("plan", "provision") and not self.check_mode:
+        if purpose.concerns_installs and not self.check_mode:
             live = live_hosts(run, setting, self.scope.sources)
             # Whoever only looks at the fleet may lack the right to write there.
-            quiet = purpose == "status"
+            quiet = purpose is Purpose.STATUS
             renew_front_page(self, setting, run.get(Plan).targets, live, answers=setting in run.shared, quiet=quiet)
             with contextlib.suppress(*([OSError, FleetError] if quiet else [])):
                 self._copy_holds(run, setting)

@@ -1,5 +1,3 @@
-"""The bazel_version filter."""
-
 DOCUMENTATION = """
 name: bazel_version
 short_description: The Bazel that builds a TensorFlow release or checkout

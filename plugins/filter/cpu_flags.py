@@ -1,5 +1,3 @@
-"""The cpu_flags filter."""
-
 DOCUMENTATION = """
 name: cpu_flags
 short_description: Compiler flags for a CPU

@@ -1,5 +1,3 @@
-"""The filter `diagnose`."""
-
 DOCUMENTATION = """
 name: diagnose
 short_description: Name the causes of a failure in a log

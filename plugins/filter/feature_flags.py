@@ -1,5 +1,3 @@
-"""The feature_flags filter."""
-
 DOCUMENTATION = """
 name: feature_flags
 short_description: The answers to configure and Bazel's options for some settings

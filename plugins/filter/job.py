@@ -1,5 +1,3 @@
-"""The job filter."""
-
 DOCUMENTATION = """
 name: job
 short_description: Everything that a builder needs to turn a checkout into a wheel

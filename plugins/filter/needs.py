@@ -1,5 +1,3 @@
-"""The needs filter."""
-
 DOCUMENTATION = """
 name: needs
 short_description: What a builder must have for one build

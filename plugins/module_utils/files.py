@@ -11,6 +11,7 @@ SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # Written last into each folder under tf_home/tools. A folder without it is half made.
 FINISHED = "tffleet-tool.json"
 _COLOURS = re.compile(r"\x1b\[[;?0-9]*[a-zA-Z]")
+_TAIL_LINES, _TAIL_BYTES = 25, 6000
 
 
 def text_of(path: str, limit: int = -1) -> str:
@@ -21,15 +22,15 @@ def text_of(path: str, limit: int = -1) -> str:
         return ""
 
 
-def last_lines(path: str, count: int = 25, limit: int = 6000) -> str:
+def last_lines(path: str) -> str:
     """Return the end of a log in whole lines, since half of a URL could hold a password that is not seen as one."""
     try:
         with open(path, "rb") as file:
-            start = file.seek(max(0, file.seek(0, os.SEEK_END) - limit))
-            lines = _COLOURS.sub("", file.read(limit).decode("utf-8", "replace")).splitlines()
+            start = file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            lines = _COLOURS.sub("", file.read(_TAIL_BYTES).decode("utf-8", "replace")).splitlines()
     except OSError:
         return ""
-    return redacted("\n".join(lines[1 if start else 0 :][-count:]))
+    return redacted("\n".join(lines[1 if start else 0 :][-_TAIL_LINES:]))
 
 
 def names_in(folder: str) -> List[str]:

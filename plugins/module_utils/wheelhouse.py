@@ -63,7 +63,7 @@ def read_manifest(root: str, build_id: str) -> Optional[Manifest]:
 
 
 def remove_stored_secrets(root: str) -> None:
-    """Rewrite the manifests in which an earlier release left a secret, since a web server may offer them."""
+    """Rewrite the manifests in which an earlier tffleet left a secret, since a web server may offer them."""
     for build_id in names_in(os.path.dirname(folder_of(root, "any"))):
         path = os.path.join(folder_of(root, build_id), MANIFEST_FILE)
         with contextlib.suppress(FleetError, OSError):  # it has a newer format, or is another admin's

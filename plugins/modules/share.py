@@ -1,5 +1,3 @@
-"""The module `share`."""
-
 DOCUMENTATION = """
 module: share
 short_description: Let the members of a Unix group change all in tffleet's own folder

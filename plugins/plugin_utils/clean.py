@@ -1,6 +1,5 @@
 """Works out which wheels and installs cleaning must spare, and reports how much it freed."""
 
-import os
 import socket
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -15,6 +14,7 @@ from ..module_utils.records.facts import Facts
 from ..module_utils.records.install import Installed
 from ..module_utils.redaction import redacted
 from .internals.scope import Scope
+from .inventory.opening import canonical_sources
 from .planning.planner import make_plan
 from .planning.stored_facts import FactStore
 from .planning.survey import Purpose, Survey, held_by, held_in
@@ -78,7 +78,7 @@ def claim_of(
         elif installed:
             ids |= held_in(installed)
         hosts.setdefault(target.host, {})[(installed and installed["path"]) or target.name] = sorted(ids)
-    sources = sorted(os.path.realpath(source) if os.path.exists(source) else source for source in sources)
+    sources = canonical_sources(sources)
     by = f"{user_name()}@{socket.gethostname()} with {redacted(', '.join(sources))}"
     return {"by": by, "hosts": hosts}
 

@@ -1,4 +1,4 @@
-"""What the tasks of one ansible-playbook run tell each other.
+"""Stores what the tasks of one ansible-playbook run tell each other.
 
 Ansible forks a worker for each task and host, and copies every variable into it. A plan for thousands of hosts
 therefore lives in the run's private temporary folder, one file for each host, and a task reads only its own part.

@@ -8,8 +8,8 @@ import urllib.request
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.monitoring import (
+    CheckResult,
     Level,
-    Verdict,
     verdict_of,
     write_metrics,
 )
@@ -69,7 +69,7 @@ def test_the_verdict_is_the_reports_and_fits_what_nrpe_passes_on(count, word):
 
 def test_promtool_accepts_the_metrics_and_node_exporter_serves_them(tmp_path):
     verdict, path = verdict_of(example_report(40)), tmp_path / "tffleet.prom"
-    write_metrics(str(path), Verdict(Level.UNKNOWN, "no inventory"))
+    write_metrics(str(path), CheckResult(Level.UNKNOWN, "no inventory"))
     before = path.stat().st_ino
     assert "tffleet_check_status 3" in path.read_text() and "builds_failed" not in path.read_text()
     write_metrics(str(path), verdict)

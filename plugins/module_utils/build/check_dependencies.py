@@ -16,19 +16,19 @@ _NONE_FITS = re.compile(r"No matching distribution|requires a different Python")
 _NO_ANSWER = re.compile(r"Retrying \(|Could not fetch URL")
 
 
-class Verdict(NamedTuple):
+class DependencyCheck(NamedTuple):
     unpublished: bool  # no wheel of the buildable requirement fits
     errors: List[FleetError]
 
 
 def check_dependencies(
     job: Job, requirements: Sequence[str], buildable: Optional[str], network: Mapping[str, str]
-) -> Verdict:
+) -> DependencyCheck:
     """Resolve the requirements, and apart from them `buildable`, which is built if no wheel of it fits."""
     folder = build_folder(job)
     with locked_within(folder.lock):
         if is_active(folder):  # another controller was faster
-            return Verdict(False, [])
+            return DependencyCheck(False, [])
         environment = pip_environment(job, network)
         # pip's own cache keeps what it downloads and builds, for the runner.
         with tempfile.TemporaryDirectory(dir=folder.tmp) as scratch:
@@ -36,7 +36,7 @@ def check_dependencies(
             others = _failure(job, wheels, requirements, environment)
             own = _failure(job, wheels, [buildable] if buildable else [], environment)
     unpublished = bool(own and _NONE_FITS.search(own.message) and not _NO_ANSWER.search(own.message))
-    return Verdict(unpublished, [error for error in (others, None if unpublished else own) if error])
+    return DependencyCheck(unpublished, [error for error in (others, None if unpublished else own) if error])
 
 
 def _failure(

@@ -17,6 +17,7 @@ from ..source.debian.store import DebianStore, xnnpack_store
 from ..storage import read_versioned
 from .cleanup import DAY, HOUR, ID_PATTERN, REMOVING, Cleanup, changed_at, own_in, visible_in
 
+BEING_PREPARED = "being prepared"
 _HALF_MADE = re.compile(r"\.(new|old|partial|unpacking)$")
 
 
@@ -63,7 +64,7 @@ def why_busy(folder: BuildFolder) -> Optional[str]:
         return status["state"]
     if is_active(folder):
         return "running"
-    return "being prepared" if _is_being_prepared(folder) else None
+    return BEING_PREPARED if _is_being_prepared(folder) else None
 
 
 def _is_being_prepared(folder: BuildFolder) -> bool:

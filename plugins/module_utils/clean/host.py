@@ -4,7 +4,7 @@ import contextlib
 import os
 from typing import Dict, Iterable, List, NamedTuple, Optional, Sequence, Tuple
 
-from ..environment.generations import generations_of
+from ..environment.generations import generations_of, id_in
 from ..environment.layout import (
     IN_USE_FILE,
     SCRATCH_PREFIX,
@@ -137,7 +137,7 @@ def _clean_installs(store: Home, cleanup: Cleanup, keeps: Keeps, spared: Sequenc
                 cleanup.remove("caches", folder)
             for folder in (store.installs, wheels_folder(store)):
                 cleanup.remove_leftovers(folder)
-        ids = sorted(os.path.basename(folder).rpartition("-")[0] for folder in used)
+        ids = sorted(id_in(os.path.basename(folder)) for folder in used)
         return Use(ids, [*libraries_of(store, used, venvs), *_mentions(store)], not free, doubt)
 
 

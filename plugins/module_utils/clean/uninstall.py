@@ -36,7 +36,7 @@ from ..users.embedded.registry import USERS_FILE
 from ..users.modulefiles_and_kernels import own_among, remove_own
 from ..users.user_setup import remove_user_setup
 from ..users.venvs import needed_by, pinned_by, present_venvs
-from .builder import build_files, clean_tools, own_builds, why_busy
+from .builder import BEING_PREPARED, build_files, clean_tools, own_builds, why_busy
 from .cleanup import REMOVING, Cleanup
 from .host import libraries_of, own_installs, own_wheels, python_mentions
 
@@ -283,7 +283,7 @@ class Uninstall:
         for build_id in map(os.path.basename, own_builds(home)):
             folder = home.build(build_id)
             state = why_busy(folder) if locks.enter_context(self.cleanup.holding(folder.lock)) else "locked"
-            if state and state != "being prepared":
+            if state and state != BEING_PREPARED:
                 message = f"{home.root} stays, as build {build_id} is {state}."
                 raise FleetError(
                     "bad-setting", message, "End it with `tffleet cancel`, and run the same command again."

@@ -104,7 +104,7 @@ def _is_open_to_users(status: os.stat_result) -> bool:
 
 
 def _has_editable_package(site: str) -> bool:
-    """`pip install -e` leaves the code where its author goes on changing it."""
+    """Tell whether a package came by `pip install -e`, which leaves the code where its author goes on changing it."""
     origins = map(text_of, matching(site, "*.dist-info/direct_url.json"))
     return bool(matching(site, "*.egg-link")) or any('"editable": true' in text for text in origins)
 

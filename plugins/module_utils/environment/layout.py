@@ -165,7 +165,10 @@ def describe_interpreter(python: str, kind: str) -> Optional[Interpreter]:
 
 
 def _lie_in(prefix: str, paths: List[str]) -> bool:
-    """The owner of the whole environment may link a part of it to another disk, as root has only their rights there."""
+    """Tell whether all the paths lie inside the environment.
+
+    The owner of the whole environment may link a part of it to another disk, as root has only their rights there.
+    """
     is_users = os.path.isdir(prefix) and os.stat(prefix).st_uid != 0
     return all(
         is_inside(path, prefix) or (is_users and f"{os.path.abspath(path)}/".startswith(f"{prefix}/")) for path in paths

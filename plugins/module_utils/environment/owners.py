@@ -60,7 +60,10 @@ def in_environment(place: Place, check_mode: bool = False) -> ContextManager[Non
 
 
 def _refuse_links(place: Place) -> None:
-    """Users may be able to write to the site-packages of an environment that is root's."""
+    """As root, refuse links among the packages that were set aside.
+
+    Users may be able to write to the site-packages of an environment that is root's.
+    """
     for site in place.interpreter.sites if place.interpreter and os.geteuid() == 0 else ():
         for link in filter(os.path.islink, matching(site, ASIDE, f"{ASIDE}/*", f"{ASIDE}/*/*")):
             raise FleetError("bad-setting", f"{link} is a link, and root would move files through it.", "Remove it.")

@@ -12,7 +12,7 @@ from ..group import umask_in
 from ..home import Home, locked_within
 from ..records.install import STATE_FORMAT, Action, Event, Generation, Role, State
 from ..storage import read_replaceable, remove_files, write_json
-from .generations import KEEP, SWITCHES, generations_of, name_of, roles_of
+from .generations import KEEP, SWITCHES, generations_of, id_in, name_of, roles_of
 from .layout import Place, pointers_in, pointers_near, site_of
 from .owners import in_store
 from .pointer import named_in, points_to
@@ -70,7 +70,7 @@ def states_in(store: Home) -> Dict[str, List[State]]:
 
 
 def upgrade_state(stored: Dict[str, Any], store: Home) -> State:
-    """Give a state that any release stored all of today's keys."""
+    """Give a state that any version of tffleet stored all of today's keys."""
     state = {**_blank(stored["path"], store), **stored}
     state["history"] = [{"version": None, **past} for past in state["history"]]
     change = state["change"]
@@ -185,7 +185,7 @@ def _generation_in(folder: str, libraries: List[str]) -> Generation:
     found = ((package, wheel.version) for package in PACKAGES for wheel in find_stock([site_of(folder)], package))
     package, version = next(found, (PACKAGES[0], "unknown"))
     generation = plain_generation(folder, package, version)
-    generation["id"], generation["libraries"] = os.path.basename(folder).rpartition("-")[0], libraries
+    generation["id"], generation["libraries"] = id_in(os.path.basename(folder)), libraries
     return generation
 
 

@@ -1,4 +1,4 @@
-"""The program that proves a wheel on its host. It runs in the target's Python, which may be 2.7.
+"""This program proves a wheel on its host. It runs in the target's Python, which may be 2.7.
 
 Its argument is a JSON file written by verify.py. Every wheel must multiply and convolve, on each kind of device. The
 package `sweep` then tries the other kernels of the CPU, as far as the release has them.
@@ -118,7 +118,10 @@ def require_close(name, got, right, tolerance):
 
 def check_training(tf, evaluate):
     # type: (Any, Any) -> None
-    """From 2.11 XLA compiles Keras's optimizers for a GPU, and Adam's powers and roots come from libdevice."""
+    """Train a small Keras layer.
+
+    From 2.11 XLA compiles Keras's optimizers for a GPU, and Adam's powers and roots come from libdevice.
+    """
     layer = tf.keras.layers.Dense(1, use_bias=False, kernel_initializer="ones", input_shape=(2,))
     model = tf.keras.models.Sequential([layer])
     model.compile(optimizer="adam", loss="mse")

@@ -61,6 +61,8 @@ from .verify import check_health, verify
 
 
 class Request(NamedTuple):
+    """This is what the controller asks a host to install, and where the files are."""
+
     home: Home
     wanted: Wanted
     manifest: Manifest
@@ -87,7 +89,7 @@ class Verified(NamedTuple):
     conflicts: List[str]
     remarks: List[str]
     tried: Optional[ScriptTrial]
-    breaks_more: bool  # than the live generation does
+    breaks_more: bool  # of users' packages than the live generation does
 
 
 def roll_out(request: Request) -> Dict[str, Any]:
@@ -175,7 +177,10 @@ def _stage(request: Request, place: Place) -> Candidate:
 
 
 def _is_current(candidate: Candidate, wanted: Wanted) -> bool:
-    """Besides the goal, this compares what the probe's facts do not foretell, such as where CUDA's libraries lie."""
+    """Tell whether the environment already has the candidate, so that nothing need be verified or switched.
+
+    This also compares what the controller cannot know from the facts, such as where CUDA's libraries lie.
+    """
     new = candidate.generation
     return not any(candidate.made) and any(
         (old["folder"], old["expected"], old["libraries"]) == (new["folder"], new["expected"], new["libraries"])

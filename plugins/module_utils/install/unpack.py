@@ -48,10 +48,10 @@ from ..wheels.bytecode_program import NEVER_IMPORTED
 from . import apply_difference
 from .installers import Installers, make_environment
 
-BUNDLE_FILE = "bundle.zip"  # small wheels travel together, each named by its SHA-256 as the large ones are
+SMALL_WHEELS_FILE = "small-wheels.zip"  # each member is named by its SHA-256, as a large wheel is
 DIFFERENCE_FILE = "difference.zip"
 LARGE = 8 << 20  # A smaller wheel is not worth a transfer of its own, or a difference.
-_PLANTED_FILE = "bytecode-planted"
+_HAS_BYTECODE_FILE = "bytecode-planted"  # marks a generation whose bytecode needs no compiling
 _FEW_MODULES = 1500
 
 
@@ -59,7 +59,7 @@ class WheelSource(NamedTuple):
     """Says where the host can get the files that it lacks."""
 
     delivery: Optional[str]  # a folder that the controller has filled
-    url: Optional[str]  # of the generation's folder in the wheelhouse
+    url: Optional[str]  # of the wheel's folder in the wheelhouse
     difference: Optional[Dict[str, Any]] = None  # one in the delivery: its `file`, and the `base` that it was made for
 
 
@@ -263,13 +263,13 @@ class _Difference(NamedTuple):
 
 @contextlib.contextmanager
 def _delivered(delivery: Optional[str], file: WheelFile) -> Iterator[Optional[IO[bytes]]]:
-    alone, bundle = (os.path.join(delivery or "", name) for name in (file["sha256"], BUNDLE_FILE))
+    alone, together = (os.path.join(delivery or "", name) for name in (file["sha256"], SMALL_WHEELS_FILE))
     if delivery and os.path.exists(alone):
         with open(alone, "rb") as source:
             yield source
-    elif delivery and os.path.exists(bundle):
+    elif delivery and os.path.exists(together):
         try:
-            with zipfile.ZipFile(bundle) as archive:
+            with zipfile.ZipFile(together) as archive:
                 yield archive.open(file["sha256"]) if file["sha256"] in archive.namelist() else None
         except (zipfile.BadZipFile, EOFError) as error:
             raise _damaged(f"{file['name']} reached this host damaged ({error}).") from error
@@ -327,11 +327,11 @@ def _complete(
     remove_files(os.path.join(site, ".lock"))  # uv's
     embed(beside)
     with account.borrowing(installers.scratch):
-        planted = bool(bytecode and install_bytecode(bytecode, [*account.launcher(False), interpreter.path], beside))
-        if not planted and account != THIS_USER:  # which cannot write there later
+        installed = bool(bytecode and install_bytecode(bytecode, [*account.launcher(False), interpreter.path], beside))
+        if not installed and account != THIS_USER:  # which cannot write there later
             attempt([*account.launcher(), *_compileall(site, interpreter)], beside, installers.environment)
-    if planted or account != THIS_USER:
-        write_text(os.path.join(beside, _PLANTED_FILE), "")
+    if installed or account != THIS_USER:
+        write_text(os.path.join(beside, _HAS_BYTECODE_FILE), "")
     write_text(os.path.join(beside, IN_USE_FILE), "")
     record_contents(beside)
 
@@ -349,7 +349,7 @@ def compile_bytecode(folder: str, kind: str, interpreter: Interpreter) -> None:
     Verification has compiled all that importing the package reads. The rest would take longer than the whole rollout,
     so for a large install it is left to a process that runs on at the lowest priority.
     """
-    if os.path.exists(os.path.join(folder, _PLANTED_FILE)) or account_for(interpreter.path, kind) != THIS_USER:
+    if os.path.exists(os.path.join(folder, _HAS_BYTECODE_FILE)) or account_for(interpreter.path, kind) != THIS_USER:
         return
     site = site_of(folder)
     command = _compileall(site, interpreter)

@@ -78,7 +78,10 @@ def _is_locked(folder: str) -> bool:
 
 
 def _mappings() -> List[str]:
-    """A daemon that closed its descriptors has lost its lock, but still has the libraries mapped."""
+    """Return the memory map of each process that can be read.
+
+    A daemon that closed its descriptors has lost its lock, but still has the libraries mapped.
+    """
     texts = []
     for path in matching("/proc", "[0-9]*/maps"):
         with contextlib.suppress(OSError):

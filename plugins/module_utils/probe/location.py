@@ -36,7 +36,7 @@ def resolve_home(setting: Optional[str]) -> str:
     if os.geteuid() == 0 or os.access(SHARED_HOME, os.W_OK):
         return SHARED_HOME
     own = os.path.expanduser("~")
-    # Earlier releases installed in /var/tmp where the home did not suit Bazel, and users' paths still lead there.
+    # An earlier tffleet installed in /var/tmp where the home did not suit Bazel, and users' paths still lead there.
     stays = not _suits_bazel(own) and matching(scratch_home(), "environments/*", "installs/*", "store-*.json")
     if stays or ":" in own or not os.access(own, os.W_OK):  # Python makes no venv in a path with a colon
         return _own_scratch_home()

@@ -1,4 +1,4 @@
-"""The system packages that builds and tf_system_libs need, by tffleet's own names for them and by each OS family's."""
+"""Lists the system packages that builds and tf_system_libs need, by tffleet's names and by each OS family's."""
 
 import re
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple

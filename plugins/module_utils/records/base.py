@@ -1,4 +1,4 @@
-"""The base of the plain values that pass between the controller and hosts."""
+"""Defines the base of the plain values that pass between the controller and hosts."""
 
 import sys
 from enum import Enum

@@ -1,4 +1,4 @@
-"""What the probe reports about a host."""
+"""Defines what the probe reports about a host."""
 
 from typing import Dict, List, Optional
 

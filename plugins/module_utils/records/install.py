@@ -169,7 +169,7 @@ class State(TypedDict):
 
 
 class _InstalledLater(TypedDict, total=False):
-    """These are absent where the state could not be read, and from facts that an earlier release stored."""
+    """These are absent where the state could not be read, and from facts that an earlier tffleet stored."""
 
     earlier: List[Generation]
     rejected: List[str]

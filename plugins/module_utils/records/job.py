@@ -52,7 +52,7 @@ class Job(TypedDict):
 
 
 def upgrade_job(stored: Any) -> Job:
-    """Return a stored job with the keys that earlier releases did not write."""
+    """Return a stored job with the keys that an earlier tffleet did not write."""
     added: Dict[str, Any] = {
         "companions": None,
         "distdir": [],

@@ -1,4 +1,4 @@
-"""What a wheelhouse knows of the hosts that install from it. A wheel is named ID-CONTENT, as its folder on a host."""
+"""Defines what a wheelhouse knows of the hosts that install from it. It names a wheel ID-CONTENT, as a host does."""
 
 from typing import Dict, Optional
 

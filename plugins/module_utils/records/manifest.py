@@ -91,9 +91,9 @@ class Manifest(_OptionalKeys):
 
 
 def upgrade_manifest(stored: Any) -> Manifest:
-    """Return a stored manifest as this release would have written it.
+    """Return a stored manifest as this tffleet would have written it.
 
-    Earlier releases said less of how a wheel was built. They also stored the tokens in tf_extra_packages, and those in
+    An earlier tffleet said less of how a wheel was built. It also stored the tokens in tf_extra_packages, and those in
     a URL's query.
     """
     manifest, recipe = public(stored), stored.get("recipe", {})

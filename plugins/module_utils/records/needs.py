@@ -1,4 +1,4 @@
-"""What the plan asks provisioning for, and what provisioning answers."""
+"""Defines what the plan asks provisioning for, and what provisioning answers."""
 
 from typing import Dict, List, Optional
 

@@ -48,7 +48,7 @@ class BuildStatus(_WithTail):
 
 
 def upgrade_status(stored: Any) -> BuildStatus:
-    """Return a stored status with the keys that the runner of an earlier release does not write."""
+    """Return a stored status with the keys that the runner of an earlier tffleet does not write."""
     return cast(BuildStatus, {"growing": False, "left": None, "resumes": None, **stored})
 
 
@@ -108,6 +108,6 @@ class Submission(TypedDict):
 
 
 def upgrade_submission(stored: Any) -> Submission:
-    """Return a stored submission with the keys that earlier releases did not write."""
+    """Return a stored submission with the keys that an earlier tffleet did not write."""
     options = {"build_hours": None, "savings": True, "slurm": [], "cpuinfo_flags": [], **stored["options"]}
     return cast(Submission, {"sbatch": [], "libc": None, **stored, "options": options})

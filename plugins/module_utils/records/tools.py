@@ -1,4 +1,4 @@
-"""The tools that the probe finds and that provisioning supplies."""
+"""Describes the tools that the probe finds and that provisioning supplies."""
 
 from typing import Optional
 

@@ -50,7 +50,7 @@ def read_record(interpreter: Interpreter) -> UsersRecord:
 
 
 def upgrade_record(stored: Dict[str, Any]) -> UsersRecord:
-    """Give a record that any release stored all of today's keys."""
+    """Give a record that any version of tffleet stored all of today's keys."""
     blank = {"format": FORMAT, "sites": [], "store": "", "package": "", "successor": None, "supplied": []}
     record = {**blank, "identities": {}, "trials": {}, "hosts": {}, **stored}
     return cast(UsersRecord, {**record, "generations": generations_in(stored), "builds": []})

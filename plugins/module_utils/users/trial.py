@@ -28,7 +28,7 @@ _AT_ONCE = 4
 
 class Tried(NamedTuple):
     findings: TrialRecord
-    breaks_more: bool  # than the live generation does
+    breaks_more: bool  # of users' packages than the live generation does
     remarks: List[str]
 
 
@@ -37,7 +37,7 @@ class Trial:
 
     def __init__(self) -> None:
         self.broken: List[Breakage] = []  # users' packages that do not import with the generation
-        self.breaks_more = False  # than the live generation does
+        self.breaks_more = False  # of users' packages than the live generation does
         self.remarks: List[str] = []
         self.scripts: Optional[ScriptTrial] = None
 

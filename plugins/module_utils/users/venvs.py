@@ -198,7 +198,7 @@ def _path(text: str) -> str:
 
 
 def upgrade_entry(stored: _Entry) -> _Entry:
-    """Give an entry that any release's venv wrote all of today's keys.
+    """Give an entry that a venv of any version of tffleet wrote all of today's keys.
 
     The first venvs named their generation only in a stamp of three items. Their `build` stays empty, which tells
     `registry.is_obsolete` that the file's name holds no id of the venv.

@@ -9,6 +9,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from ...module_utils.environment.generations import id_in
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Installed
@@ -65,7 +66,7 @@ def _places(installed: Installed) -> Iterator[tuple[Row, Mapping[str, str]]]:
         own = {package["name"]: package["version"] for package in venv["packages"]}
         yield {"where": "venv", "build": None, "venv": venv["path"]}, own
         if venv["build"] != current or venv["pin"]:
-            place = {"where": "build", "build": venv["build"].partition("-")[0], "venv": venv["path"]}
+            place = {"where": "build", "build": id_in(venv["build"]), "venv": venv["path"]}
             yield place, users["installs"].get(venv["build"], {})
 
 
@@ -89,6 +90,6 @@ def table_of(rows: Iterable[Row]) -> list[list[str]]:
     for row in rows:
         where = row["where"]
         if row["venv"]:
-            where = f"venv {row['venv']}" + (f", from build {row['build'][:12]}" if row["build"] else "")
+            where = f"venv {row['venv']}" + (f", from wheel {row['build'][:12]}" if row["build"] else "")
         hosts[row["package"], row["version"], row["environment"], where].append(row["host"])
     return [[name, version, folded(alike), *rest] for (name, version, *rest), alike in sorted(hosts.items())]

@@ -102,7 +102,7 @@ class _Sbom:
             parts, properties = self._wheels_of(manifest), [*properties, *_history(manifest)]
         elif live and live["id"]:
             versions += users["installs"].get(os.path.basename(live["folder"]), {}).items() if users else ()
-            properties += _properties({"unknown": "hashes and origins, as the wheelhouse no longer has this build"})
+            properties += _properties({"unknown": "hashes and origins, as the wheelhouse no longer has this wheel"})
         parts += [self._once(_python_package(*package)) for package in versions]
         kind = ComponentType.APPLICATION
         environment = self._once(Component(name=name, bom_ref=f"environment {name}", type=kind, properties=properties))
@@ -229,7 +229,7 @@ def _adopted(manifest: Manifest) -> list[Property]:
     if record := manifest.get("adopted"):
         return _properties({"adopted:from": record["origin"], "adopted:at": record["at"], "adopted:by": record["by"]})
     if build_of(manifest):
-        return _properties({"unknown": "how it was built, as the wheelhouse no longer has that build"})
+        return _properties({"unknown": "how it was built, as the wheelhouse no longer has that wheel"})
     origin = next((request["wheel"] for request in manifest["recipe"].get("requests", ())), None)
     return _properties({"adopted:from": origin, "unknown": "when and by whom it was adopted"})
 

@@ -1,4 +1,4 @@
-"""What the second gate asks pip about a wheel's dependencies, and which of them it then has built from source."""
+"""Decides what the second gate asks pip about a wheel's dependencies, and which of them are built from source."""
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name

@@ -26,7 +26,7 @@ class Entry(TypedDict):
 
 
 def upgrade_bundle(stored: Any) -> dict[str, Entry]:
-    """Return the entries of bundle.json by name. An earlier release left secrets in their recipes."""
+    """Return the entries of bundle.json by name. An earlier tffleet left secrets in their recipes."""
     return {name: entry | {"recipe": public(entry["recipe"])} for name, entry in stored["builds"].items()}
 
 

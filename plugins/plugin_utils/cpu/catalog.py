@@ -1,4 +1,4 @@
-"""The micro-architectures: what each has, what people call it, and what compilers call it."""
+"""Lists the micro-architectures: what each has, what people call it, and what compilers call it."""
 
 import difflib
 import re

@@ -1,4 +1,4 @@
-"""The instruction-set extensions that shape a wheel.
+"""Lists the instruction-set extensions that shape a wheel.
 
 Left out are those that only an intrinsic reaches and that firmware, microcode or the kernel hide at will (TSX, SGX,
 MPX, protection keys, RDRAND, RDSEED, the XSAVE family): a BIOS update must not change a recipe's id.

@@ -55,7 +55,7 @@ def _unsupplied(shortfall: Shortfall, facts: Facts) -> Iterator[Problem]:
     if not (parts := shortfall.unpublished):
         return
     lacking = ", ".join(f"{_NAMES[part]} {shortfall.version_of(part)}".strip() for part in parts)
-    cause, remedy = "cuda-not-found" if shortfall.to_build else "cuda-runtime-missing", shortfall.remedy(parts)
+    cause, remedy = shortfall.cause, shortfall.remedy(parts)
     message = (
         f"This host lacks {lacking}{' with headers and nvcc' if shortfall.to_build else ''}, "
         f"which tf_cuda_provider `{shortfall.asked}` cannot fetch here from conda-forge or PyPI."

@@ -1,4 +1,4 @@
-"""What each CUDA, cuDNN and Clang allows, from NVIDIA's release notes and Spack's CUDA rules."""
+"""Says what each CUDA, cuDNN and Clang allows, from NVIDIA's release notes and Spack's CUDA rules."""
 
 from collections.abc import Iterable
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""TensorFlow I/O's two wheels: which version fits a release, what rules them out, and how they are compiled."""
+"""Says which version of TensorFlow I/O's two wheels fits a release, what rules them out, and how they are compiled."""
 
 from collections.abc import Collection, Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""All that the instructions for one build depend on: its recipe, its release and its tools."""
+"""Holds all that the instructions for one build depend on: its recipe, its release and its tools."""
 
 from dataclasses import dataclass
 

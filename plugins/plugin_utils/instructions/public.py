@@ -1,4 +1,4 @@
-"""The questions that the public filters answer, with no host and no plan."""
+"""Answers the public filters' questions, with no host and no plan."""
 
 from collections.abc import Mapping
 from typing import Any

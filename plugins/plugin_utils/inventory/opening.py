@@ -4,7 +4,7 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ansible import constants
@@ -54,6 +54,11 @@ def open_inventory(
             f"{', '.join([name for name in inventory.groups if name != 'ungrouped'][:12])}.",
         )
     return Scope(inventory, variable_manager, loader)
+
+
+def canonical_sources(sources: Iterable[str]) -> list[str]:
+    """Return what identifies an inventory, by whichever paths and in whichever order its sources were given."""
+    return sorted(os.path.realpath(source) if os.path.exists(source) else source for source in sources)
 
 
 class _Inventory(Inventory):

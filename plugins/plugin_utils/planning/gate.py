@@ -1,4 +1,4 @@
-"""The second gate holds an order against its checkout before anything is provisioned or compiled."""
+"""The second gate holds an order against its checkout before the builder fetches its tools or compiles."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,7 +28,7 @@ _PYTHON_ANSWERS = ("PYTHON_BIN_PATH", "PYTHON_LIB_PATH")
 
 
 class Prepared(TypedDict):
-    """This is what the role `dependencies` has made ready. Without packages, the rest is None."""
+    """This is what the role `dependencies` has made ready. If `packages` is empty, the other fields are None."""
 
     packages: list[str]
     checkout: Checkout

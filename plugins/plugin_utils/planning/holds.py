@@ -13,7 +13,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from ...module_utils.environment.generations import STOCK, content_in, generations_of, has_rolled_back, name_of
+from ...module_utils.environment.generations import STOCK, content_in, generations_of, has_rolled_back, id_in, name_of
 from ...module_utils.errors import FleetError
 from ...module_utils.records.install import Installed
 from ...module_utils.records.manifest import Manifest, build_of
@@ -93,7 +93,7 @@ def _holds_in(installed: Installed, manifests: Mapping[str, Manifest], stored: I
 
     # Packages may have been added since the rollback.
     names = installed.get("rejected", [])[::-1]
-    goals = (name for name in (*at_hand, *known) if name.partition("-")[0] == event["id"] and name not in names)
+    goals = (name for name in (*at_hand, *known) if id_in(name) == event["id"] and name not in names)
     instead = identity(name_of(live) if has_rolled_back(installed) else next(goals, name_of(live)))
     return tuple(Hold(identity(name), instead, event["by"], event["at"]) for name in names)
 
@@ -151,12 +151,15 @@ def in_its_place(target: Target, binding: BindingHolds, cpu: Cpu | None, survey:
 
 
 def _as_adopted(target: Target, manifest: Manifest, hold: Hold, survey: Survey) -> Target:
-    """tf_mkl and tf_cuda describe the wheel that is held. This one must do what it did before, with its own CUDA."""
+    """Return the target with the MKL and CUDA of the adopted wheel that it stays on.
+
+    tf_mkl and tf_cuda describe the wheel that is held, and not this one.
+    """
     facts = survey.known(target.host)
     installed = facts["installs"].get(target.name) if facts else None
-    known = (build for build in (generations_of(installed) if installed else ()) if build["id"] == manifest["id"])
+    known = (each for each in (generations_of(installed) if installed else ()) if each["id"] == manifest["id"])
     has_cuda = canonicalize_name(manifest["package"]) in ("tensorflow", "tensorflow-gpu")
-    expected = next((build["expected"] for build in known), {"mkl": False, "cuda": has_cuda})
+    expected = next((generation["expected"] for generation in known), {"mkl": False, "cuda": has_cuda})
     cuda = target.cuda if expected["cuda"] else None
     # PyPI's wheel of another release is for the CUDA that this release was tested with.
     if cuda and "manylinux" in manifest["wheel"]["name"] and manifest["version"] != hold.left.version:
@@ -187,7 +190,7 @@ def _refuse_to_stay(target: Target, binding: BindingHolds, live: Identity | None
 
 
 def _suits(manifest: Manifest, cpu: Cpu | None) -> bool:
-    """Return whether a host that has never run this build may be given it.
+    """Return whether a host that has never run this wheel may be given it.
 
     The plan checks its Python and libc later.
     """
@@ -204,7 +207,7 @@ def _live(target: Target, survey: Survey) -> Identity | None:
 def _wanted_wheel(target: Target, survey: Survey) -> Identity:
     """Describe the wanted wheel as far as it is known, since it may not have been built or adopted yet."""
     settings, manifest = target.settings, survey.described.get(target.id or "")
-    if content := content_in(settings.pin or ""):  # The wheelhouse may have another result of this id by now.
+    if content := content_in(settings.pin or ""):  # The wheelhouse may have other dependencies under this id by now.
         return Identity.on_host(f"{target.id}-{content}", None, survey.described)
     if manifest and manifest["id"] != target.build:
         return Identity.of(manifest)
@@ -245,6 +248,6 @@ def _added(target: Target, kept: Identity, binding: BindingHolds) -> list[str]:
 
 
 def _as_typed(stored: Iterable[str], typed: Iterable[str]) -> list[str]:
-    """A manifest has a requirement without its login, which the inventory still has."""
+    """Give a manifest's requirements their logins back, which only the inventory has."""
     by_public = {public(text): text for text in typed}
     return [by_public.get(text, text) for text in stored]

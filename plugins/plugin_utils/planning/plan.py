@@ -1,4 +1,4 @@
-"""The plan: which wheels there should be, who builds them, and what stands in the way."""
+"""The plan says which wheels there should be, who builds them, and what stands in the way."""
 
 import itertools
 from collections.abc import Sequence

@@ -38,6 +38,8 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Request:
+    """This is what one environment asks for, before equal recipes are joined into builds."""
+
     target: Target
     cpu: Cpu | None
     recipe: Recipe | None  # None for a wheel to adopt
@@ -68,11 +70,13 @@ class Requests:
         return list(requests.values()), problems
 
     def _under_holds(self, request: Request) -> Request:
-        """Nothing is built or adopted for a wheel that is held."""
-        binding = None if self._purpose == "provision" else holds_binding(request.target, self._holds, self._survey)
+        """If a rollback holds the requested wheel off this host, ask for the wheel that it stays on."""
+        binding = (
+            None if self._purpose is Purpose.PROVISION else holds_binding(request.target, self._holds, self._survey)
+        )
         if binding is None:
             return request
-        if self._purpose == "rollback":
+        if self._purpose is Purpose.ROLLBACK:
             return replace(request, target=replace(request.target, binding_holds=binding))
         target = in_its_place(replace(request.target, root=None), binding, request.cpu, self._survey)
         return (
@@ -201,7 +205,7 @@ class Demand:
 class Reuse:
     """This finds the stored wheel that serves a recipe, so that a bound on a mere dependency compiles nothing.
 
-    Earlier releases hashed all of tf_constraints, and the wheels that they built keep their ids.
+    An earlier tffleet hashed all of tf_constraints, and the wheels that it built keep their ids.
     """
 
     def __init__(self, survey: Survey) -> None:
@@ -230,7 +234,10 @@ class Reuse:
         return recipe if best["id"] == recipe.id else _hashed_as(recipe, best)
 
     def _builds_of(self, recipe: Recipe) -> list[Manifest]:
-        """A manifest has its recipe's secrets masked, and then only its id tells whether they were these."""
+        """Return the manifests of the stored wheels that were compiled as this recipe would be.
+
+        A manifest has its recipe's secrets masked, and then only its id tells whether they were these.
+        """
         if recipe.compile_key not in self._found:
             shown = public(recipe.inputs)
             self._found[recipe.compile_key] = [

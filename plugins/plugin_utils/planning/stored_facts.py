@@ -15,6 +15,7 @@ from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import FACTS_FORMAT, Facts
 from ...module_utils.records.status import BuildStatus, upgrade_status
 from ...module_utils.storage import digest_of, read_replaceable, remove_files, write_json
+from ..inventory.opening import canonical_sources
 from ..wheelhouse.store import cache_folder
 
 _KEYS: frozenset[str] = Facts.__required_keys__
@@ -40,7 +41,7 @@ _FORMS = {
 
 
 def upgrade_facts(stored: Mapping[str, Any]) -> dict[str, Any]:
-    """Add the facts that earlier releases did not gather, with values that change no plan."""
+    """Add the facts that an earlier tffleet did not gather, with values that change no plan."""
     added = {"build_home": stored.get("home"), "cuda_paths": None, "driver_fault": None, "slurmd": False}
     return {**added, "sbatch": True, "unnamed": {}, "closed_pythons": {}, **stored}
 
@@ -48,11 +49,11 @@ def upgrade_facts(stored: Mapping[str, Any]) -> dict[str, Any]:
 class FactStore:
     def __init__(self, inventory_sources: Iterable[str]) -> None:
         # One inventory's `node1` is not another's.
-        sources = sorted(os.path.realpath(source) if os.path.exists(source) else source for source in inventory_sources)
+        sources = canonical_sources(inventory_sources)
         self._folder = str(cache_folder() / "facts" / digest_of(sources))
 
     def save(self, host: str, facts: Facts) -> None:
-        """No run depends on this, so a full or unwritable folder stops none."""
+        """Store a host's facts. No run depends on them, so a full or unwritable folder stops none."""
         try:
             write_json(self._path(host), facts, mode=0o600)
         except OSError:

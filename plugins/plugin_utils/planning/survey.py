@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ...module_utils.environment.generations import id_in
 from ...module_utils.errors import FleetError
 from ...module_utils.records.base import StrEnum
 from ...module_utils.records.facts import Facts
@@ -40,6 +41,11 @@ class Purpose(StrEnum):
     @property
     def installs(self) -> bool:
         return self in (Purpose.BUILD, Purpose.ROLLOUT)
+
+    @property
+    def concerns_installs(self) -> bool:
+        """Tell whether the run changes or examines what is installed, so that the wheelhouse can record it."""
+        return self not in (Purpose.PLAN, Purpose.PROVISION)
 
 
 class HostState(Enum):
@@ -92,7 +98,7 @@ def held_by(facts: Facts) -> set[str]:
 def held_in(installed: Installed) -> set[str]:
     builds = (installed["live"], installed["previous"], installed["staged"], *installed.get("earlier", []))
     users = installed.get("users")
-    pinned = {name.partition("-")[0] for name in users.get("pinned", []) if name} if users else set()
+    pinned = {id_in(name) for name in users.get("pinned", []) if name} if users else set()
     return {build["id"] for build in builds if build and build["id"]} | pinned
 
 

@@ -1,6 +1,7 @@
-"""Which update of a result each environment gets, and which updates are due.
+"""Chooses the update that each environment gets, and finds the updates that are due.
 
-An update is a result of its own. It names the result that it started from, and takes that one's place in later plans.
+An update is the same wheel with newer dependencies, under an id of its own. It names the id that it started from, and
+takes that one's place in later plans.
 """
 
 from collections import defaultdict
@@ -10,6 +11,7 @@ from dataclasses import replace
 from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import Version
 
+from ...module_utils.environment.generations import content_in, id_in
 from ...module_utils.errors import FleetError
 from ...module_utils.records.manifest import Manifest, UpdateRecord, content_of, update_of
 from ..problems import Problem
@@ -27,7 +29,7 @@ class Updates:
         self._by_root: dict[str, list[tuple[UpdateRecord, Manifest]]] = defaultdict(list)
         for manifest in survey.manifests.values():
             if record := update_of(manifest):
-                root, _, content = record["of"].partition("-")
+                root, content = id_in(record["of"]), content_in(record["of"])
                 # tf_refresh has resolved everything anew if the root has another content now.
                 if root not in survey.described or content_of(survey.described[root]) == content:
                     self._by_root[root].append((record, manifest))
@@ -37,7 +39,7 @@ class Updates:
         if not (self._by_root and target.id) or target.settings.pin or target.settings.refresh:
             return target
         own = update_of(self._survey.described[target.id]) if target.id in self._survey.described else None
-        root = own["of"].partition("-")[0] if own else target.id
+        root = id_in(own["of"]) if own else target.id
         facts, holds = self._survey.known(target.host), target.binding_holds.holds if target.binding_holds else ()
         fitting = [
             (record["number"], record["at"], manifest["id"])
@@ -106,7 +108,7 @@ def _update(start: Manifest, targets: Sequence[Target], survey: Survey) -> Updat
 
 
 def _avoided(start: Manifest, target: Target, survey: Survey) -> Iterator[str]:
-    """The update of another package must not bring back a version that was rolled back."""
+    """Yield the versions that were rolled back, which an update of another package must not bring back."""
     if record := update_of(start):
         yield from record["avoided"]
     versions = versions_of(start)

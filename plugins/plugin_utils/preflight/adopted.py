@@ -1,4 +1,4 @@
-"""What tf_wheel names, and whether that agrees with the other settings and with the host."""
+"""Reads what tf_wheel names, and checks that it agrees with the other settings and with the host."""
 
 import os
 import re

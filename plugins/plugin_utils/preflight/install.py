@@ -1,4 +1,4 @@
-"""What would make an install fail or do harm, found before anything is changed."""
+"""Finds what would make an install fail or do harm, before anything is changed."""
 
 import os
 import re

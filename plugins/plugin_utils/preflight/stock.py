@@ -46,7 +46,7 @@ PROJECTS = {
 }
 
 
-class Verdict(NamedTuple):
+class StockChoice(NamedTuple):
     """This is what `tf_wheel: stock` means for one environment."""
 
     settings: Settings  # tf_wheel is PyPI's wheel in these, or else unset
@@ -73,9 +73,9 @@ def content_settings(settings: Settings) -> list[str]:
 
 def choose_stock(
     settings: Settings, release: Release, cpu: Cpu | None, python: str | None, facts: Facts | None
-) -> Verdict:
+) -> StockChoice:
     if obstacle := next(_obstacles(settings, release, cpu, python, facts), None):
-        return Verdict(replace(settings, wheel=None), obstacle)
+        return StockChoice(replace(settings, wheel=None), obstacle)
     version = release.number
     assert version, "a ref that names no release is an obstacle"
     name = project_for(settings.package, version, cpu.architecture if cpu else "x86_64", bool(settings.cuda))
@@ -91,7 +91,7 @@ def choose_stock(
     own_source = settings.source not in (_DEFAULTS.source, "debian")
     for setting, is_set in (("source", own_source), ("repositories", settings.repositories), ("tests", settings.tests)):
         reason += f"; tf_{setting} serves only builds" if is_set else ""
-    return Verdict(replace(settings, wheel=f"{name}=={version}", xla=None), reason)
+    return StockChoice(replace(settings, wheel=f"{name}=={version}", xla=None), reason)
 
 
 def _obstacles(

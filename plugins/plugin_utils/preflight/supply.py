@@ -1,4 +1,4 @@
-"""What a host lacks and provisioning cannot supply."""
+"""Finds what a host lacks and provisioning cannot supply."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The compilers and Pythons in each distribution's own repositories."""
+"""Lists the compilers and Pythons in each distribution's own repositories."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Which of the known failures a build would meet. The rows are the signatures in module_utils/diagnosis/known."""
+"""Finds the known failures that a build would meet. The rows are the signatures in module_utils/diagnosis/known."""
 
 from ...module_utils.diagnosis.rows import Fix, Signature, When
 from ...module_utils.diagnosis.signatures import SIGNATURES

@@ -1,6 +1,7 @@
 """A recipe is all that decides what a wheel is. Hosts with equal recipes share one build.
 
-The faults that give wrong numbers follow from the inputs of an id, so an old wheel's manifest is judged like a recipe.
+Some wheels are known to compute wrongly, such as those that quantize with AVX-512. That follows from the inputs of an
+id, so the same check judges a recipe and the manifest of an old wheel.
 """
 
 import contextlib
@@ -26,7 +27,7 @@ from ..versions import canonical_ref
 _SHAPING = [name for name, about in DECLARATIONS.items() if about.shapes and not about.resolved]
 _DEFAULTS = Settings().to_json()
 
-MENDED = "mended"  # the input that lists the cures, and so gives a mended recipe a new id
+MENDED = "mended"  # the input that names the faults which a recipe works around, and so gives it a new id
 _FLAG = re.compile(r"(?:^|(?<=[\s=]))-m(arch=|no-)?([\w.-]+)")
 _NOT_FOR_THE_WHEEL = re.compile(r"--(?:per_file_|host_)\w+[= ]\S+")
 

@@ -1,4 +1,4 @@
-"""The Python that a wheel is for, on its target and on its builder."""
+"""Chooses the Python that a wheel is for, on its target and on its builder."""
 
 import posixpath
 import re

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...module_utils.environment.generations import STOCK, name_of
+from ...module_utils.environment.generations import STOCK, id_in, name_of
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Generation, Machine
 from ...module_utils.records.manifest import Manifest, build_of, name_for
@@ -34,12 +34,12 @@ class Identity:
 
     @property
     def id(self) -> str:
-        return self.name.partition("-")[0]
+        return id_in(self.name)
 
     def __str__(self) -> str:
         if self.name == STOCK:
             return f"the stock package {self.version}"
-        return f"{self.version} ({self.id[:8]})" if self.version else f"build {self.id[:8]}"
+        return f"{self.version} ({self.id[:8]})" if self.version else f"wheel {self.id[:8]}"
 
     @classmethod
     def of(cls, manifest: Manifest) -> "Identity":
@@ -49,18 +49,21 @@ class Identity:
         return cls(name_for(manifest), origin, wheel, manifest["version"], *packages)
 
     @classmethod
-    def on_host(cls, name: str, build: Generation | None, manifests: Mapping[str, Manifest]) -> "Identity":
-        """The host may have removed the build, and the manifest of its id may be that of another result by now."""
-        manifest = manifests.get(name.partition("-")[0])
-        known = cls.of(manifest) if manifest else cls("", name.partition("-")[0])
+    def on_host(cls, name: str, generation: Generation | None, manifests: Mapping[str, Manifest]) -> "Identity":
+        """Identify a wheel by its name on a host.
+
+        The host may have removed its files, and the manifest of its id may have other dependencies by now.
+        """
+        manifest = manifests.get(id_in(name))
+        known = cls.of(manifest) if manifest else cls("", id_in(name))
         if known.name == name:
             return known
-        wheel, version = (build.get("wheel"), build["version"]) if build else (None, None)
+        wheel, version = (generation.get("wheel"), generation["version"]) if generation else (None, None)
         return cls(name, known.origin, wheel, version, known.extras, known.constraints)
 
     @classmethod
-    def of_generation(cls, build: Generation, manifests: Mapping[str, Manifest]) -> "Identity":
-        return cls.on_host(name_of(build), build, manifests)
+    def of_generation(cls, generation: Generation, manifests: Mapping[str, Manifest]) -> "Identity":
+        return cls.on_host(name_of(generation), generation, manifests)
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,7 @@ class Hold:
 
 @dataclass(frozen=True)
 class BindingHolds:
-    """These holds bind one environment. The first keeps off what its inventory asks for."""
+    """These are one environment's holds. The first blocks the wheel that the inventory asks for."""
 
     holds: tuple[Hold, ...]
     wanted: str | None  # the id that the inventory asks for
@@ -132,7 +135,7 @@ class Target:
     python: PythonNeed
     cuda: CudaNeed | None
     build: str | None = None  # with tf_extra_packages, the id of the wheel that they are added to
-    root: str | None = None  # if the id is that of an update, the result that it started from
+    root: str | None = None  # if the id is that of an update, the id that it started from
     fault: str | None = None  # why the wheel that is live there now must be replaced
     request_digest: str = ""  # of the settings as they were written. It stands for the id until there is one
     binding_holds: BindingHolds | None = None  # with any, the rest describes what it gets in place of the held wheel

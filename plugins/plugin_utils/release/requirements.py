@@ -1,4 +1,4 @@
-"""The Python packages that a release needs to build and to run, and the bounds that tf_constraints adds."""
+"""Lists the Python packages that a release needs to build and to run, and the bounds that tf_constraints adds."""
 
 from collections.abc import Iterable, Sequence
 

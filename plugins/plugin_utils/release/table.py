@@ -1,4 +1,4 @@
-"""All that is known of releases, one row a fact. A span such as `1.4-1.11` or `2.18-` includes its ends.
+"""Holds all that is known of releases, one row a fact. A span such as `1.4-1.11` or `2.18-` includes its ends.
 
 Pythons, compiler, Bazel, CUDA and cuDNN up to 2.18 are the "Tested build configurations" of TensorFlow's page
 "Build from source" (https://www.tensorflow.org/install/source, CC BY 4.0). The Bazel bounds are those of each

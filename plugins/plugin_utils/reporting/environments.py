@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from ...module_utils.environment.generations import STOCK, name_of
+from ...module_utils.environment.generations import STOCK, id_in, name_of
 from ...module_utils.environment.layout import OWN_PREFIX
 from ...module_utils.environment.stock import import_name
 from ...module_utils.records.facts import Facts
@@ -19,6 +19,7 @@ from ...module_utils.storage import digest_of
 from ...module_utils.users.embedded.distributions import canonical
 from ...module_utils.users.modulefiles_and_kernels import kernel_name, module_name
 from ...module_utils.users.user_setup import VENV_MAKER, makes_venvs
+from ..inventory.opening import canonical_sources
 from ..problems import HostOutcome
 from ..recipe.target import Target
 from ..rollout.conflicts import (
@@ -49,7 +50,7 @@ Manifests = Callable[[str], Manifest | None]
 
 def live_hosts(run: Run, setting: str, sources: Iterable[str]) -> list[LiveHost]:
     """Describe the hosts that answered and that install from the wheelhouse `setting`."""
-    inventory = digest_of(sorted(os.path.realpath(source) if os.path.exists(source) else source for source in sources))
+    inventory = digest_of(canonical_sources(sources))
     manifests, roster = cache(Wheelhouse(setting).manifest), run.roster()
     hosts: list[LiveHost] = []
     for host in roster.hosts:
@@ -75,7 +76,7 @@ def live_for_summary(installed: Installed | None, row: HostOutcome, manifests: M
     """Return the id and the version that are live after this row's run, or would be without --check."""
     found = live_after(installed, replace(row, state=_WHEN_DONE.get(row.state, row.state)), manifests)
     stock = STOCK if found["version"] else None
-    return {"live": found["build"].partition("-")[0] if found["build"] else stock, "version": found["version"]}
+    return {"live": id_in(found["build"]) if found["build"] else stock, "version": found["version"]}
 
 
 def live_after(installed: Installed | None, outcome: HostOutcome | None, manifests: Manifests) -> LiveEnvironment:

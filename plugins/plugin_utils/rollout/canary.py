@@ -44,7 +44,7 @@ class CanaryGate:
     ) -> HostOutcome | list[HostOutcome]:
         """Return the outcome of `install`, or the failures that kept it from being called.
 
-        A host's own failure does not.
+        A host's own earlier failure does not hold it back.
         """
         while True:
             passed = self._marks["passed"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.errors import FleetError
-from ...module_utils.install.unpack import BUNDLE_FILE, LARGE
+from ...module_utils.install.unpack import LARGE, SMALL_WHEELS_FILE
 from ...module_utils.records.facts import Facts
 from ...module_utils.records.install import Wanted
 from ...module_utils.records.manifest import Manifest, files_of, name_for
@@ -33,7 +33,7 @@ def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wan
     wanted["tried"] = tried.get(name_for(manifest))  # each script may import all of TensorFlow
     swept: FileMap[bool] = FileMap(rollout_folder(run) / "swept")
     kind = digest_of([name_for(manifest), wanted["machine"], *_processors(run.facts[target.host])])
-    with _turn_at_its_place(run, target) as place:
+    with _locked_place(run, target) as place:
         wanted["reinstall"] = target.settings.reinstall and place not in served
         try:
             result = _supplied("install_step", action, target, manifest, wanted, sweep=kind not in swept)
@@ -50,19 +50,22 @@ def deliver(action: FleetAction, target: Target, manifest: Manifest, wanted: Wan
 
 
 def _processors(facts: Facts) -> list[object]:
-    """Return what decides, with the CPU's flags, which kernels run. Hosts that agree in it need only one sweep."""
+    """Return what decides, with the CPU's flags, which kernels run.
+
+    The sweep, which is the long check of every kind of kernel, runs on only one of the hosts that agree in this.
+    """
     named = ("vendor_id", "cpu family", "model", "stepping", "microcode", "CPU ")
     return [[line for line in facts["cpuinfo"].splitlines() if line.startswith(named)], facts["gpus"]]
 
 
 def deliver_ahead(action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted) -> bool:
     """Have the host only unpack the wheel, and return whether it did."""
-    with _turn_at_its_place(Run.of(target.host), target):
+    with _locked_place(Run.of(target.host), target):
         return bool(_supplied("unpack_step", action, target, manifest, wanted)["changed"])
 
 
 @contextlib.contextmanager
-def _turn_at_its_place(run: Run, target: Target) -> Iterator[str]:
+def _locked_place(run: Run, target: Target) -> Iterator[str]:
     """Let the hosts that share a path go one at a time. The first is sent the files, and the others find them there."""
     installed = run.facts[target.host]["installs"].get(target.name)
     place = digest_of((installed and installed["place"]) or target.host)
@@ -73,6 +76,7 @@ def _turn_at_its_place(run: Run, target: Target) -> Iterator[str]:
 def _supplied(
     step: str, action: FleetAction, target: Target, manifest: Manifest, wanted: Wanted, sweep: bool = True
 ) -> dict[str, Any]:
+    """Run the module `step` on the host. If it answers that it lacks files, send those and run it again."""
     run, url = Run.of(target.host), target.settings.wheelhouse_url
     request: dict[str, Any] = {
         "home": run.facts[target.host]["home"],
@@ -123,5 +127,6 @@ def _pack(folder: Path, manifest: Manifest, lacking: list[str], scratch: Path) -
                 archive.write(wheel, name)
         return scratch / f"{key}.zip"
 
-    bundles: FileMap[Path] = FileMap(scratch / "bundles")
-    return {name: wheel for name, wheel in wheels.items() if name not in small} | {BUNDLE_FILE: bundles.once(key, pack)}
+    archives: FileMap[Path] = FileMap(scratch / "archives")
+    large = {name: wheel for name, wheel in wheels.items() if name not in small}
+    return large | {SMALL_WHEELS_FILE: archives.once(key, pack)}

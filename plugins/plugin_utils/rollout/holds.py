@@ -81,7 +81,7 @@ def changed_entries(run: Run, wheelhouse: str, inventory: Collection[str]) -> di
 
 def _after_installs(run: Run) -> dict[str, tuple[Hold, ...]]:
     """An environment's holds end when it is served what its inventory asks for."""
-    if run.get(Assignments).purpose not in ("build", "rollout"):
+    if not run.get(Assignments).purpose.installs:
         return {}
     changes: dict[str, tuple[Hold, ...]] = {}
     for host, targets in run.targets.read_all().items():

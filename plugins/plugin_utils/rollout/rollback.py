@@ -26,7 +26,7 @@ from ..wheelhouse.store import Wheelhouse
 from .pending import Pending, chosen
 
 _ONE_UPGRADE = timedelta(days=7)  # its wheels are finished, and go live, on different nights
-_ONE_RUN = timedelta(minutes=10)  # for events of earlier releases, which do not name their run
+_ONE_RUN = timedelta(minutes=10)  # for events of an earlier tffleet, which do not name their run
 
 
 def reason_to_stay(run: Run, host: str, environment: str, names: Collection[str]) -> str | None:

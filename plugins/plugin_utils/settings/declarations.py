@@ -93,7 +93,9 @@ class RecipeSettings:
     copts: tuple[str, ...] = shaping((), FLAGS, "More compiler flags. `-march=native` means the target's CPU.")
     configure_env: dict[str, str] = shaping({}, ANSWERS, "More answers to `configure`, passed through.")
     bazel_flags: tuple[str, ...] = shaping((), FLAGS, "More options for `bazel build`, passed through.")
-    bazel_version: str | None = shaping(None, release(0.1, 0.2), "Overrides the checkout's wish, with a warning.")
+    bazel_version: str | None = shaping(
+        None, release(0.1, 0.2), "The Bazel to use in place of the one that the checkout asks for, with a warning."
+    )
     repositories: dict[str, str] = shaping(
         {}, FOLDERS, "Folders on the builder that take the place of Bazel repositories, by the repository's name."
     )

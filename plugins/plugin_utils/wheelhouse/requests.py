@@ -30,7 +30,7 @@ def id_for(origin: str, request: Request, libc: str | None, known: Mapping[str, 
     `origin` is an adopted wheel's SHA-256, which is the plainest id, or a recipe's id, which outlasts a rebuild.
     """
     ids = [origin, digest_of([origin, _bounds(request)], None), digest_of([origin, _bounds(request), libc], None)]
-    # Earlier releases hashed a URL's login too, so such a result may have any id.
+    # An earlier tffleet hashed a URL's login too, so such a wheel may have any id.
     others = sorted(key for key, item in known.items() if _origin(item) == origin) if "://" in str(request) else []
     for key in (*ids, *others):
         if key in known and serves(known[key], request, libc):

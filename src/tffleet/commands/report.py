@@ -17,8 +17,8 @@ from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import F
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.redaction import public
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.storage import write_text
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.monitoring import (
+    CheckResult,
     Level,
-    Verdict,
     write_metrics,
 )
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.reporting.health.report import current_report
@@ -107,7 +107,7 @@ class _Plugin(click.Command):
         try:
             return super().make_context(*arguments, **options)
         except click.UsageError as error:  # its own status, 2, would mean CRITICAL
-            click.echo(Verdict(Level.UNKNOWN, error.format_message()).line)
+            click.echo(CheckResult(Level.UNKNOWN, error.format_message()).line)
             raise click.exceptions.Exit(Level.UNKNOWN) from error
 
 
@@ -127,9 +127,9 @@ def check(prometheus: str | None, fleet: Fleet, output: Output) -> Level:
         # Icinga would take progress or a warning for the verdict.
         with contextlib.redirect_stderr(sys.stderr if fleet.verbose else io.StringIO()):
             written = run_playbook("check", fleet, passwords, None, lambda folder, steps: None, needed="check")
-        verdict = Verdict.from_json(written["check"])
+        verdict = CheckResult.from_json(written["check"])
     except Exception as error:
-        verdict = Verdict(Level.UNKNOWN, str(error) or repr(error))
+        verdict = CheckResult(Level.UNKNOWN, str(error) or repr(error))
     try:
         if prometheus and not fleet.check:
             write_metrics(prometheus, verdict)
@@ -137,6 +137,6 @@ def check(prometheus: str | None, fleet: Fleet, output: Output) -> Level:
             print_json(verdict.to_json(), output)
             return verdict.level
     except (FleetError, OSError) as error:
-        verdict = Verdict(Level.UNKNOWN, str(error))
+        verdict = CheckResult(Level.UNKNOWN, str(error))
     click.echo(verdict.line)
     return verdict.level

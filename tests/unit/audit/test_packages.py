@@ -34,8 +34,8 @@ def listed(name):
 
 
 def test_an_old_version_is_found_in_a_venv_and_in_the_build_that_a_venv_stays_on():
-    old = ["1.25 pc1 default venv /a", "1.26.5 pc1 default venv /c, from build old"]
-    assert listed("URLlib3<2") == [*old, "1.26.5 pc2 default venv /d, from build old"]
+    old = ["1.25 pc1 default venv /a", "1.26.5 pc1 default venv /c, from wheel old"]
+    assert listed("URLlib3<2") == [*old, "1.26.5 pc2 default venv /d, from wheel old"]
     assert listed("urllib3>=2") == ["2.5.0 pc1, pc2 default build", "2.5.0 pc3 left build"]
 
 

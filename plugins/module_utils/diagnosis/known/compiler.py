@@ -1,4 +1,4 @@
-"""What compilers and assemblers say."""
+"""Lists the known failures of compilers and assemblers."""
 
 from ...records.source import Edit
 from ..rows import (

@@ -1,4 +1,4 @@
-"""What configure and Bazel refuse before anything is compiled."""
+"""Lists what configure and Bazel refuse before anything is compiled."""
 
 from ...records.source import Edit
 from ..rows import CUDA_PART, EASYBUILD, GITHUB, ISSUES, PULLS, Fix, Rank, Signature, When

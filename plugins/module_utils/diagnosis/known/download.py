@@ -1,4 +1,4 @@
-"""Getting the source, Bazel's repositories and Python's packages."""
+"""Lists the known failures in getting the source, Bazel's repositories and Python's packages."""
 
 from ..rows import BAZEL_ISSUES, GITHUB, ISSUES, SPACK, Fix, Rank, Signature, When
 

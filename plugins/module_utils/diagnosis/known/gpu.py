@@ -1,4 +1,4 @@
-"""The first call on a GPU."""
+"""Lists the known failures of the first call on a GPU."""
 
 from ..rows import CUDA_LIBRARY, GITHUB, ISSUES, Rank, Signature
 

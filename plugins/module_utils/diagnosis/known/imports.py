@@ -1,4 +1,4 @@
-"""Importing TensorFlow."""
+"""Lists the known failures in importing TensorFlow."""
 
 from ..rows import GITHUB, IN_A_PACKAGE, IN_TENSORFLOW, ISSUES, NOT_IN_A_PACKAGE, SPACK, Rank, Signature
 

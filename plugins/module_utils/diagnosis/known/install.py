@@ -1,4 +1,4 @@
-"""Installing the wheel and its dependencies."""
+"""Lists the known failures in installing the wheel and its dependencies."""
 
 from ..rows import EASYBUILD, GITHUB, ISSUES, Rank, Signature
 

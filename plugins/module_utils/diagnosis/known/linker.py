@@ -1,4 +1,4 @@
-"""What linkers say, and what goes wrong when the build runs its own tools and packs the wheel."""
+"""Lists the known failures in linking, in running the build's own tools, and in packing the wheel."""
 
 from ..rows import EASYBUILD, GITHUB, ISSUES, SPACK, Fix, Rank, Signature, When, everywhere
 

@@ -1,4 +1,4 @@
-"""What the machine lacks or forbids: disk, memory, programs and rights."""
+"""Lists the known failures that come from what the machine lacks or forbids: disk, memory, programs and rights."""
 
 from ..rows import BAZEL_ISSUES, GITHUB, ISSUES, Fix, Rank, Signature, When
 

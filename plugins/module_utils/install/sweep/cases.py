@@ -1,4 +1,4 @@
-"""What the sweep computes, the right answers, and how near a kernel must come to them.
+"""Defines what the sweep computes, the right answers, and how near a kernel must come to them.
 
 Operands are small whole numbers or sixteenths, which every type holds exactly, and sums stay small enough to be exact
 in any order. The answers come from plain Python, as NumPy has vector code of its own.

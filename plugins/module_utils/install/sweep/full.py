@@ -52,7 +52,10 @@ def results(tf, series):
 @contextlib.contextmanager
 def _only_the_cpu(tf):
     # type: (Any) -> Iterator[None]
-    """Eager execution would hand an operation that has no CPU kernel to XLA or the GPU."""
+    """Turn off soft device placement inside the block.
+
+    Eager execution would otherwise hand an operation that has no CPU kernel to XLA or the GPU.
+    """
     allow = _named(tf, "config.set_soft_device_placement")
     if allow is None or hasattr(tf, "Session"):
         yield
@@ -82,7 +85,7 @@ def _quantizing():
 
 def _named(tf, name):
     # type: (Any, str) -> Any
-    """Functions have moved between the top of the package and its modules."""
+    """Find a function in `tf`, `tf.math` or `tf.quantization`, as it has moved between releases."""
     paths = [(prefix + name).split(".") for prefix in ("", "math.", "quantization.")]
     found = (functools.reduce(lambda parent, part: getattr(parent, part, None), path, tf) for path in paths)
     return next((function for function in found if function is not None), None)

@@ -33,6 +33,10 @@ class Shortfall(NamedTuple):
         return {"cudnn": self.need["cudnn"], "nccl": self.need["nccl"]}.get(part, self.version) or ""
 
     @property
+    def cause(self) -> str:
+        return "cuda-not-found" if self.to_build else "cuda-runtime-missing"
+
+    @property
     def unpublished(self) -> List[str]:
         """These are the missing parts that neither conda-forge nor PyPI can give this host."""
         return [part for part in self.missing if not self.sources(part)]

@@ -1,4 +1,4 @@
-"""Which parts of CUDA conda-forge and PyPI have, and what to ask them for. The plan and provisioning both read this."""
+"""Tells the plan and provisioning which parts of CUDA conda-forge and PyPI have, and what to ask them for."""
 
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 

@@ -127,7 +127,7 @@ def _not_found(shortfall: Shortfall, failures: Sequence[FleetError]) -> FleetErr
     remedy = shortfall.remedy(shortfall.missing)
     if any(failure.cause == "download-failed" for failure in failures):
         return FleetError("download-failed", message, f"Give the host a proxy in tf_network_env. Otherwise: {remedy}")
-    return FleetError("cuda-not-found" if shortfall.to_build else "cuda-runtime-missing", message, remedy)
+    return FleetError(shortfall.cause, message, remedy)
 
 
 class Extra(NamedTuple):

@@ -1,4 +1,4 @@
-"""The repositories that give Lite XNNPACK, its library of fast kernels, from Debian's source of it.
+"""Makes the repositories that give Lite XNNPACK, its library of fast kernels, from Debian's source of it.
 
 That XNNPACK is 17 months younger than Lite's delegate for it, and Debian's binary needs too new a glibc.
 """

@@ -1,4 +1,4 @@
-"""Where users' venvs make themselves known: a folder in the store that anyone may add to, with a file for each.
+"""The registry is a folder in the store that anyone may add to, in which each user's venv keeps a file about itself.
 
 Admins do not enter users' homes. So the file says all that they need: the generation that the venv has, and its
 packages. Only admins can list the folder, and a file's name cannot be guessed.
@@ -66,7 +66,7 @@ def generations_in(record):
     # type: (Mapping[str, Any]) -> List[Pin]
     """Return the generations that were live and are still there, the live one last.
 
-    An earlier tffleet wrote `generations`.
+    Older records have them under `builds`.
     """
     return list(record.get("builds") or record.get("generations", []))
 

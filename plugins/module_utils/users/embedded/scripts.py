@@ -1,4 +1,4 @@
-"""The launchers in a `bin` folder. A launcher names no generation, so the pointer alone switches them."""
+"""Writes the launchers in a `bin` folder. A launcher names no generation, so the pointer alone switches them."""
 
 import os
 import shlex

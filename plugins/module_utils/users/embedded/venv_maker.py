@@ -1,4 +1,4 @@
-"""The program `tffleet-venv`. It runs in the environment's Python, as any user, and needs no network."""
+"""This is the program `tffleet-venv`. It runs in the environment's Python, as any user, and needs no network."""
 
 import argparse
 import contextlib
@@ -153,7 +153,10 @@ def _install_pip(python: str, installer: str) -> None:
 
 
 def _forget_own_deleted_venvs(newest: str) -> None:
-    """An admin who is not root cannot tell that they are gone. Users cannot list the registry, so each keeps a list."""
+    """Remove this user's deleted venvs from the registry.
+
+    An admin who is not root cannot tell that they are gone. Users cannot list the registry, so each keeps a list.
+    """
     path = os.path.expanduser("~/.cache/tffleet/venvs.json")
     entries = {newest, *registry.read(path).get("entries", [])}
     with contextlib.suppress(OSError, KeyError, TypeError):

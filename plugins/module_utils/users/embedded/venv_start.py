@@ -165,7 +165,10 @@ def _announce(venv, settings, environment, record, verdict):
 
 def _start_again_if_changed(venv, stamp):
     # type: (str, int) -> None
-    """A new process tells the registry. In this one pip forbids imports, and some Pythons forbid a fork at exit."""
+    """If the venv's packages have changed, start its Python again, which updates the registry.
+
+    In this process pip forbids imports, and some Pythons forbid a fork at exit.
+    """
     if os.path.isdir(own_site(venv)) and stamp_of(own_site(venv)) != stamp:
         os.system("'{}/bin/python' -I -c ''".format(venv.replace("'", "'\\''")))
 

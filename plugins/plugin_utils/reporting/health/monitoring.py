@@ -38,7 +38,7 @@ class Level(IntEnum):
 
 
 @dataclass
-class Verdict:
+class CheckResult:
     """A verdict of UNKNOWN has no counts, so that no graph shows a zero that nobody measured."""
 
     level: Level
@@ -62,11 +62,11 @@ class Verdict:
         return verdict | {"text": self.text, "checked": self.checked, "hosts": self.hosts, "counts": self.counts}
 
     @classmethod
-    def from_json(cls, value: Row) -> "Verdict":
+    def from_json(cls, value: Row) -> "CheckResult":
         return cls(Level(value["code"]), value["text"], value["hosts"], value["counts"], value["checked"])
 
 
-def verdict_of(report: Row) -> Verdict:
+def verdict_of(report: Row) -> CheckResult:
     machines, builds = report["machines"], report["builds"]
     due = sorted((machine for machine in machines if machine["needs_attention"]), key=lambda row: rank(row["state"]))
     states = dict.fromkeys(machine["state"] for machine in due)
@@ -83,7 +83,7 @@ def verdict_of(report: Row) -> Verdict:
         "builds_running": sum(build["state"] in UNDER_WAY for build in builds),
         "conflicts": sum(len(row["conflicts"] or ()) for row in report["hosts"]),
     }
-    return Verdict(level, text, dict.fromkeys(_HOST_STATES, 0) | Counter(row["state"] for row in machines), counts)
+    return CheckResult(level, text, dict.fromkeys(_HOST_STATES, 0) | Counter(row["state"] for row in machines), counts)
 
 
 def _names(hosts: list[str]) -> str:
@@ -91,7 +91,7 @@ def _names(hosts: list[str]) -> str:
     return names if len(names) <= _NAMES_SHOWN else f"{hosts[0]} and {len(hosts) - 1} more"
 
 
-def write_metrics(path: str, verdict: Verdict) -> None:
+def write_metrics(path: str, verdict: CheckResult) -> None:
     """Replace the file by rename, so that node_exporter never reads half of it."""
     client = library("prometheus_client")
     registry = client.CollectorRegistry()

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ....module_utils.environment.generations import id_in
 from ....module_utils.errors import FleetError
 from ....module_utils.files import last_lines
 from ....module_utils.home import Home
@@ -119,7 +120,7 @@ def last_known(rows: Sequence[Row], survey: Survey, past: Past) -> list[Row]:
     for host in past.live:
         if host["name"] in off and (host["name"] not in facts or facts[host["name"]]["hostname"] == host["hostname"]):
             for name, found in host["environments"].items():
-                build_id = found["build"] and found["build"].partition("-")[0]
+                build_id = found["build"] and id_in(found["build"])
                 known[host["name"], name] |= {"installed": build_id, "version": found["version"]}
     return [{"host": host, "environment": name, **row} for (host, name), row in known.items()]
 
