@@ -22,7 +22,7 @@ class ActionModule(EnvironmentAction):
     def _release(self, row: HostOutcome, installed: Installed) -> HostOutcome:
         key, targets = install_key(self.host, row.environment), self._run.targets.get(self.host) or []
         is_bound = any(target.binding_holds for target in targets if target.name == row.environment)
-        if installed.get("hold") or installed["error"]:
+        if installed["hold"] or installed["error"]:
             # A host that shares its path with another may find the hold gone.
             self.changed |= self.step("release", place=place_arguments(installed), by=admin())["changed"]
         elif is_bound or self._run.get(Holds).placed.get(key):  # only the wheelhouse has to learn of it

@@ -95,7 +95,7 @@ class ActionModule(EnvironmentAction):
             raise FleetError("bad-setting", message, "Mend what `tffleet plan` names.")
         if self.diff_mode:
             self.note_change(name, installed["live"], manifest)
-        held = hold or bool(installed.get("hold"))
+        held = hold or bool(installed["hold"])
         if not self.check_mode:
             target = for_rollback(planned, manifest)
             wanted = wanted_of(target, self._run.facts[self.host], manifest, admin())

@@ -35,7 +35,7 @@ class ActionModule(EnvironmentAction):
         if not installed["path"]:
             return replace(row, state=InstallState.NOT_INSTALLED)
         self._refuse_if_shared(row.environment, installed)
-        users = installed.get("users")
+        users = installed["users"]
         result = self.step(
             "uninstall",
             home=self._run.facts[self.host]["home"],

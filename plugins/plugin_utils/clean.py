@@ -97,9 +97,9 @@ class VenvNeeds:
     def among(cls, fleet: Iterable[Facts]) -> "VenvNeeds":
         needs = cls({}, {})
         for installed in (installed for facts in fleet for installed in _environments(facts)):
-            if users := installed.get("users"):
-                needs.pinned.setdefault(installed["place"], []).extend(users.get("pinned", []))
-                needs.needed.setdefault(installed["place"], []).extend(users.get("needed", []))
+            if users := installed["users"]:
+                needs.pinned.setdefault(installed["place"], []).extend(users["pinned"])
+                needs.needed.setdefault(installed["place"], []).extend(users["needed"])
         return needs
 
     def pinned_beside(self, facts: Facts) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.install import upgrade_installed
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.manifest import upgrade_manifest
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.status import upgrade_status
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.planner import make_plan
@@ -63,7 +64,7 @@ def installed(build_id):
     place = {"kind": "venv", "path": PATH, "store": "/opt/tffleet", "place": "", "writable": True}
     rest = dict.fromkeys(("previous", "staged", "last", "pip_line", "error"))
     python = {"interpreter": f"{PATH}/bin/python", "python": "3.11"}
-    return {"id": build_id, "live": live, "drift": [], **place, **python, **rest}
+    return upgrade_installed({"id": build_id, "live": live, "drift": [], **place, **python, **rest})
 
 
 def failed_status(text=None):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.facts import FACTS_FORMAT
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.install import upgrade_installed
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.stored_facts import upgrade_facts
 
 _LINES = (Path(__file__).parent.parent / "data/cpus.txt").read_text().splitlines()
@@ -80,4 +81,7 @@ def host_facts(cpu="skylake-server", without=(), **overrides):
         "builds": {},
         "installs": {},
     }
-    return upgrade_facts(facts | overrides)
+    facts = upgrade_facts(facts | overrides)
+    for part in ("installs", "unnamed"):  # a test gives only the keys that it is about
+        facts[part] = {name: upgrade_installed(installed) for name, installed in facts[part].items()}
+    return facts

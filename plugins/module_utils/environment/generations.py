@@ -116,7 +116,7 @@ def changes_since(generation: Generation, goal: Goal) -> List[str]:
 
 def has_rolled_back(installed: Installed) -> bool:
     """Tell whether the environment's last switch was a rollback."""
-    return [past["action"] for past in installed.get("switches", [])[-1:]] == [Action.ROLLED_BACK]
+    return [past["action"] for past in installed["switches"][-1:]] == [Action.ROLLED_BACK]
 
 
 def is_rejected(record: Record, name: str) -> bool:

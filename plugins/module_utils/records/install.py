@@ -1,6 +1,6 @@
 """Describes what should be installed in an environment, and what is."""
 
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Mapping, Optional, cast
 
 from .base import StrEnum, TypedDict
 from .needs import CudaNeed, Providers, PythonNeed
@@ -168,18 +168,7 @@ class State(TypedDict):
     history: List[Event]
 
 
-class _InstalledLater(TypedDict, total=False):
-    """These are absent where the state could not be read, and from facts that an earlier tffleet stored."""
-
-    earlier: List[Generation]
-    rejected: List[str]
-    hold: Optional[Event]
-    switches: List[Event]  # the last two, the latest last
-    group: Optional[str]  # that the store is shared with
-    users: Optional[Users]
-
-
-class Installed(_InstalledLater):
+class Installed(TypedDict):
     id: Optional[str]  # the live generation's
     kind: str
     path: str  # the environment, or for `user` and `system` the site-packages folder
@@ -195,6 +184,22 @@ class Installed(_InstalledLater):
     drift: List[str]
     pip_line: Optional[str]
     error: Optional[Dict[str, Any]]  # cause, msg and remedy, if the state cannot be read
+    earlier: List[Generation]
+    rejected: List[str]
+    hold: Optional[Event]
+    switches: List[Event]  # the last two, the latest last
+    group: Optional[str]  # that the store is shared with
+    users: Optional[Users]
+
+
+def upgrade_installed(stored: Mapping[str, Any]) -> Installed:
+    """Return an environment's stored facts with the keys that an earlier tffleet did not write."""
+    added: Dict[str, Any] = {"earlier": [], "rejected": [], "hold": None, "switches": [], "group": None, "users": None}
+    installed = {**added, **stored}
+    if isinstance(installed["users"], dict):  # a file that a user wrote may hold anything, and is checked afterwards
+        lists = ("pinned_venvs", "pinned", "needed", "stranded", "former_names")
+        installed["users"] = {**{key: [] for key in lists}, **installed["users"]}
+    return cast(Installed, installed)
 
 
 class UnderHold(TypedDict):

@@ -79,15 +79,7 @@ class Venv(TypedDict):
     broken: List[Blocker]  # by that one
 
 
-class _UsersLater(TypedDict, total=False):
-    pinned_venvs: List[Venv]
-    pinned: List[str]  # the installs that venvs are pinned to, by name
-    needed: List[str]  # those, and the ones that venvs stay on or may have to
-    stranded: List[str]  # the paths of venvs for a Python that the environment no longer has
-    former_names: List[str]  # of this host
-
-
-class Users(_UsersLater):
+class Users(TypedDict):
     offer: Optional[UserSetup]  # a stored name; None unless all of it is in place, and fits the live generation
     files: List[str]  # this host's modulefile and kernels
     stale: bool  # launchers, tffleet-venv or the trial of users' packages are not the live generation's
@@ -96,3 +88,8 @@ class Users(_UsersLater):
     installs: Dict[str, Dict[str, str]]  # the versions of each install's packages, by the name of its folder
     broken: Dict[str, List[Breakage]]  # by the same name
     supplied: List[str]  # the packages that generations have brought here
+    pinned_venvs: List[Venv]
+    pinned: List[str]  # the installs that venvs are pinned to, by name
+    needed: List[str]  # those, and the ones that venvs stay on or may have to
+    stranded: List[str]  # the paths of venvs for a Python that the environment no longer has
+    former_names: List[str]  # of this host

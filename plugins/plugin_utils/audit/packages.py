@@ -38,7 +38,7 @@ def environments_of(facts: Facts) -> dict[str, Installed]:
 
 def own_packages(installed: Installed) -> list[tuple[str, str]]:
     """Return the names and versions of what lies in the environment itself, with a stock TensorFlow that is live."""
-    users, live = installed.get("users"), installed["live"]
+    users, live = installed["users"], installed["live"]
     added = [(package["name"], package["version"]) for package in users["added"]] if users else []
     return [*added, (canonicalize_name(live["package"]), live["version"])] if live and not live["id"] else added
 
@@ -56,13 +56,13 @@ def packages_on(facts: Mapping[str, Facts], requirement: Requirement | None) -> 
 
 def _places(installed: Installed) -> Iterator[tuple[Row, Mapping[str, str]]]:
     """Yield each place with its packages. Those of the live wheel are not listed again for a venv that follows it."""
-    users, live = installed.get("users"), installed["live"]
+    users, live = installed["users"], installed["live"]
     if not (users and live):
         return
     current = os.path.basename(live["folder"]) if live["id"] else ""
     yield {"where": "build", "build": live["id"], "venv": None}, users["installs"].get(current, {})
     yield {"where": "environment", "build": None, "venv": None}, dict(own_packages(installed))
-    for venv in (*users["venvs"], *users.get("pinned_venvs", [])):
+    for venv in (*users["venvs"], *users["pinned_venvs"]):
         own = {package["name"]: package["version"] for package in venv["packages"]}
         yield {"where": "venv", "build": None, "venv": venv["path"]}, own
         if venv["build"] != current or venv["pin"]:

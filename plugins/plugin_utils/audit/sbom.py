@@ -93,7 +93,7 @@ class _Sbom:
         self._link(root, [self._environment(name, environments[name]) for name in names])
 
     def _environment(self, name: str, installed: Installed) -> Component:
-        live, users = installed["live"], installed.get("users")
+        live, users = installed["live"], installed["users"]
         manifest = self._survey.described.get(installed["id"] or "")
         properties = _properties({"path": installed["path"], "python": installed["python"], "build": installed["id"]})
         versions = own_packages(installed)

@@ -74,14 +74,14 @@ def known_holds(survey: Survey) -> Holds:
         for name, installed in facts["installs"].items():
             key, last = install_key(host, name), installed["last"] if installed["live"] else None
             # One that was reinstalled or has lost its state knows nothing of its holds, and nor do older facts.
-            if installed.get("hold") or (last and any(last["at"] > hold.at for hold in placed.get(key, ()))):
+            if installed["hold"] or (last and any(last["at"] > hold.at for hold in placed.get(key, ()))):
                 placed[key] = _holds_in(installed, survey.described, placed.get(key, ()))
     return replace(stored, placed=placed)
 
 
 def _holds_in(installed: Installed, manifests: Mapping[str, Manifest], stored: Iterable[Hold]) -> tuple[Hold, ...]:
     """Return an environment's own holds. `stored` describe wheels that the host and the wheelhouse may have lost."""
-    event, live = installed.get("hold"), installed["live"]
+    event, live = installed["hold"], installed["live"]
     if not (event and live):
         return ()
     at_hand = {name_of(build): build for build in generations_of(installed)}
@@ -92,7 +92,7 @@ def _holds_in(installed: Installed, manifests: Mapping[str, Manifest], stored: I
         return found if found.wheel and found.id in manifests else known.get(name, found)
 
     # Packages may have been added since the rollback.
-    names = installed.get("rejected", [])[::-1]
+    names = installed["rejected"][::-1]
     goals = (name for name in (*at_hand, *known) if id_in(name) == event["id"] and name not in names)
     instead = identity(name_of(live) if has_rolled_back(installed) else next(goals, name_of(live)))
     return tuple(Hold(identity(name), instead, event["by"], event["at"]) for name in names)

@@ -160,8 +160,8 @@ def pinned_id(pin: str, facts: Facts | None, survey: Survey) -> str:
     """Return the whole id that tf_pin means. It takes the same forms as `rollback --to`."""
     names = [name_for(manifest) for manifest in survey.described.values() if is_short_for(id_in(pin), manifest["id"])]
     for installed in facts["installs"].values() if facts else ():
-        users = installed.get("users")
-        names += [*map(name_of, generations_of(installed)), *(users.get("pinned", []) if users else ())]
+        users = installed["users"]
+        names += [*map(name_of, generations_of(installed)), *(users["pinned"] if users else ())]
     try:
         name = resolve_id(pin, names)
     except FleetError as error:

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from ...module_utils.errors import FleetError
 from ...module_utils.records.facts import FACTS_FORMAT, Facts
+from ...module_utils.records.install import Installed, upgrade_installed
 from ...module_utils.records.status import BuildStatus, upgrade_status
 from ...module_utils.storage import digest_of, read_replaceable, remove_files, write_json
 from ..inventory.opening import canonical_sources
@@ -70,7 +71,13 @@ class FactStore:
             return None  # only a cache: the next probe replaces it
         if not facts.keys() >= _KEYS:
             return None
-        return cast(Facts, facts | {"builds": {key: upgrade_status(item) for key, item in facts["builds"].items()}})
+        for part, upgrade in (
+            ("builds", upgrade_status),
+            ("installs", upgrade_installed),
+            ("unnamed", upgrade_installed),
+        ):
+            facts[part] = {key: upgrade(item) for key, item in facts[part].items()}
+        return cast(Facts, facts)
 
     def _path(self, host: str) -> str:
         return os.path.join(self._folder, quote(host, safe="") + ".json")
@@ -154,6 +161,8 @@ def _checked(value: Any, kind: Any, where: str) -> Any:
 def _record(value: dict[str, Any], record: Any, prefix: str) -> dict[str, Any]:
     if record is BuildStatus:
         value = dict(upgrade_status(value))
+    elif record is Installed:
+        value = dict(upgrade_installed(value))
     checked = dict(value)
     for key, kind in _fields(record).items():
         if key not in value and key in record.__required_keys__:

@@ -96,9 +96,9 @@ def held_by(facts: Facts) -> set[str]:
 
 
 def held_in(installed: Installed) -> set[str]:
-    builds = (installed["live"], installed["previous"], installed["staged"], *installed.get("earlier", []))
-    users = installed.get("users")
-    pinned = {id_in(name) for name in users.get("pinned", []) if name} if users else set()
+    builds = (installed["live"], installed["previous"], installed["staged"], *installed["earlier"])
+    users = installed["users"]
+    pinned = {id_in(name) for name in users["pinned"] if name} if users else set()
     return {build["id"] for build in builds if build and build["id"]} | pinned
 
 

@@ -206,8 +206,8 @@ def _sharing_problems(sharers: list[Target], facts_by_host: Mapping[str, Facts |
 
 def names_of(facts: Facts) -> set[str]:
     """Return a host's name, and those that it had at earlier rollouts."""
-    users = (installed.get("users") for installed in (*facts["installs"].values(), *facts["unnamed"].values()))
-    return {facts["hostname"], *(name for each in users if each for name in each.get("former_names", []))}
+    users = (installed["users"] for installed in (*facts["installs"].values(), *facts["unnamed"].values()))
+    return {facts["hostname"], *(name for each in users if each for name in each["former_names"])}
 
 
 def _absent_sharer(target: Target, facts: Facts, installed: Installed, known: set[str]) -> str | None:

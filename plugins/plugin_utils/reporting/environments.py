@@ -83,7 +83,7 @@ def live_after(installed: Installed | None, outcome: HostOutcome | None, manifes
     """Return what is live in an environment that the probe found as `installed`, after the run's `outcome` there."""
     live = installed["live"] if installed else None
     build, version = (name_of(live) if live["id"] else None, live["version"]) if live else (None, None)
-    faults = dict.fromkeys(installed.get("rejected", ()) if installed else (), _ROLLED_BACK)
+    faults = dict.fromkeys(installed["rejected"] if installed else (), _ROLLED_BACK)
     if outcome is None:
         return {"build": build, "version": version, "faults": faults}
     manifest = manifests(outcome.id) if outcome.id else None
@@ -98,7 +98,7 @@ def live_after(installed: Installed | None, outcome: HostOutcome | None, manifes
     ):
         if outcome.state == InstallState.ROLLED_BACK and build:
             faults[build] = _ROLLED_BACK
-        on_host = (installed["previous"], installed["staged"], *installed.get("earlier", [])) if installed else ()
+        on_host = (installed["previous"], installed["staged"], *installed["earlier"]) if installed else ()
         known = [(name_of(old), old["version"]) for old in on_host if old and old["id"] and old["id"] == outcome.id]
         stored = [(name_for(manifest), manifest["version"])] if manifest else []
         choices = stored + known if outcome.state == InstallState.INSTALLED else known + stored
@@ -194,7 +194,7 @@ def conflicts_of(row: HostOutcome, facts: Facts, target: Target | None, manifest
     """Return the conflicts that the host has just found, and those that the probe's facts add."""
     told: list[str] = row.details.get("conflicts", [])
     installed = facts["installs"].get(row.environment)
-    users = installed and installed.get("users")
+    users = installed and installed["users"]
     if not installed or not users or row.state in _SETTLED:
         return told
     machine = markers_of(installed["python"], facts["architecture"])
@@ -211,9 +211,7 @@ def conflicts_of(row: HostOutcome, facts: Facts, target: Target | None, manifest
         found += new_among(conflicts_ahead(target, users, machine), found)
     if "conflicts" in row.details:  # its verdict on the environment's own packages is newer than the probe's
         found = [item for item in found if item.venv or (item.dependency and item.package not in named)]
-    stranded = (
-        f"In {path}, the Python is one that the environment no longer has." for path in users.get("stranded", [])
-    )
+    stranded = (f"In {path}, the Python is one that the environment no longer has." for path in users["stranded"])
     return [*told, *map(str, found), *stranded]
 
 

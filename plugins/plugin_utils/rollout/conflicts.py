@@ -188,7 +188,7 @@ def stopped_by_conflicts(
     free = HostOutcome(target.host, target.name, target.id, InstallState.FAILED)
 
     def judged() -> HostOutcome:
-        users = installed.get("users")
+        users = installed["users"]
         if not action.check_mode:  # a wheel may have taken hours since the probe
             environment = environment_arguments(target.name, installed)
             users = action.step("conflicts", home=facts["home"], environment=environment)["users"]

@@ -45,7 +45,7 @@ def note_rollback(run: Run, host: str, environment: str, goal: Identity | Genera
         installed["live"],
         run.shared.get(setting),
     )
-    names = [*([name_of(live)] if live and live["id"] else []), *reversed(installed.get("rejected", []))]
+    names = [*([name_of(live)] if live and live["id"] else []), *reversed(installed["rejected"])]
     found = (Wheelhouse(setting).manifest(id_in(name)) for name in {*names, *at_hand})
     manifests = {manifest["id"]: manifest for manifest in found if manifest} | (shared.manifests if shared else {})
     instead = goal if isinstance(goal, Identity) else Identity.of_generation(goal, manifests)

@@ -36,7 +36,7 @@ class Staying(NamedTuple):
     @property
     def needs_step(self) -> bool:
         installed = self.installed
-        moves = not self.is_live or bool(installed.get("hold"))
+        moves = not self.is_live or bool(installed["hold"])
         if self.target.binding_holds:
             return self.target.settings.switch and bool(installed["drift"] and installed["live"])
         return self.target.settings.switch and (bool(installed["drift"]) or moves)

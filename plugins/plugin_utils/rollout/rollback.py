@@ -40,7 +40,7 @@ def reason_to_stay(run: Run, host: str, environment: str, names: Collection[str]
     hold = target.binding_holds.holds[0] if target and target.binding_holds else None
     if hold and live and name_of(live) == hold.left.name:  # it was off during the rollback
         return None
-    if hold and not installed.get("hold"):
+    if hold and not installed["hold"]:
         return f"it never had {hold.left}{further}"
     had = {generation["id"] for role, generation in roles_of(installed) if role is not Role.STAGED}
     if target and target.id and target.id not in had and (absent := _absent_with(run, target)):
@@ -135,9 +135,9 @@ def generations_to_leave(environments: Iterable[tuple[str, Installed]]) -> dict[
 
 
 def _last_switch(environment: str, installed: Installed) -> Switch | None:
-    events, live = installed.get("switches", []), installed["live"]
+    events, live = installed["switches"], installed["live"]
     if has_rolled_back(installed):
-        before, after, events = live, _named(generations_of(installed), installed.get("rejected", [])[-1:]), events[:-1]
+        before, after, events = live, _named(generations_of(installed), installed["rejected"][-1:]), events[:-1]
     else:
         # The previous install may have been removed. The rollback is then refused, and not turned on other hosts.
         before, after = installed["previous"] or (live if len(events) > 1 else None), live

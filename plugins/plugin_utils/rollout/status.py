@@ -80,7 +80,7 @@ def _details(installed: Installed | None) -> dict[str, Any]:
 
 def _is_rolled_back(installed: Installed) -> bool:
     last = installed["last"]
-    return bool(installed.get("rejected") or (last and last["action"] == Action.ROLLED_BACK))
+    return bool(installed["rejected"] or (last and last["action"] == Action.ROLLED_BACK))
 
 
 def history_rows(details: Mapping[str, Any]) -> Iterator[list[str]]:

@@ -34,7 +34,7 @@ def is_current(target: Target, facts: Facts, manifest: Manifest) -> bool:
         return True
     if not installed or installed["error"] or settings.reinstall:
         return False
-    if settings.install in OWN_PREFIX and settings.group not in (None, installed.get("group")):
+    if settings.install in OWN_PREFIX and settings.group not in (None, installed["group"]):
         return False
     return bool(meeting_goal(installed, installed["drift"], goal_of(target, facts, manifest)))
 
@@ -138,7 +138,7 @@ def lacks_user_setup(target: Target, installed: Installed) -> bool:
 
     Where nothing is live there is nothing to set up.
     """
-    users, setup = installed.get("users"), user_setup_of(target)
+    users, setup = installed["users"], user_setup_of(target)
     if not (installed["live"] and users) or users["offer"] == setup:
         return False
     return bool(setup["modulefiles"] or setup["kernel"] or users["files"])
@@ -146,6 +146,6 @@ def lacks_user_setup(target: Target, installed: Installed) -> bool:
 
 def needs_user_setup(target: Target, installed: Installed) -> bool:
     """Tell whether the setup for users is to be renewed. What no setting asks for is no reason to ask for root."""
-    users = installed.get("users")
+    users = installed["users"]
     unasked = bool(users and users["stale"] and installed["writable"])
     return target.settings.switch and not installed["error"] and (unasked or lacks_user_setup(target, installed))

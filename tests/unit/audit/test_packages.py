@@ -15,7 +15,8 @@ def venv(path, build, pin=None, **versions):
 
 def facts(**more):
     installs = {"new-1": {"tensorflow-cpu": "2.15.1", "urllib3": "2.5.0"}, "old-1": {"urllib3": "1.26.5"}}
-    users = {"installs": installs, "added": [{"name": "pip", "version": "odd"}], "venvs": []} | more
+    users = {"installs": installs, "added": [{"name": "pip", "version": "odd"}], "venvs": []}
+    users |= {"pinned_venvs": []} | more
     return {
         "unnamed": {},
         "installs": {"default": {"live": {"id": "new", "folder": "/installs/new-1"}, "users": users}},
@@ -25,7 +26,10 @@ def facts(**more):
 FLEET = {
     "pc1": facts(venvs=[venv("/a", "new-1", urllib3="1.25"), venv("/b", "new-1"), venv("/c", "old-1")]),
     "pc2": facts(pinned_venvs=[venv("/d", "old-1", pin={"folder": "/installs/old-1"})]),
-    "pc3": {"installs": {"default": {"live": None}}, "unnamed": {"left": facts()["installs"]["default"]}},
+    "pc3": {
+        "installs": {"default": {"live": None, "users": None}},
+        "unnamed": {"left": facts()["installs"]["default"]},
+    },
 }
 
 

@@ -4,9 +4,12 @@ import json
 import pytest
 
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.errors import FleetError
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.install import Installed
+from ansible_collections.tffleet.tensorflow.plugins.module_utils.records.users import Users
 from ansible_collections.tffleet.tensorflow.plugins.module_utils.survey import survey
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning import stored_facts
 from ansible_collections.tffleet.tensorflow.plugins.plugin_utils.planning.stored_facts import read_fact_file
+from tests.support.example_fleet import installed
 from tests.support.facts import compiler, cpuinfo, gpu, host_facts, library, python
 from tests.support.machine import REPOSITORY
 from tests.support.plans import build_of, errors, plan_for
@@ -107,6 +110,20 @@ def test_facts_of_an_earlier_release_give_the_same_plan(store):
     probed = host_facts(build_home="/opt/tffleet", cuda_paths=[])
     store.save("a", {key: value for key, value in probed.items() if key not in later})
     assert plan_for(store.load("a")).orders == plan_for({"a": probed}).orders != []
+
+
+@pytest.mark.parametrize("part", ["installs", "unnamed"])
+def test_an_environment_that_an_earlier_tffleet_described_gets_all_of_todays_keys(store, part):
+    later = ("earlier", "rejected", "hold", "switches", "group", "users")
+    first = {key: value for key, value in installed("a" * 16).items() if key not in later} | {"live": None}
+    users = {"offer": None, "files": ["/x"], "stale": False, "added": [], "venvs": [], "installs": {}, "broken": {}}
+    old = {**FULL, part: {"first": first, "second": first | {"users": users | {"supplied": []}}}}
+    store.save("a", old)
+    for facts in (store.load("a")["a"], read({"a": old})["a"]):
+        assert facts[part]["first"].keys() == facts[part]["second"].keys() == Installed.__required_keys__
+        assert (facts[part]["first"]["hold"], facts[part]["first"]["rejected"]) == (None, [])
+        assert facts[part]["second"]["users"].keys() == Users.__required_keys__
+        assert facts[part]["second"]["users"]["files"] == ["/x"]
 
 
 def test_a_cache_that_cannot_be_written_stops_nothing(store, tmp_path):

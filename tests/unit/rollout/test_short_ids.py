@@ -27,6 +27,7 @@ LIVE, PREVIOUS, *EARLIER = map(generation, ("aaaa1111-01", "aaaa1111-02", "aaaa2
 INSTALLED = {
     **{"kind": "venv", "path": "/env", "place": "", "error": None, "writable": True, "python": None, "last": None},
     **{"id": LIVE["id"], "live": LIVE, "previous": PREVIOUS, "staged": None, "earlier": EARLIER, "drift": []},
+    **{"rejected": [], "hold": None, "switches": [], "group": None, "users": None},
 }
 
 
