@@ -52,7 +52,7 @@ class ActionModule(FleetAction):
         if purpose.concerns_installs and not self.check_mode:
             live = live_hosts(run, setting, self.scope.sources)
             # Whoever only looks at the fleet may lack the right to write there.
-            quiet = purpose is Purpose.STATUS
+            quiet = purpose == Purpose.STATUS
             renew_front_page(self, setting, run.get(Plan).targets, live, answers=setting in run.shared, quiet=quiet)
             with contextlib.suppress(*([OSError, FleetError] if quiet else [])):
                 self._copy_holds(run, setting)

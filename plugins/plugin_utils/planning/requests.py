@@ -72,11 +72,11 @@ class Requests:
     def _under_holds(self, request: Request) -> Request:
         """If a rollback holds the requested wheel off this host, ask for the wheel that it stays on."""
         binding = (
-            None if self._purpose is Purpose.PROVISION else holds_binding(request.target, self._holds, self._survey)
+            None if self._purpose == Purpose.PROVISION else holds_binding(request.target, self._holds, self._survey)
         )
         if binding is None:
             return request
-        if self._purpose is Purpose.ROLLBACK:
+        if self._purpose == Purpose.ROLLBACK:
             return replace(request, target=replace(request.target, binding_holds=binding))
         target = in_its_place(replace(request.target, root=None), binding, request.cpu, self._survey)
         return (
